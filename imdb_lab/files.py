@@ -1,0 +1,52 @@
+"""Writing files so that a crash never leaves half of one, and reading versioned JSON."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from imdb_lab.errors import LabError
+
+PARTIAL_PREFIX = ".partial-"
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yields a scratch path with the same suffix, which replaces `path` once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{PARTIAL_PREFIX}{uuid4().hex[:8]}-{path.name}")
+    try:
+        yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: Path, version: int, content: dict[str, Any]) -> None:
+    write_text(path, json.dumps({"format": version, **content}, indent=1, ensure_ascii=False))
+
+
+def read_json(path: Path, version: int) -> dict[str, Any] | None:
+    """The content without its format number, or None if the file is missing or damaged."""
+    try:
+        content = json.loads(path.read_bytes())
+        newer = content.pop("format") > version
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+    if newer:
+        raise LabError(f"{path}: written by a newer imdb-lab. Upgrade imdb-lab to open it.")
+    return dict(content)
