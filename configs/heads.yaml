@@ -1,0 +1,5 @@
+# yaml-language-server: $schema=schema.json
+question: Does the number of attention heads matter?
+sweep:
+  model.num_heads: [1, 2, 4, 8]
+seeds: 3

@@ -1,0 +1,5 @@
+# yaml-language-server: $schema=schema.json
+question: Does the model need to know the order of the words?
+sweep:
+  model.positional: [learned, sinusoidal, rotary, none]
+seeds: 3

@@ -1,0 +1,45 @@
+"""Settings that are each valid but can't be used together."""
+
+from typing import NamedTuple
+
+from imdb_lab.config.schema import Settings
+
+
+class Conflict(NamedTuple):
+    keys: tuple[str, ...]  # the settings involved, the likeliest culprit first
+    message: str
+
+
+def find_conflict(settings: Settings) -> Conflict | None:
+    """The first conflict among the settings that the run uses."""
+    model, train, used = settings.model, settings.train, settings.used()
+    if used.get("model.head_dim") == "split" and model.embed_dim % model.num_heads:
+        divisors = [str(n) for n in range(1, model.embed_dim + 1) if model.embed_dim % n == 0]
+        return Conflict(
+            ("model.num_heads", "model.embed_dim", "model.head_dim"),
+            f"{model.num_heads} split heads don't divide model.embed_dim {model.embed_dim}. "
+            f"Use {', '.join(divisors)} heads, or set model.head_dim to full.",
+        )
+    if "model.head_dim" in used and model.positional == "rotary" and model.head_size % 2:
+        return Conflict(
+            ("model.head_dim", "model.num_heads", "model.embed_dim", "model.positional"),
+            f"rotary positions turn pairs of features, but the head size is {model.head_size}. "
+            "Make it even, with model.head_dim or model.embed_dim.",
+        )
+    if settings.validates_on_test and used.get("train.early_stopping"):
+        return Conflict(
+            ("train.early_stopping", "data.validation"),
+            "early stopping would let the test set pick the checkpoint. "
+            "Set data.validation to a share such as 0.1, or remove train.early_stopping.",
+        )
+    if "train.epochs" in used and (train.stop_epoch or 0) > train.epochs:
+        return Conflict(
+            ("train.stop_epoch", "train.epochs"),
+            f"train.stop_epoch {train.stop_epoch:g} is past train.epochs {train.epochs}. Lower it.",
+        )
+    if settings.is_toy and settings.is_linear:
+        return Conflict(
+            ("model.kind", "data.source"),
+            f"{model.kind} counts words, and toy strings have none. Use a neural model.kind.",
+        )
+    return None

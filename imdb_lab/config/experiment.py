@@ -1,0 +1,180 @@
+"""A whole experiment, checked: what to compare, on which seeds, under which name."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import Field
+
+from imdb_lab.config import quick as quick_mode
+from imdb_lab.config import variants as expand
+from imdb_lab.config.document import ConfigSource, Document, Overrides, load_document
+from imdb_lab.config.located import Located
+from imdb_lab.config.schema import FIELDS, Section, Settings, nest
+from imdb_lab.config.search import Search, read_search
+from imdb_lab.config.values import checked_field, checked_setting, dotted, show
+from imdb_lab.config.variants import MAX_RUNS, Variant
+from imdb_lab.errors import did_you_mean
+
+RESERVED_NAMES = ("reference", "_runs")
+MAX_SEED = 2**31 - 1
+
+
+class Switches(Section):
+    quick: bool = Field(False, description="The same as `--quick`.")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str  # the folder, "-quick" included
+    question: str
+    seeds: list[int]
+    variants: list[Variant]  # a search starts with only the settings that it departs from
+    baseline: str
+    varied: list[str]  # dotted keys
+    grid: list[str]  # the swept keys, if the variants are exactly their grid
+    search: Search | None
+    quick: bool
+    config: dict[str, Any]  # a stand-alone config for the same runs
+    places: dict[str, str]  # where each key was written
+    notices: list[str]
+    base: Settings  # shared by all variants, before `quick` shrinks them
+
+    @property
+    def max_trials(self) -> int:
+        trials = self.search.options.max_trials if self.search else 0
+        return quick_mode.quick_trials(trials) if self.quick else trials
+
+    def with_values(self, values: dict[str, Any]) -> Settings:
+        """The settings at one point of a search."""
+        settings = Settings.from_flat(self.base.flat() | values)
+        return quick_mode.quick_settings(settings, self.varied) if self.quick else settings
+
+
+def load_experiment(
+    source: ConfigSource, overrides: Overrides = (), quick: bool = False
+) -> Experiment:
+    document = load_document(source, overrides)
+    top = document.top
+    if "quick" in top:
+        quick = checked_field(Switches, "quick", top["quick"], "quick") or quick
+    name, seeds = _name(top.get("name", document.default_name)), _seeds(top.get("seeds"))
+    question = " ".join(str(top["question"].plain()).split()) if "question" in top else ""
+
+    grid, named = expand.read_grid(document), expand.read_named(document)
+    cells = expand.cross(document, named, grid)
+    variants = expand.resolve_all(document, cells)
+    if len(variants) * len(seeds) > MAX_RUNS:
+        (top.get("seeds") or top.get("sweep") or top["variants"]).fail(
+            f"{len(variants):,} variants with {len(seeds):,} seeds pass the limit of "
+            f"{MAX_RUNS:,} runs. Use fewer of either."
+        )
+    shared = document.settings | document.pinned
+    base = Settings.from_flat({key: value.value for key, value in shared.items()})
+    search = read_search(document, base) if "search" in top else None
+    baseline = _baseline(top.get("baseline"), variants, base)
+    varied = (
+        [*search.parameters] if search else [*dict.fromkeys([*grid, *expand.varied_keys(variants)])]
+    )
+
+    ignored = {key for key in FIELDS if all(v.settings.why_ignored(key) for v in variants)}
+    ignored -= set(FIELDS) if search else set()
+    notices = [
+        f"{value.where}: {key} has no effect, because {variants[0].settings.why_ignored(key)}."
+        for key, value in shared.items()
+        if key in ignored and value.value != FIELDS[key].default
+    ]
+    config = {
+        "name": name,
+        "question": question,
+        "seeds": seeds,
+        "quick": quick,
+        **nest({k: v for k, v in base.flat().items() if k not in ignored and k not in grid}),
+        "sweep": {key: [value.value for value in values] for key, values in grid.items()},
+        "variants": {
+            cell.label: {k: v.value for k, v in cell.own.items() if k not in document.pinned}
+            for cell in named
+        },
+        **({"search": search.as_config()} if search else {"baseline": baseline}),
+    }
+    if quick:
+        variants = [
+            replace(v, settings=quick_mode.quick_settings(v.settings, varied)) for v in variants
+        ]
+    return Experiment(
+        name=f"{name}-quick" if quick else name,
+        question=question,
+        seeds=seeds[: quick_mode.MAX_SEEDS] if quick else seeds,
+        variants=variants,
+        baseline=baseline,
+        varied=varied,
+        grid=[] if named else list(grid),
+        search=search,
+        quick=quick,
+        config={key: value for key, value in config.items() if value},
+        places=_places(document, cells),
+        notices=notices,
+        base=base,
+    )
+
+
+def _places(document: Document, cells: list[expand.Cell]) -> dict[str, str]:
+    written = document.settings | {k: v for cell in cells for k, v in cell.own.items()}
+    places = {key: value.where for key, value in (written | document.pinned).items()}
+    return dict.fromkeys(FIELDS, document.default_name.where) | places
+
+
+def _name(written: Located) -> str:
+    name = str(written.plain()).strip()
+    if name.lower() in RESERVED_NAMES:
+        written.fail(f"the name '{name}' is reserved. Give the experiment another `name`.")
+    if not re.fullmatch(r'[^.\\/:*?"<>|\x00-\x1f][^\\/:*?"<>|\x00-\x1f]{0,99}(?<!\.)', name):
+        written.fail(
+            f"'{name[:100]}' can't name a results folder. Use up to 100 letters, digits, spaces, "
+            "- and _ as the `name`."
+        )
+    return name
+
+
+def _seeds(written: Located | None) -> list[int]:
+    if written is None:
+        return [0, 1, 2]
+    value = written.plain()
+    if type(value) is int and 1 <= value <= MAX_RUNS:
+        return list(range(value))
+    if (
+        isinstance(value, list)
+        and value
+        and all(type(s) is int and 0 <= s <= MAX_SEED for s in value)
+    ):
+        return list(dict.fromkeys(value))
+    written.fail(
+        f"seeds can't be {str(value)[:60]!r}. Use a count from 1 to {MAX_RUNS:,}, such as 3, or a "
+        f"list of whole numbers from 0 to {MAX_SEED:,}, such as [0, 1, 2]."
+    )
+
+
+def _baseline(written: Located | None, variants: list[Variant], base: Settings) -> str:
+    """`baseline` is a label, a mapping of settings, or the value of the only varied key."""
+    labels = [variant.label for variant in variants]
+    if written is None:
+        return next(
+            (v.label for v in variants if v.settings.changed() == base.changed()), labels[0]
+        )
+    text = show(written.plain())
+    if matches := [label for label in labels if label == text] or [
+        label for label in labels if label.lower() == text.lower()
+    ]:
+        return matches[0]
+
+    wanted: dict[str, Any] = {}
+    varied = expand.varied_keys(variants)
+    if isinstance(written.value, dict):
+        wanted = {k: checked_setting(k, v).value for k, v in dotted(written.value).items()}
+    elif len(varied) == 1 and "=" not in text and all("=" in label for label in labels):
+        wanted = {varied[0]: checked_setting(varied[0], written).value}
+    matches = [v.label for v in variants if wanted and wanted.items() <= v.settings.flat().items()]
+    if len(matches) != 1:
+        hint = did_you_mean(text, labels) or f" Use one of: {'; '.join(labels[:10])}."
+        written.fail(f"baseline must name exactly one variant, and '{text}' doesn't.{hint}")
+    return matches[0]

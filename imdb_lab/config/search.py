@@ -1,0 +1,155 @@
+"""The `search:` block: a method and the space that it searches."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from imdb_lab.config.document import Document
+from imdb_lab.config.located import Located
+from imdb_lab.config.schema import FIELDS, Section, Settings
+from imdb_lab.config.spelling import alternatives
+from imdb_lab.config.values import checked_field, checked_setting, dotted, normal_key
+from imdb_lab.config.variants import distinct_values
+from imdb_lab.errors import did_you_mean
+
+
+class SearchOptions(Section):
+    method: Literal["random", "bayesian", "hyperband"] = Field(
+        "random", description="The KerasTuner oracle that proposes trials."
+    )
+    max_trials: int = Field(
+        20, ge=1, le=1000, description="Trials in all. A Hyperband promotion counts as one."
+    )
+    objective: Literal["val_accuracy", "val_loss"] = Field(
+        "val_accuracy", description="The validation score to optimise."
+    )
+    parallel_trials: int = Field(
+        4,
+        ge=1,
+        le=1000,
+        description="Trials proposed at a time. It is fixed, so that the number of workers "
+        "doesn't change the search.",
+    )
+    finalists: int = Field(
+        3, ge=1, le=20, description="Best trials to train again, with the default, on fresh seeds."
+    )
+    seed: int = Field(0, ge=0, description="Seeds the proposals and the trials' training.")
+
+
+class RangeOptions(Section):
+    log: bool = False
+    distribution: Literal["uniform", "int_uniform", "log_uniform_values"] = "uniform"
+
+
+@dataclass(frozen=True)
+class Choice:
+    values: list[Any]
+
+
+@dataclass(frozen=True)
+class Range:
+    min: float  # both are ints for a whole-number setting
+    max: float
+    log: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    options: SearchOptions
+    parameters: dict[str, Choice | Range]
+
+    def as_config(self) -> dict[str, Any]:
+        space = {key: dict(vars(parameter)) for key, parameter in self.parameters.items()}
+        return {**self.options.model_dump(), "parameters": space}
+
+
+def read_search(document: Document, base: Settings) -> Search:
+    block = document.top["search"]
+    for key in ("sweep", "variants", "baseline"):
+        if key in document.top:
+            document.top[key].fail(f"`{key}` can't be used with `search`. Keep one of them.")
+    entries = _known(block, "search", [*SearchOptions.model_fields, "parameters"])
+    if "parameters" not in entries:
+        block.fail("search needs `parameters:`, such as `model.num_heads: [1, 2, 4]`.")
+    space = entries.pop("parameters")
+    if "method" in entries and entries["method"].value == "bayes":  # W&B's spelling
+        entries["method"] = Located("bayesian", entries["method"].where)
+    options = SearchOptions(
+        **{k: checked_field(SearchOptions, k, v, f"search.{k}") for k, v in entries.items()}
+    )
+
+    written = dotted(space.mapping("parameters", "model.num_heads: [1, 2, 4]"))
+    parameters = {k: _parameter(k, v) for k, v in written.items() if k not in document.pinned}
+    if not parameters:
+        space.fail("there is nothing to search. List at least one setting that --set doesn't pin.")
+    if base.validates_on_test:
+        (document.settings | document.pinned)["data.validation"].fail(
+            "a search would let the test set pick the winner. Set data.validation to a share."
+        )
+    for key in parameters:
+        _check_searchable(key, written[key], parameters, base, options)
+    return Search(options, parameters)
+
+
+def _known(block: Located, name: str, keys: list[str]) -> dict[str, Located]:
+    entries = {normal_key(k): v for k, v in block.mapping(name, f"{keys[0]}: ...").items()}
+    for key, value in entries.items():
+        if key not in keys:
+            hint = did_you_mean(key, keys) or f" Use {', '.join(keys)}."
+            value.fail(f"unknown key '{key}' in {name}.{hint}")
+    return entries
+
+
+def _parameter(key: str, written: Located) -> Choice | Range:
+    if isinstance(written.value, dict):
+        entries = _known(written, key, ["values", "min", "max", *RangeOptions.model_fields])
+        if "values" not in entries:
+            return _range(key, written, entries)
+        if len(entries) > 1:
+            written.fail(f"{key} takes either `values` or `min` and `max`, not both.")
+        written = entries["values"]
+    if not isinstance(written.value, list) or not written.value:
+        written.fail(f"{key} needs a list of values, or a range such as {{min: 1, max: 4}}.")
+    return Choice([value.value for value in distinct_values(key, written.value)])
+
+
+def _range(key: str, written: Located, entries: dict[str, Located]) -> Range:
+    if not {"min", "max"} <= entries.keys():
+        written.fail(f"a range for {key} needs both `min` and `max`.")
+    low, high = (checked_setting(key, entries.pop(end)).value for end in ("min", "max"))
+    numeric = {int, float} & set(alternatives(FIELDS[key].annotation))
+    if not {type(low), type(high)} <= numeric:
+        written.fail(f"a range needs two numbers. List the choices for {key} under `values`.")
+    options = RangeOptions(**{k: checked_field(RangeOptions, k, v, k) for k, v in entries.items()})
+    log = options.log or options.distribution == "log_uniform_values"
+    if low >= high:
+        written.fail(f"`min` must be below `max` for {key}.")
+    if log and low <= 0:
+        written.fail(f"a log range for {key} must start above 0. Raise `min`, or remove `log`.")
+    return Range(low, high, log)
+
+
+def _check_searchable(
+    key: str,
+    written: Located,
+    parameters: dict[str, Choice | Range],
+    base: Settings,
+    options: SearchOptions,
+) -> None:
+    if key in ("data.source", "data.validation", "data.test_size"):
+        written.fail(f"trials must be scored on the same reviews, so {key} can't be searched.")
+    if options.method == "hyperband" and key in (
+        "train.epochs",
+        "train.stop_epoch",
+        "train.validations_per_epoch",
+    ):
+        written.fail(f"Hyperband decides how long trials train. Set {key} outside `search`.")
+    # The key must matter at the base settings, or with another searched key changed.
+    neighbours = [
+        Settings.from_flat(base.flat() | {other: value})
+        for other, parameter in parameters.items()
+        for value in (parameter.values if isinstance(parameter, Choice) else [parameter.max])
+    ]
+    if all(settings.why_ignored(key) for settings in neighbours):
+        written.fail(f"{key} has no effect when {neighbours[0].why_ignored(key)}. Remove it.")

@@ -1,0 +1,128 @@
+"""Expanding `sweep` and `variants` into the list of things to compare."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from imdb_lab.config.conflicts import find_conflict
+from imdb_lab.config.document import Document
+from imdb_lab.config.located import Blank, Located
+from imdb_lab.config.schema import FIELDS, Settings
+from imdb_lab.config.values import checked_setting, dotted, show
+
+MAX_RUNS = 2000
+MAX_LABEL_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Variant:
+    label: str
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A variant as written: its own settings, before the shared ones are filled in."""
+
+    label: str
+    own: dict[str, Located]
+    where: str
+
+
+def read_grid(document: Document) -> dict[str, list[Located]]:
+    """The values of each swept key, without repeats. A key that --set pins is no longer swept."""
+    if "sweep" not in document.top:
+        return {}
+    sweep = document.top["sweep"]
+    grid = {}
+    for key, values in dotted(sweep.mapping("sweep", "model.num_heads: [1, 2]")).items():
+        if not isinstance(values.value, list) or not values.value:
+            values.fail(f"sweep needs a list of values in brackets, such as `{key}: [a, b]`.")
+        if key not in document.pinned:
+            grid[key] = distinct_values(key, values.value)
+    return grid
+
+
+def distinct_values(key: str, written: list[Located]) -> list[Located]:
+    checked = [checked_setting(key, value) for value in written]
+    return list({value.value: value for value in checked}.values())
+
+
+def read_named(document: Document) -> list[Cell]:
+    if "variants" not in document.top:
+        return []
+    cells = []
+    for label, body in document.top["variants"].mapping("variants", "small: {...}").items():
+        if not label.strip() or len(label) > MAX_LABEL_LENGTH or not label.isprintable():
+            body.fail(f"a variant's label must be one line of 1 to {MAX_LABEL_LENGTH} characters.")
+        empty = body.value is None or isinstance(body.value, Blank)
+        written = {} if empty else dotted(body.mapping(f"'{label}'", "model.num_heads: 4"))
+        own = {key: checked_setting(key, value) for key, value in written.items()}
+        cells.append(Cell(label, own, body.where))
+    return cells
+
+
+def cross(document: Document, named: list[Cell], grid: dict[str, list[Located]]) -> list[Cell]:
+    """Each named variant at each point of the grid."""
+    named = named or [Cell("", {}, document.default_name.where)]
+    count = len(named) * math.prod(len(values) for values in grid.values())
+    if count > MAX_RUNS:
+        (document.top.get("sweep") or document.top["variants"]).fail(
+            f"this makes {count:,} variants; the limit is {MAX_RUNS:,} runs. "
+            "Sweep fewer values, or use `search:`."
+        )
+    cells = []
+    for cell, values in itertools.product(named, itertools.product(*grid.values())):
+        point = dict(zip(grid, values, strict=True))
+        for key in cell.own.keys() & point.keys():
+            cell.own[key].fail(f"{key} is set here and under `sweep:`. Keep one of them.")
+        parts = [cell.label, label_of({key: value.value for key, value in point.items()})]
+        label = ", ".join(filter(None, parts)) or "default"
+        cells.append(Cell(label, cell.own | point, values[-1].where if values else cell.where))
+    return cells
+
+
+def label_of(values: dict[str, Any]) -> str:
+    return ", ".join(f"{key.split('.')[1]}={show(value)}" for key, value in values.items())
+
+
+def resolve(document: Document, cell: Cell, varied: set[str]) -> Variant:
+    """Fills in the shared settings, and refuses conflicts and changes that change nothing."""
+    written = document.settings | cell.own | document.pinned
+    settings = Settings.from_flat({key: value.value for key, value in written.items()})
+    for key, value in cell.own.items():
+        reason = settings.why_ignored(key)
+        if reason and key in varied:
+            value.fail(
+                f"{key} has no effect when {reason}, so varying it would repeat the same run. "
+                "Remove it, or list the combinations that make sense under `variants:`."
+            )
+    if conflict := find_conflict(settings):
+        suspects = [
+            source[key]
+            for source in (document.pinned, cell.own, document.settings)
+            for key in conflict.keys
+            if key in source
+        ]
+        suspects[0].fail(conflict.message)
+    return Variant(cell.label, settings)
+
+
+def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
+    varied = {key for cell in cells for key in cell.own} - document.pinned.keys()
+    variants = [resolve(document, cell, varied) for cell in cells]
+    seen: dict[Any, str] = {}
+    for cell, variant in zip(cells, variants, strict=True):
+        twin = seen.setdefault(tuple(variant.settings.changed().items()), cell.label)
+        if twin != cell.label:
+            Located(None, cell.where).fail(
+                f"'{cell.label}' has the same settings as '{twin}'. Change or remove one of them."
+            )
+    return variants
+
+
+def varied_keys(variants: list[Variant]) -> list[str]:
+    """The keys on which the variants that use them differ, in the schema's order."""
+    used = [variant.settings.used() for variant in variants]
+    return [key for key in FIELDS if len({values[key] for values in used if key in values}) > 1]
