@@ -1,0 +1,1 @@
+"""From a corpus to batches of token ids. Nothing here imports Keras."""

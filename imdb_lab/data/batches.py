@@ -1,0 +1,35 @@
+"""Grouping rows of ids into batches, and trimming the padding that a whole batch shares."""
+
+import numpy as np
+
+from imdb_lab.data.tokenizer import PADDING
+
+# Reviews are sorted by length only within this many batches, so batches differ in every epoch.
+POOL_BATCHES = 32
+
+
+def lengths_of(ids: np.ndarray) -> np.ndarray:
+    return np.asarray((ids != PADDING).sum(axis=1))
+
+
+def shuffled_batches(
+    lengths: np.ndarray, batch_size: int, seed: int, epoch: int, by_length: bool
+) -> list[np.ndarray]:
+    """The rows of each batch. Depending only on (seed, epoch) is what lets a run resume exactly."""
+    random = np.random.RandomState([seed, epoch])
+    order = random.permutation(len(lengths))
+    if by_length:
+        pools = chunks(order, POOL_BATCHES * batch_size)
+        order = np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])
+    batches = chunks(order, batch_size)
+    return [batches[index] for index in random.permutation(len(batches))]
+
+
+def chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def trimmed(ids: np.ndarray, multiple: int) -> np.ndarray:
+    """Drops trailing columns of only padding. Rounding the width up keeps the shapes few."""
+    longest = max(int(lengths_of(ids).max()), 1)
+    return ids[:, : -(-longest // multiple) * multiple]

@@ -1,0 +1,91 @@
+"""A tokenized corpus as one file of plain arrays, which is all that a worker needs."""
+
+import itertools
+import json
+import os
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from imdb_lab.data.corpus import Corpus, CorpusInfo
+from imdb_lab.data.tokenizer import tokenize
+from imdb_lab.files import atomic
+
+CACHE_FORMAT = 1
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("IMDB_LAB_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    import pooch
+
+    return Path(pooch.os_cache("imdb-lab"))
+
+
+def corpus_path(fingerprint: str) -> Path:
+    return cache_folder() / f"corpus-v{CACHE_FORMAT}-{fingerprint}.npz"
+
+
+def is_whole(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as arrays:
+            return arrays.testzip() is None
+    except (FileNotFoundError, zipfile.BadZipFile):
+        return False
+
+
+@dataclass(frozen=True)
+class CachedCorpus:
+    """Reads each array only when asked. Tokens index `words`, which holds every word seen."""
+
+    info: CorpusInfo
+
+    def _array(self, name: str) -> np.ndarray:
+        with np.load(corpus_path(self.info.fingerprint)) as arrays:
+            return np.asarray(arrays[name])
+
+    def _json(self, name: str) -> Any:
+        return json.loads(self._array(name).tobytes())
+
+    def words(self) -> list[str]:
+        return list(self._json("words"))
+
+    def texts(self, part: str) -> list[str]:
+        return list(self._json(f"{part}_texts"))
+
+    def tokens(self, part: str) -> list[np.ndarray]:
+        return np.split(self._array(f"{part}_tokens"), self._array(f"{part}_ends")[:-1])
+
+    def labels(self, part: str) -> np.ndarray:
+        return self._array(f"{part}_labels")
+
+    def groups(self, part: str) -> np.ndarray:
+        return self._array(f"{part}_groups")
+
+
+def write_corpus(corpus: Corpus) -> CorpusInfo:
+    info = corpus.info()
+    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    arrays: dict[str, Any] = {}
+    for name, part in corpus.parts.items():
+        tokens = [
+            np.fromiter(map(numbers.__getitem__, tokenize(text, corpus.source == "toy")), "int32")
+            for text in part.texts
+        ]
+        arrays[f"{name}_tokens"] = np.concatenate(tokens)
+        arrays[f"{name}_ends"] = np.cumsum([len(review) for review in tokens])
+        arrays[f"{name}_texts"] = _json_array(part.texts)
+        arrays[f"{name}_labels"] = part.labels
+        arrays[f"{name}_groups"] = part.groups
+    with atomic(corpus_path(info.fingerprint)) as partial:
+        np.savez(partial, words=_json_array(numbers), **arrays)
+    return info
+
+
+def _json_array(strings: Iterable[str]) -> np.ndarray:
+    return np.frombuffer(json.dumps(list(strings)).encode(), dtype="uint8")

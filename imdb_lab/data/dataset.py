@@ -1,0 +1,62 @@
+"""A run's view of the corpus: its split, its vocabulary, and its padded ids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imdb_lab.config.schema import Settings
+from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.splits import Selection, split
+from imdb_lab.data.tokenizer import FIRST_WORD, Layout, Vocabulary
+from imdb_lab.data.toy import ALPHABET
+
+
+@dataclass(frozen=True)
+class Examples:
+    ids: np.ndarray  # (reviews, maxlen)
+    labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class Dataset:
+    vocabulary: Vocabulary
+    train: Examples
+    validation: Examples
+    test: Examples
+
+
+def load_dataset(corpus: CachedCorpus, settings: Settings) -> Dataset:
+    selections, layout = split(corpus, settings), Layout.of(settings)
+    vocabulary = build_vocabulary(corpus, selections["train"], settings)
+    examples = {
+        name: Examples(
+            layout.rows(review_ids(corpus, chosen, vocabulary)), labels_of(corpus, chosen)
+        )
+        for name, chosen in selections.items()
+    }
+    return Dataset(vocabulary, **examples)
+
+
+def build_vocabulary(corpus: CachedCorpus, train: Selection, settings: Settings) -> Vocabulary:
+    """The commonest words of the training reviews alone; ties go alphabetically."""
+    if settings.is_toy:
+        return Vocabulary(list(ALPHABET), characters=True)
+    tokens, words = corpus.tokens(train.part), corpus.words()
+    counts = np.bincount(np.concatenate([tokens[row] for row in train.rows])).tolist()
+    ranked = sorted((-count, word) for count, word in zip(counts, words, strict=False) if count)
+    return Vocabulary([word for _, word in ranked[: settings.vocab_size - FIRST_WORD]])
+
+
+def review_ids(corpus: CachedCorpus, chosen: Selection, vocabulary: Vocabulary) -> list[np.ndarray]:
+    """Whole reviews as ids, uncut and without the start token."""
+    id_of_token, tokens = vocabulary.ids(corpus.words()), corpus.tokens(chosen.part)
+    return [id_of_token[tokens[row]] for row in chosen.rows]
+
+
+def texts_of(corpus: CachedCorpus, chosen: Selection) -> list[str]:
+    texts = corpus.texts(chosen.part)
+    return [texts[row] for row in chosen.rows]
+
+
+def labels_of(corpus: CachedCorpus, chosen: Selection) -> np.ndarray:
+    return corpus.labels(chosen.part)[chosen.rows].astype("int32")

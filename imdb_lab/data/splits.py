@@ -1,0 +1,89 @@
+"""Which reviews train, validate and test. The split is fixed: no run's seed changes it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imdb_lab.config.schema import Settings
+from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.offline import TEST_EVERY
+
+
+class SplitError(ValueError):
+    """The corpus is too small for the setting `key`."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+@dataclass(frozen=True)
+class Selection:
+    part: str  # of the corpus
+    rows: np.ndarray
+
+
+def split(corpus: CachedCorpus, settings: Settings) -> dict[str, Selection]:
+    """The selections for "train", "validation" and "test"."""
+    data = settings.data
+    labels, test_labels = corpus.labels("train"), corpus.labels("test")
+    test = Selection("test", _subset(test_labels, data.test_size, "data.test_size"))
+    pool = np.arange(len(labels))
+    if settings.is_toy:
+        validation = Selection("validation", np.arange(len(corpus.labels("validation"))))
+    elif data.validation == "test":
+        validation = test
+    else:
+        share = data.validation
+        if corpus.info.source == "imdb-offline":
+            share *= TEST_EVERY / (TEST_EVERY - 1)  # a share of all 25,000, test part included
+        held_out = hold_out_groups(corpus.groups("train"), labels, share)
+        validation, pool = Selection("train", pool[held_out]), pool[~held_out]
+    train = Selection("train", pool[_subset(labels[pool], data.train_size, "data.train_size")])
+    return {"train": train, "validation": validation, "test": test}
+
+
+def hold_out_groups(groups: np.ndarray, labels: np.ndarray, share: float) -> np.ndarray:
+    """A mask of whole groups: `share` of those in which each label prevails.
+
+    Reviews of one movie share names and usually a verdict. Split at random, they would make
+    validation read about a point too high.
+    """
+    names, group_of = np.unique(groups, return_inverse=True)
+    votes = np.zeros((len(names), labels.max() + 1))
+    np.add.at(votes, (group_of, labels), 1)
+    order = _fixed_order(len(names))
+    prevailing = votes.argmax(axis=1)[order]
+    chosen = []
+    for label in np.unique(prevailing):
+        candidates = order[prevailing == label]
+        chosen.append(candidates[: max(round(share * len(candidates)), 1)])
+    held_out = np.isin(group_of, np.concatenate(chosen))
+    if len(np.unique(labels[~held_out])) < votes.shape[1]:
+        raise SplitError(
+            "data.validation",
+            f"holding out validation leaves a class with nothing to train on: the data has only "
+            f"{len(labels):,} training rows in {len(names):,} groups. Use more data.",
+        )
+    return held_out
+
+
+def _subset(labels: np.ndarray, size: int | None, key: str) -> np.ndarray:
+    """Takes from each class in turn, so subsets are balanced and smaller ones lie within larger."""
+    if size is None:
+        return np.arange(len(labels))
+    if size > len(labels):
+        raise SplitError(
+            key, f"{key} is {size:,}, but there are only {len(labels):,}. Lower it, or use `all`."
+        )
+    order = _fixed_order(len(labels))
+    turn = np.empty(len(labels), dtype=int)
+    for label in np.unique(labels):
+        members = order[labels[order] == label]
+        turn[members] = np.arange(len(members))
+    return np.sort(np.lexsort((labels, turn))[:size])
+
+
+def _fixed_order(count: int) -> np.ndarray:
+    # Unlike Generator, RandomState gives the same stream in every NumPy version.
+    return np.random.RandomState(0).permutation(count)
