@@ -1,0 +1,15 @@
+"""Keras layers, and the function that assembles them into a classifier."""
+
+from imdb_lab.models.attention import SelfAttention
+from imdb_lab.models.classifier import build_classifier
+from imdb_lab.models.embedding import TokenAndPositionEmbedding
+from imdb_lab.models.pooling import Pooling
+from imdb_lab.models.transformer_block import TransformerBlock
+
+__all__ = [
+    "Pooling",
+    "SelfAttention",
+    "TokenAndPositionEmbedding",
+    "TransformerBlock",
+    "build_classifier",
+]

@@ -1,0 +1,92 @@
+"""Self-attention with its products reordered, to move as little memory as possible."""
+
+import math
+from typing import Any
+
+from keras import ops
+
+from imdb_lab.models.fast import ON_TENSORFLOW
+from imdb_lab.models.masking import cls_self_bias, padding_bias
+from imdb_lab.models.positions import rotate
+from imdb_lab.models.tensor import Tensor
+
+if ON_TENSORFLOW:
+    from imdb_lab.models.fast import tensorflow_kernels
+
+
+def self_attention(layer: Any, askers: Tensor, x: Tensor, padding_mask: Tensor | None) -> Tensor:
+    """The output of the `SelfAttention` `layer` on `x`, for its leading positions `askers`."""
+    dtype = layer.compute_dtype
+    if padding_mask is None:
+        key_bias = ops.zeros_like(x[:, :, 0])
+    else:
+        key_bias = padding_bias(padding_mask, dtype)
+    pair_bias = None
+    if not layer.cls_attends_to_self:
+        pair_bias = cls_self_bias(ops.shape(askers)[1], ops.shape(x)[1], dtype)
+
+    # Folding makes every head cost as much as a full-width one, and rotation stands in its way.
+    foldable = not layer.rotary and 2 * layer.head_dim >= x.shape[-1]
+    return (_folded if foldable else _head_by_head)(layer, askers, x, key_bias, pair_bias)
+
+
+def _folded(layer: Any, askers: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor) -> Tensor:
+    """Multiplies W_q by W_k^T and W_v by W_o first, so all heads share x as keys and values.
+
+    The key bias moves all of a query's scores alike, which softmax ignores. The value bias passes
+    through whole, because attention weights sum to 1.
+    """
+    batch, width, heads = ops.shape(x)[0], x.shape[-1], layer.num_heads
+    key_kernel = layer.key_kernel / math.sqrt(layer.head_dim)
+    in_kernel = ops.einsum("whs,vhs->whv", layer.query_kernel, key_kernel)
+    in_bias = ops.einsum("hs,vhs->hv", layer.query_bias, key_kernel)
+    out_kernel = ops.einsum("vhs,hsw->hvw", layer.value_kernel, layer.output_kernel)
+    out_bias = ops.einsum("hs,hsw->w", layer.value_bias, layer.output_kernel) + layer.output_bias
+
+    # Heads become extra rows, (batch, askers * heads, width), which needs no transpose.
+    queries = ops.reshape(_project(askers, in_kernel, in_bias), (batch, -1, width))
+    if pair_bias is not None:
+        pair_bias = ops.repeat(pair_bias, heads, axis=0)
+    gathered = _attend(queries, x, x, key_bias, pair_bias)
+    return ops.reshape(_project(gathered, out_kernel, out_bias), (batch, -1, width))
+
+
+def _head_by_head(
+    layer: Any, askers: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor
+) -> Tensor:
+    """Heads become extra batch rows: (batch * heads, length, head size)."""
+    batch, heads, size = ops.shape(x)[0], layer.num_heads, layer.head_dim
+
+    def split(inputs: Tensor, kernel: Tensor, bias: Tensor, rotary: bool) -> Tensor:
+        projected = ops.reshape(_project(inputs, kernel, bias), (batch, -1, heads, size))
+        projected = rotate(projected) if rotary else projected
+        return ops.reshape(ops.transpose(projected, (0, 2, 1, 3)), (batch * heads, -1, size))
+
+    root = math.sqrt(size)
+    gathered = _attend(
+        split(askers, layer.query_kernel / root, layer.query_bias / root, layer.rotary),
+        split(x, layer.key_kernel, layer.key_bias, layer.rotary),
+        split(x, layer.value_kernel, layer.value_bias, rotary=False),
+        ops.repeat(key_bias, heads, axis=0),
+        pair_bias,
+    )
+    gathered = ops.transpose(ops.reshape(gathered, (batch, heads, -1, size)), (0, 2, 1, 3))
+    output = _project(gathered, layer.output_kernel, layer.output_bias)
+    return ops.reshape(output, (batch, -1, x.shape[-1]))
+
+
+def _project(inputs: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
+    """One plain matrix product for all tokens; returns (tokens, outputs)."""
+    outputs = math.prod(bias.shape)
+    kernel = ops.reshape(kernel, (-1, outputs))
+    return ops.matmul(ops.reshape(inputs, (-1, kernel.shape[0])), kernel) + ops.reshape(bias, [-1])
+
+
+def _attend(
+    queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor, pair_bias: Tensor | None
+) -> Tensor:
+    """softmax(queries keys^T + biases) values, for (batch, rows, size) inputs."""
+    if ON_TENSORFLOW and pair_bias is None:
+        return tensorflow_kernels.attend(queries, keys, values, key_bias)
+    scores = ops.matmul(queries, ops.swapaxes(keys, 1, 2)) + key_bias[:, None, :]
+    return ops.matmul(ops.softmax(scores if pair_bias is None else scores + pair_bias), values)

@@ -1,0 +1,33 @@
+"""Stock Keras layers that take a quicker route on TensorFlow."""
+
+import keras
+
+from imdb_lab.models.fast import ON_TENSORFLOW
+from imdb_lab.models.tensor import Tensor
+
+if ON_TENSORFLOW:
+    from imdb_lab.models.fast import tensorflow_kernels
+
+# Centring by matrix product costs width² a token, which stops paying off beyond this.
+WIDEST_FAST_NORM = 128
+
+
+@keras.saving.register_keras_serializable(package="imdb_lab")
+class LayerNormalization(keras.layers.LayerNormalization):
+    """`keras.layers.LayerNormalization` over the last axis, with scale and offset."""
+
+    def call(self, inputs: Tensor) -> Tensor:
+        suits = self.compute_dtype == "float32" and inputs.shape[-1] <= WIDEST_FAST_NORM
+        if ON_TENSORFLOW and suits:
+            return tensorflow_kernels.layer_norm(inputs, self.gamma, self.beta, self.epsilon)
+        return super().call(inputs)
+
+
+@keras.saving.register_keras_serializable(package="imdb_lab")
+class Dropout(keras.layers.Dropout):
+    """`keras.layers.Dropout` of single elements."""
+
+    def call(self, inputs: Tensor, training: bool = False) -> Tensor:
+        if ON_TENSORFLOW and training and self.rate > 0:
+            return tensorflow_kernels.dropout(inputs, self.rate, self.seed_generator.next())
+        return super().call(inputs, training=training)
