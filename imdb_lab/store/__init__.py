@@ -1,0 +1,1 @@
+"""Run folders and experiment folders on disk. Nothing here imports Keras."""

@@ -1,0 +1,46 @@
+"""An experiment's folder: its record and its stand-alone config."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML
+
+from imdb_lab.errors import LabError, did_you_mean
+from imdb_lab.files import read_json, write_json, write_text
+from imdb_lab.store.records import EXPERIMENT_FORMAT, ExperimentRecord
+
+RECORD = "experiment.json"
+CONFIG = "config.yaml"
+
+
+def find_experiment(folder: Path) -> ExperimentRecord | None:
+    try:
+        return ExperimentRecord.model_validate(read_json(folder / RECORD, EXPERIMENT_FORMAT))
+    except ValidationError:
+        return None
+
+
+def read_experiment(folder: Path) -> ExperimentRecord:
+    if record := find_experiment(folder):
+        return record
+    if (folder / RECORD).exists():
+        raise LabError(f"{folder / RECORD}: damaged. Run the sweep again; its runs are reused.")
+    nearby = [*folder.parent.glob(f"*/{RECORD}"), *folder.glob(f"*/{RECORD}")]
+    hint = did_you_mean(str(folder), [str(path.parent) for path in nearby])
+    raise LabError(
+        f"{folder}: not an experiment's results. Give a folder that `imdb-lab sweep` wrote, "
+        f"such as results/heads.{hint}"
+    )
+
+
+def write_experiment(folder: Path, record: ExperimentRecord) -> None:
+    write_json(folder / RECORD, EXPERIMENT_FORMAT, record.model_dump())
+    write_yaml(folder / CONFIG, record.config)
+
+
+def write_yaml(path: Path, config: dict[str, Any]) -> None:
+    text = io.StringIO()
+    YAML().dump(config, text)
+    write_text(path, text.getvalue())

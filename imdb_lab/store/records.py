@@ -1,0 +1,99 @@
+"""The contents of run.json and experiment.json."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from imdb_lab.config.schema import Settings
+from imdb_lab.data.corpus import CorpusInfo
+
+RUN_FORMAT = 1
+EXPERIMENT_FORMAT = 1
+
+RunId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+
+
+class Point(BaseModel):
+    """One validation. `loss` and `accuracy` average the training batches since the last one."""
+
+    epoch: float
+    loss: float
+    accuracy: float
+    val_loss: float
+    val_accuracy: float
+    seconds: float  # spent in training steps so far
+
+
+class Mistake(BaseModel):
+    excerpt: str
+    label: str
+    predicted: str
+    confidence: float
+
+
+class Scores(BaseModel):
+    params: int
+    best_epoch: float
+    val_loss: float
+    val_accuracy: float
+    test_loss: float
+    test_accuracy: float
+    train_seconds: float
+
+
+class RunRecord(BaseModel):
+    run_id: RunId
+    status: Literal["done", "failed"]
+    error: str = ""
+    settings: dict[str, Any]  # by dotted key; only those that affect the run
+    seed: int
+    data: CorpusInfo
+    scores: Scores | None = None
+    history: list[Point] = []
+    mistakes: list[Mistake] = []
+    environment: dict[str, str] = {}
+    total_seconds: float = 0  # validation and testing included
+    sizes: dict[str, int] = {}  # reviews in each part of the split
+    files: dict[str, int] = {}  # bytes in each file, to notice a damaged folder
+
+
+class VariantRecord(BaseModel):
+    label: str
+    settings: dict[str, Any]
+    data: CorpusInfo
+    sizes: dict[str, int]
+    runs: dict[int, RunId]  # by seed
+
+    def parsed_settings(self) -> Settings:
+        return Settings.from_flat(self.settings)
+
+
+class TrialRecord(BaseModel):
+    values: dict[str, Any]
+    run_id: RunId | None  # None for an invalid combination
+    stop_epoch: float | None = None
+    continues: RunId | None = None  # the shorter run that Hyperband promoted
+    error: str = ""
+
+
+class SearchRecord(BaseModel):
+    method: str
+    objective: str
+    trials: list[TrialRecord]
+    complete: bool  # whether the variants are the finalists yet
+
+
+class ExperimentRecord(BaseModel):
+    name: Annotated[str, Field(pattern=r"^[^.\\/:][^\\/:]*$")]  # a folder, never a path
+    question: str
+    quick: bool
+    command: str
+    config: dict[str, Any]
+    varied: list[str]
+    grid: list[str]
+    baseline: str
+    variants: list[VariantRecord]
+    search: SearchRecord | None = None
+
+    def describes_the_same(self, other: "ExperimentRecord") -> bool:
+        return (self.config, self.variants[0].runs) == (other.config, other.variants[0].runs)

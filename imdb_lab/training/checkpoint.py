@@ -1,0 +1,56 @@
+"""Everything needed to carry on training exactly, as one file of plain arrays.
+
+Keras's own formats leave out dropout's random state, so a run resumed from them drifts.
+"""
+
+import json
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from imdb_lab.files import atomic
+from imdb_lab.store.records import Point
+
+CHECKPOINT_FORMAT = 1
+
+
+@dataclass
+class Checkpoint:
+    step: int = 0
+    history: list[Point] = field(default_factory=list)
+    total_seconds: float = 0
+    variables: list[np.ndarray] = field(default_factory=list)  # the model's and the optimizer's
+    best_weights: list[np.ndarray] = field(default_factory=list)
+
+
+def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    state = {
+        "format": CHECKPOINT_FORMAT,
+        "step": checkpoint.step,
+        "history": [point.model_dump() for point in checkpoint.history],
+        "total_seconds": checkpoint.total_seconds,
+    }
+    arrays: dict[str, Any] = {f"variable_{i}": v for i, v in enumerate(checkpoint.variables)}
+    arrays |= {f"best_{i}": value for i, value in enumerate(checkpoint.best_weights)}
+    with atomic(path) as partial:
+        np.savez(partial, state=json.dumps(state), **arrays)
+
+
+def load_checkpoint(path: Path) -> Checkpoint | None:
+    """None if it is missing or damaged: the run then starts over, and ends with the same numbers."""
+    try:
+        with path.open("rb") as file, np.load(file) as arrays:
+            state = json.loads(str(arrays["state"]))
+            variables, best = (
+                [arrays[name] for name in arrays.files if name.startswith(prefix)]
+                for prefix in ("variable_", "best_")
+            )
+    except (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError, KeyError):
+        return None
+    if state["format"] != CHECKPOINT_FORMAT:
+        return None
+    history = [Point(**point) for point in state["history"]]
+    return Checkpoint(state["step"], history, state["total_seconds"], variables, best)

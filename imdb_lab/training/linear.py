@@ -1,0 +1,137 @@
+"""The linear baselines: logistic regression on counts of words and runs of words."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+
+from imdb_lab.config.schema import ModelSettings
+from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.dataset import labels_of, texts_of
+from imdb_lab.data.splits import split
+from imdb_lab.data.tokenizer import Vocabulary
+from imdb_lab.files import atomic
+from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.records import Point
+from imdb_lab.store.runs import LINEAR_MODEL, VOCABULARY, RunFolder
+from imdb_lab.training.scoring import Trained, loss_and_accuracy
+
+# Words, and punctuation marks as words of their own.
+TOKEN_PATTERN = r"[\w']+|[^\w\s]"
+# scikit-learn's C. Unit-length TF-IDF rows need a weaker penalty than raw indicators do.
+USUAL_C = {"tfidf": 10.0, "nbsvm": 1.0}
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    """Stored as plain arrays, because loading a pickled estimator could run anything."""
+
+    settings: ModelSettings
+    terms: list[str]
+    idf: np.ndarray  # (terms,); empty for nbsvm
+    weights: np.ndarray  # (terms, classes)
+    bias: np.ndarray  # (classes,)
+
+    def features(self, texts: list[str]) -> Any:
+        return _features(_counter(self.settings, self.terms).transform(texts), self.idf)
+
+    def probabilities(self, features: Any) -> np.ndarray:
+        return np.asarray(softmax(features @ self.weights + self.bias, axis=1))
+
+    def save(self, folder: Path) -> None:
+        Vocabulary(self.terms).save(folder / VOCABULARY)
+        with atomic(folder / LINEAR_MODEL) as partial:
+            np.savez(partial, idf=self.idf, weights=self.weights, bias=self.bias)
+
+    @classmethod
+    def load(cls, folder: Path, settings: ModelSettings) -> Self:
+        terms = Vocabulary.load(folder / VOCABULARY).words
+        with np.load(folder / LINEAR_MODEL) as arrays:
+            return cls(settings, terms, arrays["idf"], arrays["weights"], arrays["bias"])
+
+
+def _counter(settings: ModelSettings, terms: list[str] | None = None) -> CountVectorizer:
+    return CountVectorizer(
+        token_pattern=TOKEN_PATTERN,
+        ngram_range=(1, settings.ngrams),
+        binary=settings.kind == "nbsvm",
+        vocabulary=terms,
+        dtype=np.float64,
+    )
+
+
+def _features(counts: Any, idf: np.ndarray) -> Any:
+    if not idf.size:
+        return counts
+    counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    return normalize(counts)
+
+
+def fit_linear(
+    settings: ModelSettings, texts: list[str], labels: np.ndarray, num_classes: int
+) -> tuple[LinearModel, Any]:
+    """The model, and the features of the training texts."""
+    counter = _counter(settings)
+    counts = counter.fit_transform(texts)
+    idf = TfidfTransformer().fit(counts).idf_ if settings.kind == "tfidf" else np.empty(0)
+    features = _features(counts, idf)
+
+    # One class against the rest. Of two classes, the first keeps a logit of 0.
+    weights = np.zeros((counts.shape[1], num_classes), dtype="float32")
+    bias = np.zeros(num_classes)
+    for label in range(num_classes == 2, num_classes):
+        inside = labels == label
+        scale = np.ones(counts.shape[1])
+        if settings.kind == "nbsvm":
+            scale = log_count_ratio(features[inside], features[~inside])
+        regression = LogisticRegression(
+            C=USUAL_C[settings.kind] / settings.regularization,
+            solver="liblinear",
+            dual=True,
+            max_iter=1000,
+            random_state=0,
+        ).fit(features.multiply(scale).tocsr(), inside)
+        weights[:, label], bias[label] = regression.coef_[0] * scale, regression.intercept_[0]
+    terms = counter.get_feature_names_out().tolist()
+    return LinearModel(settings, terms, idf, weights, bias), features
+
+
+def log_count_ratio(inside: Any, outside: Any) -> np.ndarray:
+    """Naive Bayes's evidence for each term (Wang and Manning, 2012), smoothed by one count."""
+    p, q = (1 + np.asarray(part.sum(axis=0)).ravel() for part in (inside, outside))
+    return np.asarray(np.log((p / p.sum()) / (q / q.sum())))
+
+
+def train_linear(spec: RunSpec, folder: RunFolder) -> Trained:
+    corpus = CachedCorpus(spec.data)
+    train, validation, test = split(corpus, spec.settings).values()
+    texts, labels = texts_of(corpus, train), labels_of(corpus, train)
+    folder.write_progress(0)
+    started = time.perf_counter()
+    model, features = fit_linear(spec.settings.model, texts, labels, len(spec.data.classes))
+    seconds = time.perf_counter() - started
+    folder.write_progress(0.7)
+
+    loss, accuracy = loss_and_accuracy(model.probabilities(features), labels)
+    on_validation, on_test = (
+        model.probabilities(model.features(texts_of(corpus, part))) for part in (validation, test)
+    )
+    val_loss, val_accuracy = loss_and_accuracy(on_validation, labels_of(corpus, validation))
+    point = Point(
+        epoch=1,
+        loss=loss,
+        accuracy=accuracy,
+        val_loss=val_loss,
+        val_accuracy=val_accuracy,
+        seconds=seconds,
+    )
+    model.save(folder.path)
+    regressions = 1 if len(model.bias) == 2 else len(model.bias)
+    params = (len(model.terms) + 1) * regressions
+    return Trained(params, [point], point, on_test, time.perf_counter() - started)

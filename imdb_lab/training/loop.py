@@ -1,0 +1,111 @@
+"""The training loop: step, validate, keep the best weights, checkpoint."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from imdb_lab.config.schema import TrainSettings
+from imdb_lab.store.records import Point
+from imdb_lab.store.runs import CHECKPOINT, RunFolder
+from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from imdb_lab.training.schedule import learning_rate, validation_steps
+from imdb_lab.training.steps import Inputs, Steps, read_values, write_values
+
+# Guessing costs 0.69 with two classes. A mean loss beyond this is a blow-up, though finite.
+DIVERGED_LOSS = 1000
+PROGRESS_SECONDS = 0.5
+
+
+class Task(Protocol):
+    """What is being learned."""
+
+    steps_per_epoch: int
+
+    def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
+        """The inputs and labels of a step, the same every time it is asked for."""
+
+    def validate(self) -> tuple[float, float]:
+        """Loss and accuracy on held-out data."""
+
+
+def best_by_validation(history: list[Point]) -> Point:
+    return max(history, key=lambda point: (point.val_accuracy, -point.val_loss))
+
+
+def last(history: list[Point]) -> Point:
+    return history[-1]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    history: list[Point]
+    chosen: Point
+    total_seconds: float
+
+
+def fit(
+    steps: Steps,
+    task: Task,
+    train: TrainSettings,
+    folder: RunFolder,
+    choose: Callable[[list[Point]], Point],
+) -> Fitted:
+    """Trains from the folder's checkpoint, if any, and leaves the chosen weights in the model."""
+    state = load_checkpoint(folder.path / CHECKPOINT) or Checkpoint()
+    if state.variables:
+        write_values(steps.variables, state.variables)
+    stops = validation_steps(train, task.steps_per_epoch)
+    reported = 0.0
+
+    for stop in (stop for stop in stops if stop > state.step):
+        if _out_of_patience(state.history, train.early_stopping):
+            break
+        started, sums, seen = time.perf_counter(), np.zeros(2), 0
+        for step in range(state.step, stop):
+            inputs, labels = task.batch(step)
+            scores = steps.train(inputs, labels, learning_rate(train, step, task.steps_per_epoch))
+            _check(scores[0], math.inf, step / task.steps_per_epoch)
+            sums, seen = sums + np.multiply(scores, len(labels)), seen + len(labels)
+            if time.perf_counter() - reported > PROGRESS_SECONDS:
+                reported = time.perf_counter()
+                folder.write_progress(step / stops[-1])
+        seconds = time.perf_counter() - started + (state.history[-1].seconds if state.step else 0)
+
+        val_loss, val_accuracy = task.validate()
+        point = Point(
+            epoch=stop / task.steps_per_epoch,
+            loss=sums[0] / seen,
+            accuracy=sums[1] / seen,
+            val_loss=val_loss,
+            val_accuracy=val_accuracy,
+            seconds=seconds,
+        )
+        _check(point.loss, DIVERGED_LOSS, point.epoch)
+        _check(point.val_loss, math.inf, point.epoch)
+        state.step, state.variables = stop, read_values(steps.variables)
+        state.history.append(point)
+        if choose(state.history) is point:
+            state.best_weights = read_values(steps.model.weights)
+        state.total_seconds += time.perf_counter() - started
+        save_checkpoint(folder.path / CHECKPOINT, state)
+
+    write_values(steps.model.weights, state.best_weights)
+    return Fitted(state.history, choose(state.history), state.total_seconds)
+
+
+def _out_of_patience(history: list[Point], patience: float | None) -> bool:
+    if patience is None or not history:
+        return False
+    best = max(history, key=lambda point: point.val_accuracy)
+    return history[-1].epoch - best.epoch >= patience - 1e-9
+
+
+def _check(loss: float, limit: float, epoch: float) -> None:
+    if not loss < limit:
+        raise FloatingPointError(
+            f"diverged: the loss was {loss:.3g} at epoch {epoch:.2f}. Lower train.learning_rate."
+        )

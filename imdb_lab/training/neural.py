@@ -1,0 +1,130 @@
+"""Training a Keras classifier."""
+
+import math
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import keras
+import numpy as np
+from scipy.special import softmax
+
+from imdb_lab.config.schema import Settings
+from imdb_lab.data.batches import chunks, lengths_of, shuffled_batches, trimmed
+from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.dataset import Dataset, load_dataset
+from imdb_lab.files import atomic
+from imdb_lab.models.classifier import build_classifier, logits_model
+from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.runs import MODEL, VOCABULARY, RunFolder
+from imdb_lab.training.loop import best_by_validation, fit, last
+from imdb_lab.training.scoring import Trained, loss_and_accuracy
+from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
+
+# Prediction batches hold about this many attention scores, which keeps them in the CPU's cache.
+PREDICTION_SCORES = 3_000_000
+KEPT_STEPS = 4
+
+_kept_steps: OrderedDict[str, tuple[Steps, list[np.ndarray]]] = OrderedDict()
+
+
+class Classification:
+    """The task of labelling reviews."""
+
+    def __init__(self, dataset: Dataset, steps: Steps, spec: RunSpec) -> None:
+        self.dataset, self.steps, self.settings, self.seed = (
+            dataset,
+            steps,
+            spec.settings,
+            spec.seed,
+        )
+        self.steps_per_epoch = math.ceil(len(dataset.train.labels) / spec.settings.train.batch_size)
+        self._epoch, self._batches = -1, list[np.ndarray]()
+
+    def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
+        epoch, index = divmod(step, self.steps_per_epoch)
+        train, masked = self.settings.train, self.settings.model.mask_padding
+        if epoch != self._epoch:
+            lengths, by_length = (
+                lengths_of(self.dataset.train.ids),
+                masked and train.batch_by_length,
+            )
+            self._batches = shuffled_batches(lengths, train.batch_size, self.seed, epoch, by_length)
+            self._epoch = epoch
+        rows = self._batches[index]
+        ids = self.dataset.train.ids[rows]
+        inputs = [trimmed(ids, self.steps.width_multiple) if masked else ids]
+        return inputs, self.dataset.train.labels[rows]
+
+    def probabilities(self, ids: np.ndarray) -> np.ndarray:
+        def predict(batch: np.ndarray) -> np.ndarray:
+            return softmax(self.steps.logits([batch]).astype("float64"), axis=-1)
+
+        return predict_in_batches(predict, ids, self.settings, self.steps.width_multiple)
+
+    def validate(self) -> tuple[float, float]:
+        validation = self.dataset.validation
+        return loss_and_accuracy(self.probabilities(validation.ids), validation.labels)
+
+
+def predict_in_batches(
+    predict: Callable[[np.ndarray], np.ndarray], ids: np.ndarray, settings: Settings, multiple: int
+) -> np.ndarray:
+    """`predict` on rows of similar length at a time, put back in order."""
+    size = 256
+    if heads := settings.used().get("model.num_heads"):
+        size = int(np.clip(PREDICTION_SCORES // (heads * ids.shape[1] ** 2), 1, size))
+    order = np.argsort(lengths_of(ids), kind="stable")
+    outputs = [
+        predict(trimmed(ids[rows], multiple) if settings.model.mask_padding else ids[rows])
+        for rows in chunks(order, size)
+    ]
+    return np.concatenate(outputs)[np.argsort(order)]
+
+
+def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
+    settings = spec.settings
+    dataset = load_dataset(CachedCorpus(spec.data), settings)
+    with seeded(spec):
+        classifier = build_classifier(settings, len(spec.data.classes))
+    steps = _steps_for(logits_model(classifier), spec)
+    task = Classification(dataset, steps, spec)
+    choose = last if settings.validates_on_test else best_by_validation
+    fitted = fit(steps, task, settings.train, folder, choose)
+
+    started = time.perf_counter()
+    probabilities = task.probabilities(dataset.test.ids)
+    classifier.set_weights(steps.model.get_weights())
+    with atomic(folder.path / MODEL) as partial:
+        classifier.save(partial)
+    dataset.vocabulary.save(folder.path / VOCABULARY)
+    seconds = fitted.total_seconds + time.perf_counter() - started
+    return Trained(classifier.count_params(), fitted.history, fitted.chosen, probabilities, seconds)
+
+
+@contextmanager
+def seeded(spec: RunSpec) -> Iterator[None]:
+    """Layers made in here draw their weights and dropout from the run's seed, at its precision."""
+    keras.utils.set_random_seed(spec.seed)
+    policy = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(spec.settings.train.precision)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(policy)
+
+
+def _steps_for(model: keras.Model, spec: RunSpec) -> Steps:
+    """Steps that start from `model`'s variables, traced for an earlier seed if there was one."""
+    settings, train = spec.settings, spec.settings.train
+    shape = (settings.model, settings.maxlen, settings.vocab_size, len(spec.data.classes))
+    key = repr((*shape, train.optimizer, train.weight_decay, train.precision))
+    if key not in _kept_steps:
+        if len(_kept_steps) == KEPT_STEPS:
+            _kept_steps.popitem(last=False)
+        steps = build_steps(model, train)
+        _kept_steps[key] = steps, read_values(steps.optimizer.variables)
+    steps, fresh_optimizer = _kept_steps[key]
+    write_values(steps.variables, [*read_values(model.variables), *fresh_optimizer])
+    return steps

@@ -1,0 +1,63 @@
+"""Carrying out one run, from its spec to its finished folder."""
+
+import sys
+
+from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.dataset import labels_of, texts_of
+from imdb_lab.data.splits import split
+from imdb_lab.machine import describe_environment
+from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.records import Scores
+from imdb_lab.store.runs import CHECKPOINT, RunFolder
+from imdb_lab.training.scoring import confident_mistakes, loss_and_accuracy
+
+
+def train_run(spec: RunSpec, folder: RunFolder) -> None:
+    folder.path.mkdir(parents=True, exist_ok=True)
+    # Imported here, so that a linear model doesn't wait for TensorFlow.
+    if spec.settings.is_linear:
+        from imdb_lab.training.linear import train_linear as train
+    else:
+        from imdb_lab.training.neural import train_neural as train
+    trained = train(spec, folder)
+
+    corpus = CachedCorpus(spec.data)
+    selections = split(corpus, spec.settings)
+    probabilities, labels = trained.test_probabilities, labels_of(corpus, selections["test"])
+    test_loss, test_accuracy = loss_and_accuracy(probabilities, labels)
+    texts = texts_of(corpus, selections["test"])
+    folder.write_predictions(probabilities, labels)
+    folder.write(
+        spec,
+        status="done",
+        scores=Scores(
+            params=trained.params,
+            best_epoch=trained.chosen.epoch,
+            val_loss=trained.chosen.val_loss,
+            val_accuracy=trained.chosen.val_accuracy,
+            test_loss=test_loss,
+            test_accuracy=test_accuracy,
+            train_seconds=trained.history[-1].seconds,
+        ),
+        history=trained.history,
+        mistakes=confident_mistakes(probabilities, labels, texts, spec.data.classes),
+        environment=describe_environment() | ({} if spec.settings.is_linear else _backend()),
+        total_seconds=trained.total_seconds,
+        sizes={name: len(selection.rows) for name, selection in selections.items()},
+    )
+    # A run that stopped short keeps its checkpoint, for a longer one to continue from.
+    if (spec.settings.train.stop_epoch or spec.settings.train.epochs) == spec.settings.train.epochs:
+        (folder.path / CHECKPOINT).unlink(missing_ok=True)
+
+
+def _backend() -> dict[str, str]:
+    import keras
+
+    name = keras.backend.backend()
+    if name == "tensorflow":
+        on_gpu = bool(sys.modules[name].config.list_logical_devices("GPU"))
+    elif name == "torch":
+        on_gpu = sys.modules[name].cuda.is_available()
+    else:
+        on_gpu = sys.modules[name].default_backend() == "gpu"
+    return {name: sys.modules[name].__version__, "device": "GPU" if on_gpu else "CPU"}

@@ -1,0 +1,49 @@
+"""Scores from class probabilities, and the outcome that every kind of model hands back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imdb_lab.store.records import Mistake, Point
+
+MISTAKES_KEPT = 5
+EXCERPT_LENGTH = 300
+
+
+@dataclass(frozen=True)
+class Trained:
+    params: int
+    history: list[Point]
+    chosen: Point
+    test_probabilities: np.ndarray
+    total_seconds: float
+
+
+def loss_and_accuracy(probabilities: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    of_truth = probabilities[np.arange(len(labels)), labels].astype("float64")
+    loss = -np.log(np.maximum(of_truth, 1e-30)).mean()
+    return float(loss), float((probabilities.argmax(axis=1) == labels).mean())
+
+
+def confident_mistakes(
+    probabilities: np.ndarray, labels: np.ndarray, texts: list[str], classes: tuple[str, ...]
+) -> list[Mistake]:
+    predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    wrong = np.flatnonzero(predicted != labels)
+    return [
+        Mistake(
+            excerpt=_excerpt(texts[row]),
+            label=classes[labels[row]],
+            predicted=classes[predicted[row]],
+            confidence=confidence[row],
+        )
+        for row in wrong[np.argsort(-confidence[wrong], kind="stable")][:MISTAKES_KEPT]
+    ]
+
+
+def _excerpt(text: str) -> str:
+    text = " ".join(text.replace("<br />", " ").split())
+    if len(text) <= EXCERPT_LENGTH:
+        return text
+    # A review's verdict tends to stand at one end or the other.
+    return f"{text[: EXCERPT_LENGTH // 2]} … {text[-EXCERPT_LENGTH // 2 :]}"

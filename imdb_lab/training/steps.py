@@ -1,0 +1,103 @@
+"""One training step and one prediction step, for a model that outputs logits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from imdb_lab.config.schema import TrainSettings
+from imdb_lab.models.fast import ON_TENSORFLOW
+from imdb_lab.models.tensor import Tensor
+from imdb_lab.training.optimizers import build_optimizer
+
+Inputs = Sequence[np.ndarray]
+
+
+class Steps:
+    """The steps through Keras's own trainer, which works on every back end."""
+
+    # JAX compiles anew for every shape, so batch widths are rounded up coarsely.
+    width_multiple = 64
+
+    def __init__(self, model: keras.Model, train: TrainSettings) -> None:
+        self.model = model
+        self.optimizer = build_optimizer(train, model)
+        self._prepare()
+
+    def _prepare(self) -> None:
+        loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+        self.model.compile(self.optimizer, loss, metrics=["accuracy"], auto_scale_loss=False)
+        self.variables = [*self.model.variables, *self.optimizer.variables]
+
+    def train(self, inputs: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
+        """Updates the weights once, and returns the batch's mean loss and accuracy."""
+        self.optimizer.learning_rate = rate
+        self.model.reset_metrics()
+        loss, accuracy = self.model.train_on_batch(self._packed(inputs), labels)
+        return float(loss), float(accuracy)
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return np.asarray(self.model.predict_on_batch(self._packed(inputs)))
+
+    def _packed(self, inputs: Sequence[Tensor]) -> Any:
+        return inputs[0] if len(inputs) == 1 else list(inputs)
+
+
+class TensorFlowSteps(Steps):
+    """The steps as two graphs that serve every batch shape, so each is traced only once."""
+
+    width_multiple = 8
+
+    def _prepare(self) -> None:
+        import tensorflow as tf
+
+        def train(inputs: list[Tensor], labels: Tensor, rate: Tensor) -> Tensor:
+            weights = self.model.trainable_variables
+            with tf.GradientTape() as tape:
+                logits = self.model(self._packed(inputs), training=True)
+                loss = tf.reduce_mean(
+                    tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+                )
+                scaled_loss = self.optimizer.scale_loss(loss)
+            # Embedding gradients arrive as one row per token. Optimizers would square those before
+            # adding up repeats, which is not the textbook update; a dense gradient adds first.
+            gradients = [
+                ops.zeros(weight.shape) if gradient is None else tf.convert_to_tensor(gradient)
+                for weight, gradient in zip(
+                    weights, tape.gradient(scaled_loss, weights), strict=True
+                )
+            ]
+            self.optimizer.learning_rate = rate
+            self.optimizer.apply(gradients, weights)
+            correct = tf.equal(tf.argmax(logits, -1, output_type=tf.int32), labels)
+            return tf.stack([loss, ops.mean(ops.cast(correct, "float32"))])
+
+        inputs = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in self.model.inputs]
+        signature = [inputs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.float32)]
+        self._train = tf.function(train, signature, autograph=False).get_concrete_function()
+        self._logits = tf.function(
+            lambda inputs: self.model(self._packed(inputs)), [inputs], autograph=False
+        ).get_concrete_function()
+        self.variables = [*self.model.variables, *self.optimizer.variables]
+
+    def train(self, inputs: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
+        loss, accuracy = self._train(list(inputs), labels, np.float32(rate)).numpy()
+        return float(loss), float(accuracy)
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return np.asarray(self._logits(list(inputs)).numpy())
+
+
+def build_steps(model: keras.Model, train: TrainSettings) -> Steps:
+    return (TensorFlowSteps if ON_TENSORFLOW else Steps)(model, train)
+
+
+def read_values(variables: Sequence[Any]) -> list[np.ndarray]:
+    return [np.array(variable.numpy()) for variable in variables]
+
+
+def write_values(variables: Sequence[Any], values: Sequence[np.ndarray]) -> None:
+    for variable, value in zip(variables, values, strict=True):
+        variable.assign(value)
