@@ -1,0 +1,176 @@
+"""Training on Dask's workers, which share no files with this machine."""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+from imdb_lab.data.cache import corpus_path
+from imdb_lab.errors import LabError
+from imdb_lab.files import write_bytes
+from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.runs import CHECKPOINT, RECORD, RunFolder
+from imdb_lab.sweep import remote
+from imdb_lab.sweep.executor import WorkerDiedError
+
+CONNECT_SECONDS = 5
+NO_WORKER_SECONDS = 600  # a batch system may take a while to start one
+ATTEMPTS = 3
+POLL_SECONDS = 0.5
+
+
+def connect(scheduler: Any) -> Any:
+    """`scheduler` is an address or a `distributed.Client`."""
+    if not isinstance(scheduler, str):
+        return scheduler
+    try:
+        from distributed import Client
+    except ImportError:
+        raise LabError(
+            '--scheduler needs Dask. Install it with `pip install ".[cluster]"`.'
+        ) from None
+    try:
+        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise LabError(
+            f"--scheduler {scheduler}: can't reach a Dask scheduler there ({error}). Start one with "
+            "`dask scheduler`, and pass the address that it prints."
+        ) from None
+
+
+class ClusterExecutor:
+    """Gives each worker one run at a time. A thread here sees each run there and back."""
+
+    def __init__(self, scheduler: Any, say: Any, limit: int | None = None) -> None:
+        self._client, self._owns_client = connect(scheduler), isinstance(scheduler, str)
+        self._say, self._limit = say, limit
+        self._threads = ThreadPoolExecutor(max_workers=1000)
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._busy: set[str] = set()
+        self._checked: set[str] = set()
+        try:
+            for worker in self._workers():
+                self._check_version(worker)
+        except LabError:
+            self.close()
+            raise
+
+    def capacity(self) -> int:
+        # With no worker, one run is let in to wait for one.
+        return max(1, min(len(self._workers()), self._limit or 1000))
+
+    def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
+        return self._threads.submit(self._see_through, spec, folder)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._threads.shutdown()
+        if self._owns_client:
+            self._client.close()
+
+    def _workers(self) -> list[str]:
+        try:
+            if self._client.status == "running":
+                return list(self._client.nthreads())
+        except (OSError, AttributeError):
+            pass
+        raise LabError("Lost the Dask scheduler. Run the same command once it is back.")
+
+    def _call(self, worker: str, function: Any, *arguments: Any) -> Any:
+        answers = self._client.run(function, *arguments, workers=[worker])
+        if worker not in answers:
+            raise ConnectionError(worker)
+        return answers[worker]
+
+    def _check_version(self, worker: str) -> None:
+        # A local function travels by value, so this works even where imdb-lab is not installed.
+        def installed() -> str:
+            try:
+                from imdb_lab.sweep.remote import code_version
+            except ImportError:
+                return "not installed"
+            return code_version()
+
+        if worker not in self._checked:
+            theirs, ours = self._call(worker, installed), remote.code_version()
+            if theirs != ours:
+                raise LabError(
+                    f"Dask worker {worker}: its imdb-lab version is {theirs}, and this one is "
+                    f"{ours}. Install the same imdb-lab on every worker, and restart them."
+                )
+            self._checked.add(worker)
+
+    def _see_through(self, spec: RunSpec, folder: RunFolder) -> None:
+        for _ in range(ATTEMPTS):
+            worker = self._claim_worker()
+            try:
+                files = self._train_on(worker, spec, folder)
+            except WorkerDiedError:
+                self._say(f"Lost Dask worker {worker}; its run goes to another.")
+                continue
+            finally:
+                self._busy.discard(worker)
+            for name in sorted(files.keys() & remote.RESULT_FILES, key=lambda name: name == RECORD):
+                write_bytes(folder.path / name, files[name])
+            if CHECKPOINT not in files:
+                (folder.path / CHECKPOINT).unlink(missing_ok=True)
+            return
+        raise WorkerDiedError(f"{ATTEMPTS} Dask workers died while training it.")
+
+    def _claim_worker(self) -> str:
+        last_seen, warned = time.monotonic(), False
+        while True:
+            with self._lock:
+                workers = self._workers()
+                if free := [worker for worker in workers if worker not in self._busy]:
+                    self._busy.add(free[0])
+                    return free[0]
+            if workers:
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > NO_WORKER_SECONDS:
+                raise LabError("The Dask scheduler has no workers. Start some with `dask worker`.")
+            elif not warned:
+                warned = True
+                self._say("The Dask scheduler has no workers yet; waiting for one.")
+            self._pause()
+
+    def _pause(self) -> None:
+        if self._closed.wait(POLL_SECONDS):
+            raise InterruptedError
+
+    def _train_on(self, worker: str, spec: RunSpec, folder: RunFolder) -> dict[str, bytes]:
+        checkpoint, ticket = folder.path / CHECKPOINT, uuid4().hex
+        future = None
+        try:
+            self._check_version(worker)
+            for fingerprint in spec.fingerprints:
+                path = corpus_path(fingerprint)
+                if not self._call(worker, remote.has_corpus, fingerprint):
+                    self._say(f"Sending the data to {worker}.")
+                    self._call(worker, remote.store_corpus, fingerprint, path.read_bytes())
+            carried = {CHECKPOINT: checkpoint.read_bytes()} if checkpoint.exists() else {}
+            self._call(worker, remote.stage, ticket, carried)
+            future = self._client.submit(remote.train, spec, ticket, workers=[worker], pure=False)
+            while not future.done():
+                self._pause()
+                if (fraction := self._call(worker, remote.progress, ticket)) is not None:
+                    folder.write_progress(fraction)
+            if future.status == "error" and isinstance(future.exception(), OSError):
+                raise LabError(f"Dask worker {worker} can't write: {future.exception()}.")
+            future.result(timeout=CONNECT_SECONDS)
+            return dict(self._call(worker, remote.collect, ticket))
+        except (InterruptedError, LabError):
+            with suppress(Exception):
+                self._call(worker, remote.abandon, ticket)
+            raise
+        except Exception as error:
+            # Dask reports a vanished worker in many ways, so ask the scheduler what happened.
+            self._pause()
+            if worker in self._workers():
+                raise
+            raise WorkerDiedError from error
+        finally:
+            if future is not None:
+                future.release()

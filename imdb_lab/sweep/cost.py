@@ -1,0 +1,104 @@
+"""Rough sizes of a run, to order runs, choose a number of workers and estimate times."""
+
+import heapq
+import itertools
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+
+from imdb_lab import machine
+from imdb_lab.config.schema import RECURRENT, Settings
+from imdb_lab.store.records import RunRecord
+
+WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
+STARTUP_SECONDS = 12
+RECENT_RUNS = 200
+GATES = {"rnn": 1, "gru": 3, "lstm": 4}
+
+
+def _weights_per_token(settings: Settings) -> int:
+    """The weights that each token is multiplied by."""
+    model = settings.model
+    if model.kind in RECURRENT:
+        per_layer = GATES[model.kind] * model.units * (model.units + model.embed_dim)
+        return per_layer * model.num_layers * (1 + model.bidirectional)
+    inner = 4 * model.num_heads * model.head_size + 2 * model.ff_dim
+    return model.num_blocks * model.embed_dim * inner if model.kind == "transformer" else 0
+
+
+def _scores_per_token(settings: Settings) -> int:
+    model = settings.model
+    if model.kind != "transformer" or not model.num_blocks:
+        return 0
+    full_blocks = model.num_blocks - (model.pooling == "cls")
+    return full_blocks * model.num_heads * settings.maxlen
+
+
+def work(settings: Settings, sizes: dict[str, int]) -> float:
+    """In arbitrary units, roughly proportional to time among models of one kind."""
+    if settings.is_linear:
+        return 3e6 * settings.model.ngrams * sum(sizes.values())
+    train, model = settings.train, settings.model
+    per_token = 300 * model.embed_dim + _weights_per_token(settings)
+    per_token += _scores_per_token(settings) * (2 * model.head_size + 16)
+    epochs = train.stop_epoch or train.epochs
+    scored = epochs * train.validations_per_epoch * sizes["validation"] + sizes["test"]
+    return settings.maxlen * per_token * (epochs * sizes["train"] + scored / 3)
+
+
+def memory(settings: Settings) -> int:
+    """Bytes that a worker needs."""
+    if settings.is_linear:
+        return WORKER_BYTES * settings.model.ngrams**2 // 3
+    model = settings.model
+    pooled = model.embed_dim * (settings.maxlen if model.pooling == "flatten" else 1)
+    head = model.hidden_dim * pooled
+    if model.kind == "mlp":
+        head = model.units * (pooled + (model.num_layers - 1) * model.units)
+    weights = settings.vocab_size * model.embed_dim + _weights_per_token(settings) + head
+    per_token = (
+        3 * _scores_per_token(settings) + 4 * _weights_per_token(settings) // model.embed_dim
+    )
+    activations = settings.train.batch_size * settings.maxlen * (per_token + 10 * model.embed_dim)
+    # Each weight also has a gradient, two moments, and copies for the checkpoint.
+    return WORKER_BYTES + 4 * (10 * weights + activations)
+
+
+def default_workers(settings: Iterable[Settings], threads: int) -> int:
+    fit_in_memory = machine.free_memory() // max(map(memory, settings))
+    return max(1, min(len(machine.gpus()) or machine.cores() // threads, fit_in_memory))
+
+
+class Speeds:
+    """Seconds per unit of work, as measured by earlier runs on this kind of processor."""
+
+    def __init__(self, earlier: Iterable[RunRecord]) -> None:
+        self._rates: dict[object, list[float]] = defaultdict(list)
+        for record in itertools.islice(earlier, RECENT_RUNS):
+            if record.environment.get("processor") == machine.processor():
+                self.add(record)
+
+    def add(self, record: RunRecord) -> None:
+        if record.status == "done":
+            settings = Settings.from_flat(record.settings)
+            for likeness in self._likenesses(settings):
+                self._rates[likeness].append(record.total_seconds / work(settings, record.sizes))
+
+    def seconds(self, settings: Settings, sizes: dict[str, int]) -> float | None:
+        for likeness in self._likenesses(settings):
+            if rates := self._rates.get(likeness):
+                return statistics.median(rates) * work(settings, sizes)
+        return None
+
+    @staticmethod
+    def _likenesses(settings: Settings) -> list[object]:
+        """From the closest match to the loosest."""
+        return [(settings.model, settings.maxlen), (settings.model.kind, settings.is_toy), None]
+
+
+def makespan(durations: Iterable[float], workers: int) -> float:
+    """When the last run ends, if each goes to the first worker that is free."""
+    busy_until = [0.0] * max(workers, 1)
+    for duration in durations:
+        heapq.heapreplace(busy_until, busy_until[0] + duration)
+    return max(busy_until)

@@ -1,0 +1,68 @@
+"""Training in worker processes on this machine."""
+
+import os
+import re
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from imdb_lab import machine
+from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.runs import RunFolder
+from imdb_lab.sweep.executor import WorkerDiedError
+from imdb_lab.sweep.worker import execute, start_local_worker, worker_environment
+
+
+@dataclass
+class Slot:
+    """A pool of one process. In a shared pool, one death would fail every run in flight."""
+
+    environment: dict[str, str]
+    pool: ProcessPoolExecutor | None = None
+    busy: bool = False
+
+
+class LocalExecutor:
+    def __init__(self, workers: int, threads: int = 1) -> None:
+        gpus = machine.gpus()
+        self._slots = [
+            Slot(worker_environment(threads, gpus[index % len(gpus)] if gpus else None))
+            for index in range(workers)
+        ]
+
+    def capacity(self) -> int:
+        return len(self._slots)
+
+    def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
+        slot = next(slot for slot in self._slots if not slot.busy)
+        if slot.pool is None:
+            slot.pool = ProcessPoolExecutor(
+                1, initializer=start_local_worker, initargs=(os.getpid(),), env=slot.environment
+            )
+        try:
+            running = slot.pool.submit(execute, spec, folder)
+        except BrokenProcessPool:  # it died during an earlier run, or while idle
+            slot.pool = None
+            return self.submit(spec, folder)
+        slot.busy = True
+        outcome: Future[None] = Future()
+
+        def finish(ended: Future[None]) -> None:
+            slot.busy = False
+            error = ended.exception()
+            if isinstance(error, BrokenProcessPool):
+                code = re.search(r"\{(.+?)\}", str(error))
+                error = WorkerDiedError(
+                    f"its process died{f' with {code[1]}' if code else ''}. "
+                    "If memory ran out, lower --workers."
+                )
+            outcome.set_exception(error) if error else outcome.set_result(None)
+
+        running.add_done_callback(finish)
+        return outcome
+
+    def close(self) -> None:
+        for slot in self._slots:
+            if slot.pool is not None:
+                slot.pool.shutdown(kill_workers=True)

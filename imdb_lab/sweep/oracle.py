@@ -1,0 +1,91 @@
+"""KerasTuner's oracles behind ask and tell.
+
+An oracle is never reloaded from disk, where it would keep an outdated space. A search resumes by
+asking a fresh one the same questions and answering from the store.
+"""
+
+import hashlib
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import keras_tuner
+
+from imdb_lab.config.search import Choice, Range, Search
+
+HYPERBAND_FACTOR = 3
+
+
+@dataclass(frozen=True)
+class Proposal:
+    values: dict[str, Any]
+    validations: int | None  # how long Hyperband lets it train
+    parent: str | None  # the id of the trial that it promotes
+    trial: Any
+
+
+def draw(hp: Any, key: str, parameter: Choice | Range) -> Any:
+    """Declares the parameter in `hp`, and returns its current value."""
+    if isinstance(parameter, Choice):
+        # `hp.Choice` refuses None and mixed types, and turns booleans into integers.
+        indices = list(range(len(parameter.values)))
+        return parameter.values[hp.Choice(key, indices, ordered=len(indices) > 1)]
+    sampling = "log" if parameter.log else "linear"
+    if isinstance(parameter.min, int):
+        return int(hp.Int(key, parameter.min, parameter.max, sampling=sampling))
+    value = float(f"{hp.Float(key, parameter.min, parameter.max, sampling=sampling):.3g}")
+    return min(max(value, parameter.min), parameter.max)
+
+
+class Oracle:
+    def __init__(self, search: Search, full_validations: int, scratch: str) -> None:
+        self._search, self._asked = search, 0
+        space = keras_tuner.HyperParameters()
+        for key, parameter in search.parameters.items():
+            draw(space, key, parameter)
+        shared = {
+            "objective": keras_tuner.Objective("score", "max"),
+            "hyperparameters": space,
+            # To KerasTuner 0 means unseeded, and nearby seeds propose nearly the same trials.
+            "seed": 1 + int(hashlib.sha256(str(search.options.seed).encode()).hexdigest()[:7], 16),
+            "max_consecutive_failed_trials": None,
+        }
+        # The caller counts trials. Nothing here depends on `max_trials`, so raising it only appends.
+        oracles, endless = keras_tuner.oracles, 999_999
+        if search.options.method == "hyperband":
+            self._oracle = oracles.HyperbandOracle(
+                max_epochs=full_validations,
+                factor=HYPERBAND_FACTOR,
+                hyperband_iterations=None,
+                **shared,
+            )
+        elif search.options.method == "bayesian":
+            first_at_random = max(len(search.parameters) + 1, 2 * search.options.parallel_trials)
+            self._oracle = oracles.BayesianOptimizationOracle(
+                max_trials=endless, num_initial_points=first_at_random, **shared
+            )
+        else:
+            self._oracle = oracles.RandomSearchOracle(max_trials=endless, **shared)
+        # A tuner is the public way to give an oracle its directory.
+        keras_tuner.engine.base_tuner.BaseTuner(self._oracle, directory=scratch, overwrite=True)
+        self._oracle.verbose = 0
+
+    def ask(self) -> Proposal | None:
+        """None when the oracle needs results first, or has run out of combinations."""
+        self._asked += 1
+        with warnings.catch_warnings(action="ignore"):  # the Gaussian process is talkative
+            trial = self._oracle.create_trial(f"asker-{self._asked}")
+        if trial.status != "RUNNING":
+            return None
+        hp = trial.hyperparameters
+        values = {key: draw(hp, key, p) for key, p in self._search.parameters.items()}
+        return Proposal(
+            values, hp.values.get("tuner/epochs"), hp.values.get("tuner/trial_id"), trial
+        )
+
+    def tell(self, proposal: Proposal, score: float) -> None:
+        """Higher is better. Failures get a poor score too: a FAILED trial stalls its bracket."""
+        with warnings.catch_warnings(action="ignore"):
+            self._oracle.update_trial(proposal.trial.trial_id, {"score": score})
+            proposal.trial.status = "COMPLETED"
+            self._oracle.end_trial(proposal.trial)

@@ -1,0 +1,140 @@
+"""From a checked experiment and its data to the list of runs."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from imdb_lab import machine
+from imdb_lab.config.document import ConfigSource, Overrides
+from imdb_lab.config.experiment import Experiment
+from imdb_lab.config.schema import Settings
+from imdb_lab.config.values import show
+from imdb_lab.config.variants import Variant
+from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.sources import Sources
+from imdb_lab.data.splits import SplitError, split
+from imdb_lab.errors import LabError
+from imdb_lab.store.experiments import CONFIG
+from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.records import ExperimentRecord, VariantRecord
+from imdb_lab.sweep import cost
+
+SIZE_KEYS = "model.embed_dim, data.maxlen, model.num_heads or train.batch_size"
+
+
+@dataclass(frozen=True)
+class Job:
+    label: str
+    spec: RunSpec
+    sizes: dict[str, int]
+    continues: str | None = None  # a run whose checkpoint is a valid place to start
+
+    @property
+    def run_id(self) -> str:
+        return self.spec.run_id
+
+    @property
+    def title(self) -> str:
+        return (
+            self.label if self.spec.settings.is_linear else f"{self.label}, seed {self.spec.seed}"
+        )
+
+    @cached_property
+    def work(self) -> float:
+        return cost.work(self.spec.settings, self.sizes)
+
+
+def memory_problem(settings: Settings) -> str | None:
+    needed, present = cost.memory(settings), machine.total_memory()
+    if needed <= present:
+        return None
+    return (
+        f"needs about {needed / 1e9:,.0f} GB of memory, and this machine has {present / 1e9:.0f} GB. "
+        f"Lower {SIZE_KEYS}."
+    )
+
+
+def check_memory(experiment: Experiment) -> None:
+    for variant in experiment.variants:
+        if problem := memory_problem(variant.settings):
+            suspects = [key for key in variant.settings.changed() if key in SIZE_KEYS]
+            where = experiment.places[suspects[0] if suspects else "model.embed_dim"]
+            raise LabError(f"{where}: '{variant.label}' {problem}")
+
+
+class Planner:
+    def __init__(self, experiment: Experiment, sources: Sources) -> None:
+        self.experiment, self.sources = experiment, sources
+        self._sizes: dict[object, dict[str, int]] = {}
+
+    def job(self, variant: Variant, seed: int) -> Job:
+        settings = variant.settings
+        data = self.sources.open(settings.data.source)
+        key = (data, settings.data.validation, settings.data.train_size, settings.data.test_size)
+        if key not in self._sizes:
+            try:
+                selections = split(CachedCorpus(data), settings)
+            except SplitError as error:
+                if not self.experiment.quick or error.key == "data.validation":
+                    raise LabError(f"{self.experiment.places[error.key]}: {error}") from None
+                # The data is already smaller than a quick run's subset.
+                whole = Settings.from_flat(settings.flat() | {error.key: None})
+                return self.job(Variant(variant.label, whole), seed)
+            self._sizes[key] = {name: len(chosen.rows) for name, chosen in selections.items()}
+        return Job(variant.label, RunSpec(settings, seed, data), self._sizes[key])
+
+    def jobs(self, variants: list[Variant]) -> list[Job]:
+        """Seed by seed, so early tables are complete; longest first, so cores finish together."""
+        jobs: list[Job] = []
+        for index, seed in enumerate(self.experiment.seeds):
+            # A linear model has no randomness, so one run says everything.
+            wanted = [v for v in variants if index == 0 or not v.settings.is_linear]
+            jobs += sorted((self.job(v, seed) for v in wanted), key=lambda job: -job.work)
+        return jobs
+
+    def record(self, variants: list[Variant], baseline: str, command: str) -> ExperimentRecord:
+        experiment, by_label = self.experiment, dict[str, list[Job]]()
+        for job in self.jobs(variants):
+            by_label.setdefault(job.label, []).append(job)
+        config = experiment.config
+        if self.fell_back() and "source" in config.get("data", {}):
+            config = config | {"data": config["data"] | {"source": "imdb-offline"}}
+        return ExperimentRecord(
+            name=experiment.name,
+            question=experiment.question,
+            quick=experiment.quick,
+            command=command,
+            config=config,
+            varied=experiment.varied,
+            grid=experiment.grid,
+            baseline=baseline,
+            variants=[
+                VariantRecord(
+                    label=variant.label,
+                    settings=jobs[0].spec.settings.used(),
+                    data=jobs[0].spec.data,
+                    sizes=jobs[0].sizes,
+                    runs={job.spec.seed: job.run_id for job in jobs},
+                )
+                for variant in variants
+                for jobs in [by_label[variant.label]]
+            ],
+        )
+
+    def fell_back(self) -> bool:
+        """Whether the offline copy stands in for the corpus that every variant asked for."""
+        asked = {variant.settings.data.source for variant in self.experiment.variants}
+        return asked == {"imdb"} and self.sources.open("imdb").source == "imdb-offline"
+
+    def command(self, config: ConfigSource, overrides: Overrides) -> str:
+        """The command that repeats the experiment, without any path peculiar to this machine."""
+        if isinstance(config, Mapping) or not Path(config).resolve().is_relative_to(Path.cwd()):
+            return f"imdb-lab sweep {CONFIG}"
+        path = Path(config).resolve().relative_to(Path.cwd())
+        if isinstance(overrides, Mapping):
+            overrides = [f"{key}={show(value)}" for key, value in overrides.items()]
+        sets = [*overrides, *["data.source=imdb-offline"] * self.fell_back()]
+        words = ["imdb-lab", "sweep", path.as_posix(), *(w for s in sets for w in ("--set", s))]
+        return shlex.join(words + ["--quick"] * self.experiment.quick)

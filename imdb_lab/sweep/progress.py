@@ -1,0 +1,93 @@
+"""Progress on stderr: live bars on a terminal, plain lines elsewhere."""
+
+import sys
+import time
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
+from rich.table import Column
+
+from imdb_lab.store.records import RunRecord
+from imdb_lab.sweep.plan import Job
+
+PLAIN_LINE_SECONDS = 30
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+class Display:
+    def __init__(self, quiet: bool = False) -> None:
+        self._console = Console(
+            stderr=True,
+            quiet=quiet,
+            markup=False,
+            highlight=False,
+            emoji=False,
+            force_jupyter=False,
+        )
+        self._bars = Progress(
+            TextColumn("{task.description}", markup=False, table_column=Column(max_width=44)),
+            BarColumn(),
+            TaskProgressColumn(),
+            console=self._console,
+            transient=True,
+            auto_refresh=False,
+            disable=quiet or not sys.stderr.isatty(),
+        )
+        self._overall = self._bars.add_task("")
+        self._tasks: dict[str, TaskID] = {}
+        self._total = self._ended = 0
+        self._said: set[str] = set()
+        self._last_plain_line = time.monotonic()
+
+    def say(self, message: str) -> None:
+        self._console.print(message, soft_wrap=True)
+
+    def say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self.say(message)
+
+    def add_runs(self, count: int) -> None:
+        self._total += count
+
+    def start(self, job: Job) -> None:
+        self._tasks[job.run_id] = self._bars.add_task(f"  {job.title}", total=1)
+        if self._bars.disable:
+            self.say(f"started {job.title}")
+        else:
+            self._bars.start()
+
+    def update(self, running: list[tuple[Job, float]], seconds_left: float | None) -> None:
+        left = "" if seconds_left is None else f", about {duration(seconds_left)} left"
+        overall = f"{self._ended} of {self._total} runs{left}"
+        completed = self._ended + sum(fraction for _, fraction in running)
+        self._bars.update(
+            self._overall, description=overall, total=self._total, completed=completed
+        )
+        for job, fraction in running:
+            self._bars.update(self._tasks[job.run_id], completed=fraction)
+        self._bars.refresh()
+        if self._bars.disable and time.monotonic() - self._last_plain_line > PLAIN_LINE_SECONDS:
+            self._last_plain_line = time.monotonic()
+            self.say("; ".join([overall, *(f"{job.title}: {part:.0%}" for job, part in running)]))
+
+    def finish(self, job: Job, record: RunRecord | None) -> None:
+        self._ended += 1
+        if job.run_id in self._tasks:
+            self._bars.remove_task(self._tasks.pop(job.run_id))
+        if record and record.scores:
+            outcome = (
+                f"validation {record.scores.val_accuracy:.2%}, {duration(record.total_seconds)}"
+            )
+        else:
+            outcome = f"failed: {record.error if record else 'its files are incomplete'}"
+        self.say(f"[{self._ended}/{self._total}] {job.title}: {outcome}")
+
+    def close(self) -> None:
+        if self._bars.live.is_started:
+            self._bars.stop()

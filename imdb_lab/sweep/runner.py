@@ -1,0 +1,115 @@
+"""Getting a list of runs done: reuse what is stored, claim the rest, and keep workers busy."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+
+from filelock import BaseFileLock
+
+from imdb_lab.store.runs import PROGRESS, RunStore
+from imdb_lab.sweep.cost import Speeds, makespan
+from imdb_lab.sweep.executor import Executor, WorkerDiedError
+from imdb_lab.sweep.plan import Job
+from imdb_lab.sweep.progress import Display
+
+POLL_SECONDS = 0.25
+
+
+@dataclass
+class InFlight:
+    job: Job
+    lock: BaseFileLock
+    fraction: float = 0
+    first_seen: tuple[float, float] | None = None  # (time, fraction) once training had begun
+
+    def full_seconds(self) -> float | None:
+        """The length of the whole run, at the pace seen so far."""
+        if self.first_seen is None or self.fraction - self.first_seen[1] < 0.05:
+            return None
+        return (time.monotonic() - self.first_seen[0]) / (self.fraction - self.first_seen[1])
+
+
+class Runner:
+    def __init__(self, store: RunStore, executor: Executor, display: Display) -> None:
+        self.store, self.executor, self.display = store, executor, display
+        self._in_flight: dict[Future[None], InFlight] = {}
+        self._attempted: set[str] = set()  # a failed run is retried by the next invocation
+        self._speeds: Speeds | None = None
+
+    def run(self, jobs: list[Job], on_tick: Callable[[bool], None] = lambda ended: None) -> None:
+        """Returns when every job has ended. `on_tick` is told whether a run just did."""
+        waiting = list({job.run_id: job for job in jobs if self._is_missing(job)}.values())
+        self.display.add_runs(len(waiting))
+        while waiting or self._in_flight:
+            before = len(waiting) + len(self._in_flight)
+            self._collect()
+            waiting = [job for job in waiting if not self._start(job)]
+            running = [(run.job, run.fraction) for run in self._in_flight.values()]
+            self.display.update(running, self._seconds_left(waiting))
+            on_tick(len(waiting) + len(self._in_flight) < before)
+            if self._in_flight:
+                wait(self._in_flight, POLL_SECONDS, FIRST_COMPLETED)
+            elif waiting:
+                time.sleep(POLL_SECONDS)
+
+    def close(self) -> None:
+        self.executor.close()
+        for run in self._in_flight.values():
+            run.lock.release()
+
+    def _is_missing(self, job: Job) -> bool:
+        return job.run_id not in self._attempted and not self.store.folder(job.run_id).is_done()
+
+    def _start(self, job: Job) -> bool:
+        """Whether the job has stopped waiting."""
+        if len(self._in_flight) >= self.executor.capacity():
+            return False
+        folder = self.store.folder(job.run_id)
+        lock = folder.try_lock()
+        if lock is None:
+            self.display.say_once(f"{job.title}: another sweep is training this; waiting for it.")
+            return False
+        if folder.is_done():
+            lock.release()
+            self.display.finish(job, folder.read())
+            return True
+        folder.clear_for_training()
+        if job.continues:
+            folder.adopt_checkpoint(self.store.folder(job.continues))
+        self._attempted.add(job.run_id)
+        self._in_flight[self.executor.submit(job.spec, folder)] = InFlight(job, lock)
+        self.display.start(job)
+        return True
+
+    def _collect(self) -> None:
+        for future, run in list(self._in_flight.items()):
+            folder = self.store.folder(run.job.run_id)
+            if (fraction := folder.progress()) is not None:
+                run.fraction = fraction
+                run.first_seen = run.first_seen or (time.monotonic(), fraction)
+            if not future.done():
+                continue
+            try:
+                future.result()
+            except WorkerDiedError as death:
+                if not folder.is_done():
+                    folder.write(run.job.spec, status="failed", error=str(death))
+            (folder.path / PROGRESS).unlink(missing_ok=True)
+            record = folder.read()
+            self._in_flight.pop(future).lock.release()
+            if record and self._speeds:
+                self._speeds.add(record)
+            self.display.finish(run.job, record)
+
+    def _seconds_left(self, waiting: list[Job]) -> float | None:
+        speeds = self._speeds = self._speeds or Speeds(self.store.newest_first())
+        running = list(self._in_flight.values())
+        paces = [seconds / run.job.work for run in running if (seconds := run.full_seconds())]
+        left = []
+        for job, fraction in [(r.job, r.fraction) for r in running] + [(j, 0) for j in waiting]:
+            seconds = speeds.seconds(job.spec.settings, job.sizes)
+            if seconds is None and not paces:
+                return None
+            left.append((seconds or max(paces) * job.work) * (1 - fraction))
+        return makespan(left, self.executor.capacity())

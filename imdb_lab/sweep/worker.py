@@ -1,0 +1,71 @@
+"""What happens inside a worker process, local or remote."""
+
+import os
+import platform
+import signal
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import psutil
+
+from imdb_lab.files import write_text
+from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.runs import RunFolder
+
+ERROR_LOG = "error.log"
+
+
+def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, str]:
+    """Settings that only take effect before TensorFlow is imported."""
+    libraries = ("OMP", "OPENBLAS", "MKL")
+    environment = {f"{library}_NUM_THREADS": str(threads) for library in libraries} | {
+        "TF_NUM_INTRAOP_THREADS": str(threads),
+        "TF_NUM_INTEROP_THREADS": "1",
+        "TF_CPP_MIN_LOG_LEVEL": "3",
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    }
+    if platform.machine().lower() in ("x86_64", "amd64"):
+        environment["TF_ENABLE_ONEDNN_OPTS"] = "1"  # off by default on AMD, and much faster
+    if gpu is not None:
+        environment["CUDA_VISIBLE_DEVICES"] = gpu
+    return environment
+
+
+def start_local_worker(parent_pid: int) -> None:
+    """Leaves the terminal and Ctrl-C to the parent, and ties this process's life to it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with Path(os.devnull).open("wb") as sink:
+        os.dup2(sink.fileno(), 1)
+        os.dup2(sink.fileno(), 2)
+    threading.Thread(target=_exit_with, args=(parent_pid,), daemon=True).start()
+
+
+def _exit_with(pid: int) -> None:
+    try:
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    finally:
+        os._exit(1)
+
+
+def execute(spec: RunSpec, folder: RunFolder) -> None:
+    """Trains the run. A failure becomes its record; only a failure to write is raised."""
+    from imdb_lab.training.run import train_run
+
+    try:
+        train_run(spec, folder)
+    except OSError:
+        raise
+    except Exception as error:
+        reason = str(error)
+        if not isinstance(error, FloatingPointError):
+            write_text(folder.path / ERROR_LOG, traceback.format_exc())
+            last_line = (reason.strip().splitlines() or [""])[-1][:200]
+            reason = f"{type(error).__name__}: {last_line} (see {ERROR_LOG} in the run's folder)"
+        folder.write(spec, status="failed", error=reason)
+    else:
+        (folder.path / ERROR_LOG).unlink(missing_ok=True)
