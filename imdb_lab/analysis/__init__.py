@@ -1,0 +1,1 @@
+"""From stored runs to tables, statistics and findings. Nothing here imports Keras."""

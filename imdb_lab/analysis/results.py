@@ -1,0 +1,220 @@
+"""An experiment with its runs, read back from the store."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from imdb_lab.analysis.statistics import Verdict, difference, judge, mean_interval
+from imdb_lab.config.schema import Settings
+from imdb_lab.errors import LabError
+from imdb_lab.store.experiments import read_experiment
+from imdb_lab.store.records import ExperimentRecord, Point, RunRecord, VariantRecord
+from imdb_lab.store.runs import RunStore
+
+BASELINE = "baseline"
+NO_RESULT = "no verdict: no finished run"
+ONE_SEED = "no verdict: one seed"
+OTHER_DATA = "no verdict: different test data"
+
+
+@dataclass(frozen=True)
+class VariantResult:
+    record: VariantRecord
+    runs: dict[int, RunRecord | None]  # by seed; None is pending
+    store: RunStore
+
+    @property
+    def label(self) -> str:
+        return self.record.label
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.record.parsed_settings()
+
+    @cached_property
+    def done(self) -> list[RunRecord]:
+        return [run for run in self.runs.values() if run and run.status == "done"]
+
+    @property
+    def test_set(self) -> tuple[str, int]:
+        """Equal for variants that were scored on the same reviews."""
+        return self.record.data.fingerprint, self.record.sizes["test"]
+
+    def values(self, score: str) -> list[float]:
+        return [getattr(run.scores, score) for run in self.done]
+
+    def mean(self, score: str) -> float:
+        return float(np.mean(self.values(score))) if self.done else np.nan
+
+    def interval(self, score: str) -> tuple[float, float, float]:
+        mean, low, high = mean_interval(self.values(score))
+        ceiling = 1 if score.endswith("accuracy") else np.inf
+        return mean, float(np.maximum(low, 0)), float(np.minimum(high, ceiling))
+
+    def curve(self, measure: str) -> np.ndarray:
+        """(seeds, points) of one `Point` field; NaN after a run has stopped early."""
+        histories: list[list[Point]] = [run.history for run in self.done]
+        values = np.full((len(histories), max(map(len, histories))), np.nan)
+        for row, history in zip(values, histories, strict=True):
+            row[: len(history)] = [getattr(point, measure) for point in history]
+        return values
+
+    def mean_curve(self, measure: str) -> np.ndarray:
+        return np.asarray(np.nanmean(self.curve(measure), axis=0))
+
+    def best_run(self) -> RunRecord:
+        """By validation. Where that is the test set, nothing may be picked, so it is the first."""
+        if self.settings.validates_on_test:
+            return self.done[0]
+        ranks = list(
+            zip(self.values("val_accuracy"), -np.array(self.values("val_loss")), strict=True)
+        )
+        return self.done[ranks.index(max(ranks))]
+
+    def correct(self) -> np.ndarray:
+        """(seeds, test reviews), true where the prediction is right."""
+        stored = (self.store.folder(run.run_id).predictions() for run in self.done)
+        return np.array(
+            [probabilities.argmax(axis=1) == labels for probabilities, labels in stored]
+        )
+
+
+@dataclass(frozen=True)
+class Results:
+    record: ExperimentRecord
+    variants: list[VariantResult]
+    folder: Path
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """For commands that need something to show."""
+        results = cls.of(read_experiment(Path(folder)), Path(folder))
+        if not results.finished:
+            raise LabError(
+                f"{folder}: none of its runs are finished in {results.store.out / '_runs'}. "
+                f"Train them with `{results.record.command}`."
+            )
+        return results
+
+    @classmethod
+    def of(cls, record: ExperimentRecord, folder: Path) -> Self:
+        store = RunStore(
+            folder.parent if folder.name not in ("", "..") else folder.resolve().parent
+        )
+        variants = [
+            VariantResult(v, {seed: store.folder(i).read() for seed, i in v.runs.items()}, store)
+            for v in record.variants
+        ]
+        return cls(record, variants, folder)
+
+    @property
+    def store(self) -> RunStore:
+        return self.variants[0].store
+
+    @property
+    def finished(self) -> list[VariantResult]:
+        return [variant for variant in self.variants if variant.done]
+
+    @property
+    def baseline(self) -> VariantResult:
+        return next(variant for variant in self.variants if variant.label == self.record.baseline)
+
+    @property
+    def validates_on_test(self) -> bool:
+        return any(variant.settings.validates_on_test for variant in self.variants)
+
+    def has_failures(self) -> bool:
+        trials = self.record.search.trials if self.record.search else []
+        tried = [self.store.folder(trial.run_id).status() for trial in trials if trial.run_id]
+        return "failed" in tried or any(len(v.done) < len(v.runs) for v in self.variants)
+
+    def data_name(self, variants: list[VariantResult] | None = None) -> str:
+        """The data, with whatever a reader must not overlook about it."""
+        variants = variants or self.variants
+        titles = dict.fromkeys(variant.record.data.title for variant in variants)
+        on_test = any(variant.settings.validates_on_test for variant in variants)
+        flags = ["quick run"] * self.record.quick + ["validated on the test set"] * on_test
+        return " and ".join(titles) + (f" ({', '.join(flags)})" if flags else "")
+
+    def winner(self) -> VariantResult | None:
+        """The best mean validation score, if every variant was validated on the same reviews."""
+        splits = {(v.record.data.fingerprint, v.settings.data.validation) for v in self.finished}
+        if self.validates_on_test or len(splits) != 1:
+            return None
+        if self.record.search and self.record.search.objective == "val_loss":
+            return min(self.finished, key=lambda variant: variant.mean("val_loss"))
+        return max(self.finished, key=lambda v: (v.mean("val_accuracy"), -v.mean("val_loss")))
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """Each variant's test accuracy against the baseline's."""
+        baseline, verdicts, comparable = self.baseline, {}, []
+        for variant in self.variants:
+            pair = (variant, baseline)
+            gap = variant.mean("test_accuracy") - baseline.mean("test_accuracy")
+            if variant is baseline:
+                verdicts[variant.label] = Verdict(BASELINE, gap)
+            elif not all(side.done for side in pair):
+                verdicts[variant.label] = Verdict(NO_RESULT)
+            elif variant.test_set != baseline.test_set:
+                verdicts[variant.label] = Verdict(OTHER_DATA)
+            elif any(len(side.done) == 1 and not side.settings.is_linear for side in pair):
+                verdicts[variant.label] = Verdict(ONE_SEED, gap)
+            else:
+                comparable.append(variant)
+        if comparable:
+            reference = baseline.correct()
+            judged = judge([difference(variant.correct(), reference) for variant in comparable])
+            verdicts |= dict(zip((v.label for v in comparable), judged, strict=True))
+        return verdicts
+
+
+def combine(experiments: list[Results], folder: Path) -> Results:
+    """One family of comparisons against the first experiment's baseline. Shared runs count once."""
+    first = experiments[0]
+    variants: dict[object, VariantResult] = {}
+    for results in experiments:
+        for variant in results.finished:
+            if variant.test_set != first.finished[0].test_set or (
+                results.record.quick != first.record.quick
+            ):
+                raise LabError(
+                    f"{results.folder}: '{variant.label}' was tested on {_test_data(results, variant)}"
+                    f", but {first.folder} on {_test_data(first, first.finished[0])}. Results from "
+                    "different data can't be ranked; run both on the same data."
+                )
+            label = f"{results.record.name}: {variant.label}"
+            while any(other.label == label for other in variants.values()):
+                label += "'"
+            key = _same_model(variant)
+            if twin := variants.get(key):
+                label = twin.label
+                runs = variant.runs | {seed: run for seed, run in twin.runs.items() if run}
+                variant = replace(variant, runs=runs) if not twin.settings.is_linear else twin
+            variants[key] = replace(
+                variant, record=variant.record.model_copy(update={"label": label})
+            )
+    baseline = variants.get(_same_model(first.baseline), next(iter(variants.values())))
+    record = first.record.model_copy(
+        update={
+            "name": " and ".join(results.record.name for results in experiments),
+            "question": "",
+            "varied": [*dict.fromkeys(key for r in experiments for key in r.record.varied)],
+            "grid": [],
+            "search": None,
+            "baseline": baseline.label,
+        }
+    )
+    return Results(record, list(variants.values()), folder)
+
+
+def _same_model(variant: VariantResult) -> object:
+    return tuple(item for item in variant.settings.changed().items() if item[0] != "data.source")
+
+
+def _test_data(results: Results, variant: VariantResult) -> str:
+    fingerprint, size = variant.test_set
+    return f"{size:,} reviews of {results.data_name([variant])}, fingerprint {fingerprint[:8]}"

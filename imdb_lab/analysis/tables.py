@@ -1,0 +1,131 @@
+"""The result tables, as DataFrames and as CSV."""
+
+from typing import Any
+
+import pandas as pd
+
+from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.config.values import show
+from imdb_lab.store.records import Point, Scores
+
+SUMMARY_SCORES = ("val_loss", "val_accuracy", "test_accuracy", "train_seconds")
+
+
+def _identity(results: Results, variant: VariantResult) -> dict[str, Any]:
+    used = variant.record.settings
+    values = {key: _cell(used[key]) if key in used else None for key in results.record.varied}
+    return {"variant": variant.label, **values}
+
+
+def _cell(value: Any) -> Any:
+    # An empty cell means that the variant doesn't use the setting.
+    return show(value) if value is None else value
+
+
+def runs_table(results: Results) -> pd.DataFrame:
+    rows = [
+        {
+            "run_id": variant.record.runs.get(seed) or (run and run.run_id),
+            **_identity(results, variant),
+            "seed": seed,
+            "status": run.status if run else "pending",
+            **(
+                run.scores.model_dump()
+                if run and run.scores
+                else dict.fromkeys(Scores.model_fields)
+            ),
+            "error": run.error if run else "",
+            "data": results.data_name([variant]),
+        }
+        for variant in results.variants
+        for seed, run in variant.runs.items()
+    ]
+    return pd.DataFrame(rows).astype(
+        dict.fromkeys(Scores.model_fields, float) | {"params": "Int64"}
+    )
+
+
+def history_table(results: Results) -> pd.DataFrame:
+    rows = [
+        [run.run_id, variant.label, run.seed, *point.model_dump().values(), data]
+        for variant in results.variants
+        for data in [results.data_name([variant])]
+        for run in variant.done
+        for point in run.history
+    ]
+    return pd.DataFrame(rows, columns=["run_id", "variant", "seed", *Point.model_fields, "data"])
+
+
+def summary_table(results: Results) -> pd.DataFrame:
+    rows = []
+    for variant in results.variants:
+        row = _identity(results, variant) | {
+            "n": len(variant.done),
+            "params": variant.mean("params"),
+        }
+        for score in SUMMARY_SCORES:
+            names = (f"{score}_mean", f"{score}_ci_low", f"{score}_ci_high")
+            row |= dict(zip(names, variant.interval(score), strict=True))
+        verdict = results.verdicts[variant.label]
+        rows.append(
+            row
+            | {
+                "best_epoch_mean": variant.mean("best_epoch"),
+                "difference": verdict.difference,
+                "difference_ci_low": verdict.low,
+                "difference_ci_high": verdict.high,
+                "p_holm": verdict.p_holm,
+                "verdict": verdict.word,
+                "could_hide": verdict.could_hide,
+                "data": results.data_name([variant]),
+            }
+        )
+    return pd.DataFrame(rows).astype({"params": "Int64"})
+
+
+def trials_table(results: Results) -> pd.DataFrame:
+    """A search's trials. It has no test scores, so that nobody is tempted to choose by them."""
+    rows, number = [], 0
+    seconds: dict[str | None, float] = {}
+    for trial in results.record.search.trials if results.record.search else []:
+        run = results.store.folder(trial.run_id).read() if trial.run_id else None
+        scores = run.scores if run else None
+        number += trial.run_id is not None
+        seconds[trial.run_id] = scores.train_seconds if scores else 0
+        # A promoted run's clock includes the run that it continues.
+        spent = seconds[trial.run_id] - (seconds.get(trial.continues, 0) if trial.continues else 0)
+        rows.append(
+            {
+                "trial": number if trial.run_id else None,
+                "run_id": trial.run_id,
+                **{key: _cell(value) for key, value in trial.values.items()},
+                "stop_epoch": trial.stop_epoch,
+                "continues": trial.continues,
+                "status": run.status if run else "pending" if trial.run_id else "invalid",
+                "val_loss": scores.val_loss if scores else float("nan"),
+                "val_accuracy": scores.val_accuracy if scores else float("nan"),
+                "train_seconds": max(spent, 0),
+                "error": run.error if run else trial.error,
+                "data": results.data_name(),
+            }
+        )
+    return pd.DataFrame(rows).astype({"trial": "Int64"}) if rows else pd.DataFrame()
+
+
+def all_tables(results: Results) -> dict[str, pd.DataFrame]:
+    makers = {"runs": runs_table, "history": history_table, "summary": summary_table}
+    if results.record.search:
+        makers["trials"] = trials_table
+    return {name: make(results) for name, make in makers.items()}
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def defuse(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if risky else cell
+
+    text_columns = table.select_dtypes(exclude=["number", "bool"])
+    safe = table.assign(**{name: table[name].map(defuse) for name in text_columns})
+    return str(safe.to_csv(index=False, lineterminator="\n"))

@@ -1,0 +1,10 @@
+def predict():
+    pass
+
+
+def explain():
+    pass
+
+
+def walkthrough():
+    pass

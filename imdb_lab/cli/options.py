@@ -1,0 +1,18 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Out = Annotated[Path, Option(metavar="DIR", help="The results folder.")]
+ResultFolders = Annotated[
+    list[Path], Argument(metavar="RESULT...", help="Experiments' folders, such as results/heads.")
+]
+RunPath = Annotated[
+    Path,
+    Argument(
+        metavar="RUN", help="A run's folder, or an experiment's for its best run by validation."
+    ),
+]
+PageFolder = Annotated[Path | None, Option(metavar="DIR", help="Where the page and pictures go.")]

@@ -1,0 +1,95 @@
+"""`sweep` and `init`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from imdb_lab.cli.options import Out
+from imdb_lab.cli.terminal import note, print_results, print_table
+from imdb_lab.report.blocks import Table
+from imdb_lab.shipped_files import copy_shipped
+
+if TYPE_CHECKING:
+    from imdb_lab.workflow import Sweep
+
+
+def sweep(
+    config: Annotated[Path, Argument(help="An experiment file, such as configs/heads.yaml.")],
+    overrides: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")
+    ] = None,
+    quick: Annotated[
+        bool, Option("--quick", help="Fewer, shorter reviews and two seeds, into NAME-quick.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List the runs and estimate the time; train nothing.")
+    ] = False,
+    workers: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Runs at a time. Default: what cores and memory allow."),
+    ] = None,
+    threads: Annotated[int, Option(min=1, metavar="N", help="Threads in each worker.")] = 1,
+    out: Out = Path("results"),
+    data: Annotated[
+        Path | None, Option(metavar="PATH", help="Your copy of the IMDB archive, or its folder.")
+    ] = None,
+    offline: Annotated[bool, Option("--offline", help="Never download.")] = False,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Train on the workers of this Dask scheduler.")
+    ] = None,
+) -> None:
+    """Train an experiment's missing runs, and write its tables, figures and report."""
+    from imdb_lab.config.experiment import load_experiment
+
+    experiment = load_experiment(config, overrides or [], quick)
+
+    from imdb_lab.workflow import Options, Sweep
+
+    options = Options(out, workers, threads, data, offline, scheduler)
+    planned = Sweep(experiment, config, overrides or [], options)
+    if dry_run:
+        return _print_preview(planned)
+    try:
+        results = planned.run()
+    except KeyboardInterrupt:
+        note("Interrupted. The same command carries on from the last checkpoints.")
+        raise Exit(130) from None
+    written = [planned.folder / name for name in ("best.yaml", "report.md")]
+    print_results(results, planned.figures + [path for path in written if path.exists()])
+    if results.has_failures():
+        note("Some runs failed. The same command tries them again.")
+        raise Exit(1)
+
+
+def _print_preview(planned: "Sweep") -> None:
+    from imdb_lab.sweep.progress import duration
+
+    preview, experiment = planned.preview(), planned.experiment
+    print(f"{experiment.name} on {planned.jobs[0].spec.data.title}, into {planned.folder}")
+    if search := experiment.search:
+        print(
+            f"A {search.options.method} search of up to {experiment.max_trials} trials over "
+            f"{', '.join(search.parameters)}. Then its {search.options.finalists} best run beside "
+            "the default:"
+        )
+    rows = [[job.label, str(job.spec.seed), job.run_id, status] for job, status in preview.runs]
+    print_table(Table(["Variant", "Seed", "Run", "Status"], rows, "lrll"))
+    missing = sum(status != "done" for _, status in preview.runs)
+    print(f"{len(rows)} runs: {len(rows) - missing} done, {missing} to train.")
+    if preview.seconds is None:
+        print("No time estimate until a run has finished in this results folder.")
+    elif preview.seconds:
+        proviso = ", if no trial is stored and each costs what the default does" * bool(search)
+        print(
+            f"Estimated time: about {duration(preview.seconds)} with {preview.workers} workers{proviso}."
+        )
+
+
+def init(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put them.")] = Path(),
+) -> None:
+    """Copy the shipped configs/ and sweeps/ to a folder, keeping any file already there."""
+    copied, kept = copy_shipped(folder)
+    print(f"Copied {len(copied)} files" + f"; kept {len(kept)} already there" * bool(kept) + ".")
+    print(f"Next: imdb-lab sweep {folder / 'configs' / 'heads.yaml'} --quick")

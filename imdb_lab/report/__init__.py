@@ -1,0 +1,1 @@
+"""Figures and documents. Nothing here imports Keras."""

@@ -1,0 +1,53 @@
+"""The parts of a document. Every string in them is plain text, except a student's notes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+    align: str  # a letter for each column: l or r
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: Path  # a PNG
+    caption: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Notes:
+    markdown: str
+    folder: Path  # where the pictures that it names are
+
+
+Block = Heading | Paragraph | Bullets | Table | Picture | Code | Quote | Notes

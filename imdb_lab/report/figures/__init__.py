@@ -1,0 +1,31 @@
+"""The figures of an experiment."""
+
+from matplotlib.figure import Figure
+
+from imdb_lab.analysis.results import Results
+from imdb_lab.report.figures import comparison, curves, heatmap, search
+
+CAPTIONS = {
+    "curves": "Training and validation curves: the mean over seeds, in a band from the lowest seed "
+    "to the highest.",
+    "comparison": "Test accuracy of each seed, the mean and its 95% interval, and the difference "
+    "from the baseline.",
+    "heatmap": "Mean test accuracy at each point of the grid.",
+    "time": "Mean test accuracy against the time spent in training steps.",
+    "search_progress": "The best validation score against the training time spent.",
+    "search_parameters": "Each trial's validation score against each parameter.",
+    "search_parallel": "Each trial as a line through its parameters and its score.",
+}
+
+
+def draw_figures(results: Results) -> dict[str, Figure]:
+    """The figures that apply, by file stem."""
+    figures = search.draw_search(results)
+    if results.finished:
+        figures["curves"] = curves.draw_curves(results)
+        figures["comparison"] = comparison.draw_comparison(results)
+        if len(results.record.grid) == 2:
+            figures["heatmap"] = heatmap.draw_heatmap(results)
+        if len(results.finished) > 1:
+            figures["time"] = comparison.draw_time(results)
+    return figures

@@ -1,0 +1,90 @@
+"""comparison.png and time.png: how the variants score, and what that costs."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.statistics import BETTER, WORSE
+from imdb_lab.report.figures import style
+
+
+@style.styled
+def draw_comparison(results: Results) -> Figure:
+    variants, note = style.shown_variants(results)
+    labels = [f"{style.wrapped(v.label, 34)}\n{v.mean('params'):,.0f} parameters" for v in variants]
+    lines = max(label.count("\n") + 1 for label in labels)
+    figure = style.titled_figure(
+        results,
+        10 if len(variants) > 1 else 8,
+        0.9 + (0.17 * lines + 0.14) * max(len(variants), 2),
+        "Circles are seeds, diamonds their mean, bars 95% intervals." + note,
+    )
+    panels = figure.subplots(1, 1 + (len(results.variants) > 1), sharey=True, squeeze=False)[0]
+    for row, variant in enumerate(variants):
+        _scores(panels[0], row, variant)
+    panels[0].set_yticks(range(len(variants)), labels, fontsize=9)
+    panels[0].set(xlabel="Test accuracy (%)", ylim=(len(variants) - 0.45, -0.6))
+    if len(panels) > 1:
+        _differences(panels[1], results, variants)
+    for axes in panels:
+        axes.margins(x=0.12)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="y", visible=False)
+    return figure
+
+
+def _scores(axes: Axes, row: int, variant: VariantResult) -> None:
+    mean, low, high = 100 * np.array(variant.interval("test_accuracy"))
+    seeds = 100 * np.array(variant.values("test_accuracy"))
+    axes.plot([low, high], [row, row], color=style.BLUE, linewidth=2)
+    axes.plot(seeds, np.full(len(seeds), row + 0.22), "o", color=style.GREY, mfc="none", ms=4)
+    axes.plot(mean, row, "D", color=style.BLUE, markersize=6)
+    axes.annotate(
+        f"{mean:.2f}", (mean, row), (0, 6), textcoords="offset points", ha="center", size=8
+    )
+
+
+def _differences(axes: Axes, results: Results, variants: list[VariantResult]) -> None:
+    axes.axvline(0, color="black", linewidth=0.8)
+    for row, variant in enumerate(variants):
+        verdict = results.verdicts[variant.label]
+        colour = {BETTER: style.GREEN, WORSE: style.ORANGE}.get(verdict.word, style.GREY)
+        axes.plot([100 * verdict.low, 100 * verdict.high], [row, row], color=colour, linewidth=2)
+        axes.plot(100 * verdict.difference, row, "D", color=colour, markersize=6)
+        beside = axes.get_yaxis_transform()
+        axes.text(1.03, row, style.wrapped(verdict.word, 15), transform=beside, va="center", size=9)
+    axes.set_xlabel("Difference from the baseline (points)")
+    axes.spines["left"].set_visible(False)
+
+
+@style.styled
+def draw_time(results: Results) -> Figure:
+    variants, note = style.shown_variants(results)
+    labels = [style.wrapped(variant.label, 36) for variant in variants]
+    columns = math.ceil(len(variants) / 24)
+    height = max(3.6, 0.21 * sum(label.count("\n") + 1 for label in labels) / columns + 0.5)
+    note = "Bars are 95% intervals over seeds." + note
+    figure = style.titled_figure(results, 6 + 3 * columns, height, note)
+    axes, count, keys = figure.subplots(), len(style.COLOURS), []
+    seconds = [max(variant.mean("train_seconds"), 0.01) for variant in variants]
+    for index, (variant, x) in enumerate(zip(variants, seconds, strict=True)):
+        mean, low, high = 100 * np.array(variant.interval("test_accuracy"))
+        colour, marker = (
+            style.COLOURS[index % count],
+            style.MARKERS[(index + index // count) % count],
+        )
+        axes.plot([x, x], [low, high], color=colour, alpha=0.5)
+        keys += axes.plot(x, mean, marker, color=colour, markersize=8)
+    if max(seconds) > 20 * min(seconds):
+        axes.set_xscale("log")
+        style.plain_log_ticks(axes.xaxis)
+    else:
+        axes.set_xlim(0, 1.1 * max(seconds))
+    axes.set(xlabel="Training time of a run (s)", ylabel="Test accuracy (%)")
+    axes.legend(keys, labels, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=9, ncols=columns)
+    return figure

@@ -1,0 +1,76 @@
+#let blocks = json("content.json")
+#set document(title: blocks.first().text)
+#set page(paper: "a4", margin: 2cm, numbering: "1")
+#set text(size: 10.5pt)
+#show heading: set block(above: 1.4em, below: 0.8em)
+#show raw.where(block: true): block.with(fill: luma(245), inset: 8pt, width: 100%)
+
+#let ruled(columns, header, cells, align: left) = block(text(size: 9pt, table(
+  columns: columns,
+  align: align,
+  inset: (x: 4pt, y: 4pt),
+  stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(190) }),
+  table.header(..header.map(strong)),
+  ..cells,
+)))
+
+#let quoted(body) = block(inset: (left: 10pt, y: 3pt), stroke: (left: 2pt + luma(200)), body)
+
+// As wide as the text, unless that would make it too tall for a page.
+#let picture(path) = layout(size => {
+  let wide = image(path, width: size.width)
+  if measure(wide).height > 22cm { image(path, height: 22cm) } else { wide }
+})
+
+// A node of the student's Markdown notes.
+#let note(node) = {
+  let inner(parent) = parent.children.map(note).join()
+  let kind = node.type
+  if kind == "text" { node.content }
+  else if kind == "softbreak" { " " }
+  else if kind == "hardbreak" { linebreak() }
+  else if kind == "paragraph" { inner(node) + parbreak() }
+  else if kind == "heading" { heading(level: int(node.tag.last()), [#inner(node)]) }
+  else if kind == "strong" { strong(inner(node)) }
+  else if kind == "em" { emph(inner(node)) }
+  else if kind == "s" { strike(inner(node)) }
+  else if kind == "code_inline" { raw(node.content) }
+  else if kind in ("fence", "code_block") { raw(node.content.trim("\n"), block: true) }
+  else if kind == "bullet_list" { list(..node.children.map(item => [#inner(item)])) }
+  else if kind == "ordered_list" {
+    let start = node.attributes.at("start", default: 1)
+    enum(start: start, ..node.children.map(item => [#inner(item)]))
+  }
+  else if kind == "blockquote" { quoted(inner(node)) }
+  else if kind == "hr" { line(length: 100%) }
+  else if kind == "link" and node.attributes.href != "" {
+    link(node.attributes.href, underline([#inner(node)]))
+  }
+  else if kind == "image" and node.attributes.src != "" { picture(node.attributes.src) }
+  else if kind == "table" {
+    let rows = node.children.map(part => part.children).flatten()
+    let cells(row) = row.children.map(cell => [#inner(cell)])
+    let header = cells(rows.first())
+    ruled(header.len(), header, rows.slice(1).map(cells).flatten())
+  }
+  else { inner(node) }
+}
+
+#for part in blocks {
+  let kind = part.kind
+  if kind == "Heading" { heading(level: part.level, part.text) }
+  else if kind == "Paragraph" { block(sticky: part.text.ends-with(":"), par(part.text)) }
+  else if kind == "Bullets" { list(spacing: 0.9em, ..part.items) }
+  else if kind == "Table" {
+    let sides = part.align.clusters().map(side => if side == "r" { right } else { left })
+    // Numbers stay on one line.
+    let cells = part.rows.map(row => row.zip(sides).map(((cell, side)) => {
+      if side == right { cell.replace(" ", "\u{a0}") } else { cell }
+    }))
+    ruled(part.header.len(), part.header, cells.flatten(), align: sides)
+  }
+  else if kind == "Picture" { figure(picture(part.path), caption: text(size: 9pt, part.caption)) }
+  else if kind == "Code" { raw(part.text, block: true) }
+  else if kind == "Quote" { quoted([#part.text \ #emph(part.source)]) }
+  else if kind == "Notes" { part.nodes.map(note).join() }
+}

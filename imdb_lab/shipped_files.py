@@ -1,0 +1,26 @@
+"""The shipped configs/ and sweeps/, wherever imdb-lab is installed."""
+
+import shutil
+from pathlib import Path
+
+FOLDERS = ("configs", "sweeps")
+
+
+def shipped_root() -> Path:
+    """A wheel carries them inside the package; in a checkout they lie beside it."""
+    package = Path(__file__).parent
+    return package / "shipped" if (package / "shipped").is_dir() else package.parent
+
+
+def copy_shipped(destination: Path) -> tuple[list[Path], list[Path]]:
+    """Returns the files copied, and those kept because they were there already."""
+    copied, kept = list[Path](), list[Path]()
+    for folder in FOLDERS:
+        (destination / folder).mkdir(parents=True, exist_ok=True)
+        for source in sorted((shipped_root() / folder).iterdir()):
+            target = destination / folder / source.name
+            if target.exists():
+                kept.append(target)
+            else:
+                copied.append(Path(shutil.copyfile(source, target)))
+    return copied, kept

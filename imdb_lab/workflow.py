@@ -1,0 +1,163 @@
+"""One invocation of a sweep, from the config to the published folder."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from imdb_lab.config.document import ConfigSource, Overrides
+from imdb_lab.config.experiment import Experiment
+from imdb_lab.data.sources import Sources
+from imdb_lab.errors import LabError
+from imdb_lab.store.experiments import find_experiment, write_experiment
+from imdb_lab.store.records import ExperimentRecord
+from imdb_lab.store.runs import RunStore
+from imdb_lab.sweep import cost
+from imdb_lab.sweep.executor import Executor
+from imdb_lab.sweep.local import LocalExecutor
+from imdb_lab.sweep.plan import Job, Planner, check_memory
+from imdb_lab.sweep.progress import Display
+from imdb_lab.sweep.runner import Runner
+from imdb_lab.sweep.search import DEFAULT_LABEL, Searcher
+
+if TYPE_CHECKING:
+    from imdb_lab.analysis.results import Results
+
+# Drawing takes a core from training, so it waits this many times its own length between goes.
+DRAWING_PATIENCE = 15
+
+
+@dataclass(frozen=True)
+class Options:
+    out: Path
+    workers: int | None = None
+    threads: int = 1
+    data: str | Path | None = None
+    offline: bool = False
+    scheduler: Any = None
+    progress: bool = True
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What `--dry-run` shows."""
+
+    runs: list[tuple[Job, str]]  # with each one's status
+    workers: int
+    seconds: float | None
+
+
+class Sweep:
+    def __init__(
+        self, experiment: Experiment, config: ConfigSource, overrides: Overrides, options: Options
+    ) -> None:
+        if min(options.threads, 1 if options.workers is None else options.workers) < 1:
+            raise LabError("`workers` and `threads` must be at least 1.")
+        if options.scheduler is None:
+            check_memory(experiment)
+        self.experiment, self.options = experiment, options
+        self.store, self.folder = RunStore(options.out), options.out / experiment.name
+        self.display = Display(quiet=not options.progress)
+        for notice in experiment.notices:
+            self.display.say(notice)
+        self.planner = Planner(experiment, Sources(options.data, options.offline, self.display.say))
+        self.jobs = self.planner.jobs(experiment.variants)
+        self.command = self.planner.command(config, overrides)
+        self.record = self.planner.record(experiment.variants, experiment.baseline, self.command)
+        self.workers = options.workers or cost.default_workers(
+            [variant.settings for variant in experiment.variants], options.threads
+        )
+        self.figures: list[Path] = []
+        self._stale, self._next_drawing = False, 0.0
+
+    def preview(self) -> Preview:
+        runs = [(job, self.store.folder(job.run_id).status()) for job in self.jobs]
+        speeds = cost.Speeds(self.store.newest_first())
+        times = [speeds.seconds(j.spec.settings, j.sizes) for j, status in runs if status != "done"]
+        if search := self.experiment.search:
+            to_come = self.experiment.max_trials + search.options.finalists * len(self.jobs)
+            times += [speeds.seconds(self.jobs[0].spec.settings, self.jobs[0].sizes)] * to_come
+        known = [seconds for seconds in times if seconds is not None]
+        total = cost.makespan(known, self.workers) + cost.STARTUP_SECONDS * bool(times)
+        return Preview(runs, self.workers, total if len(known) == len(times) else None)
+
+    def run(self) -> "Results":
+        experiment = self.experiment
+        runner = Runner(self.store, self._executor(), self.display)
+        try:
+            self._begin()
+            if experiment.search:
+                self._search(Searcher(self.planner, experiment.search, runner))
+            stored = sum(self.store.folder(job.run_id).is_done() for job in self.jobs)
+            self.display.say(
+                f"{experiment.name}: {len(self.jobs)} runs on {self.jobs[0].spec.data.title}, "
+                f"{stored} already done."
+            )
+            runner.run(self.jobs, self._tick)
+        except KeyboardInterrupt:
+            runner.close()
+            self._publish(tables_only=True)
+            raise
+        finally:
+            runner.close()
+            self.display.close()
+        return self._publish()
+
+    def _executor(self) -> Executor:
+        if self.options.scheduler is None:
+            return LocalExecutor(self.workers, self.options.threads)
+        from imdb_lab.sweep.cluster import ClusterExecutor
+
+        return ClusterExecutor(self.options.scheduler, self.display.say, self.options.workers)
+
+    def _begin(self) -> None:
+        earlier = find_experiment(self.folder)
+        if earlier and not earlier.describes_the_same(self.record):
+            from imdb_lab.report.publish import remove_outputs
+
+            self.display.say(
+                f"{self.folder} held a different version of this experiment. Its tables and "
+                "figures are being replaced; its runs and your notes are kept."
+            )
+            remove_outputs(self.folder)
+        self._save(self.record)
+        self._stale = True
+
+    def _save(self, record: ExperimentRecord) -> None:
+        self.record = record
+        write_experiment(self.folder, record)
+
+    def _search(self, searcher: Searcher) -> None:
+        def on_tick(ended: bool) -> None:
+            if ended:
+                self._save(self.record.model_copy(update={"search": searcher.record(False)}))
+            self._tick(ended)
+
+        searcher.run(on_tick)
+        finalists = searcher.finalists()
+        self.jobs = self.planner.jobs(finalists)
+        record = self.planner.record(finalists, DEFAULT_LABEL, self.command)
+        self._save(record.model_copy(update={"search": searcher.record(True)}))
+        self.display.say("Training the finalists and the default again, on fresh seeds.")
+
+    def _tick(self, ended: bool) -> None:
+        self._stale |= ended
+        if self._stale:
+            now = time.monotonic()
+            if now >= self._next_drawing:
+                drew = bool(self._publish().finished)
+                self._next_drawing = now + drew * DRAWING_PATIENCE * (time.monotonic() - now)
+            elif ended:
+                self._publish(tables_only=True)
+
+    def _publish(self, tables_only: bool = False) -> "Results":
+        # Imported late, so that workers start up while pandas and matplotlib do.
+        from imdb_lab.analysis.results import Results
+        from imdb_lab.report.publish import publish, write_tables
+
+        results = Results.of(self.record, self.folder)
+        if tables_only:
+            write_tables(results)
+        else:
+            self.figures, self._stale = publish(results), False
+        return results
