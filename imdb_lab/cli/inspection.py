@@ -1,10 +1,106 @@
-def predict():
-    pass
+"""`predict`, `explain` and `walkthrough`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from imdb_lab.cli.options import Out, PageFolder, RunPath
+from imdb_lab.cli.terminal import note, print_blocks
+from imdb_lab.errors import LabError
+from imdb_lab.files import decode
+from imdb_lab.shipped_files import shipped_root
+
+MAX_STRINGS = 8
 
 
-def explain():
-    pass
+def predict(
+    run: RunPath,
+    texts: Annotated[
+        list[str] | None,
+        Argument(metavar="[TEXT]...", help="Each in quotes. Default: stdin's lines."),
+    ] = None,
+    file: Annotated[
+        Path | None, Option(metavar="F", help="A file with one text on each line.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
+) -> None:
+    """Classify raw text with a trained run."""
+    from imdb_lab.explain.trained_run import load_run
+
+    trained, texts = load_run(run), list(texts or [])
+    if file:
+        texts += _lines(file.read_bytes(), str(file))
+    elif not texts and not sys.stdin.isatty():
+        texts = _lines(sys.stdin.buffer.read(), "stdin")
+    if not texts:
+        raise LabError("No text to classify. Give it in quotes, with --file, or on stdin.")
+    predictions = trained.predict(texts)
+    for number, prediction in enumerate(predictions, 1):
+        for warning in prediction.warnings:
+            note(f"Text {number}: {warning}.")
+    if as_json:
+        print(json.dumps([prediction.as_json() for prediction in predictions], indent=1))
+        return
+    for prediction in predictions:
+        text = "".join(c if c.isprintable() else " " for c in prediction.text[:61])
+        confidence = prediction.probabilities[prediction.label]
+        print(f"{prediction.label}  {confidence:6.1%}  {text[:60]}{'…' * (len(text) > 60)}")
 
 
-def walkthrough():
-    pass
+def _lines(content: bytes, source: str) -> list[str]:
+    # Not splitlines(): some IMDB reviews hold characters that it takes for line ends.
+    return [line.strip() for line in decode(content, source).split("\n") if line.strip()]
+
+
+def explain(
+    run: RunPath,
+    texts: Annotated[list[str], Argument(metavar="TEXT...", help="Each in quotes.")],
+    to: PageFolder = None,
+) -> None:
+    """Show each word's effect, every head's attention and the positions, as a page and PNGs."""
+    from imdb_lab.explain.explanation import explain_text, position_vectors
+    from imdb_lab.explain.trained_run import load_run
+    from imdb_lab.report.explain_page import write_explanation
+
+    trained = load_run(run)
+    explanations = [explain_text(trained, text) for text in texts]
+    print(
+        write_explanation(trained, explanations, position_vectors(trained), to or run / "explain")
+    )
+
+
+def walkthrough(
+    strings: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[STRING]...", help="Over a, b and c; 'ac{100}' repeats. Default: aac baac."
+        ),
+    ] = None,
+    to: PageFolder = None,
+    out: Out = Path("results"),
+) -> None:
+    """Train a transformer of width 2 on a toy task, and draw its every step."""
+    from imdb_lab.data.toy import expand
+
+    strings = [expand(written) for written in strings or ["aac", "baac"]]
+    if len(strings) > MAX_STRINGS:
+        raise LabError(
+            f"{len(strings)} strings won't fit the pictures. Give {MAX_STRINGS} at most."
+        )
+
+    from imdb_lab.config.experiment import load_experiment
+    from imdb_lab.workflow import Options, Sweep
+
+    config = shipped_root() / "configs" / "walkthrough.yaml"
+    results = Sweep(load_experiment(config), config, [], Options(out)).run()
+
+    from imdb_lab.explain.toy_steps import trace
+    from imdb_lab.explain.trained_run import load_run
+    from imdb_lab.report.walkthrough_page import PAGE, write_walkthrough
+
+    folder = to or results.folder
+    print_blocks(write_walkthrough(results, trace(load_run(results.folder), strings), folder))
+    print(f"\n{folder / PAGE}")

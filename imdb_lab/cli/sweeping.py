@@ -81,9 +81,8 @@ def _print_preview(planned: "Sweep") -> None:
         print("No time estimate until a run has finished in this results folder.")
     elif preview.seconds:
         proviso = ", if no trial is stored and each costs what the default does" * bool(search)
-        print(
-            f"Estimated time: about {duration(preview.seconds)} with {preview.workers} workers{proviso}."
-        )
+        workers = f"{preview.workers} worker{'s' * (preview.workers > 1)}"
+        print(f"Estimated time: about {duration(preview.seconds)} with {workers}{proviso}.")
 
 
 def init(

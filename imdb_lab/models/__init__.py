@@ -3,6 +3,7 @@
 from imdb_lab.models.attention import SelfAttention
 from imdb_lab.models.classifier import build_classifier
 from imdb_lab.models.embedding import TokenAndPositionEmbedding
+from imdb_lab.models.intermediates import activations
 from imdb_lab.models.pooling import Pooling
 from imdb_lab.models.transformer_block import TransformerBlock
 
@@ -11,5 +12,6 @@ __all__ = [
     "SelfAttention",
     "TokenAndPositionEmbedding",
     "TransformerBlock",
+    "activations",
     "build_classifier",
 ]

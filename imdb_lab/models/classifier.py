@@ -70,8 +70,12 @@ def _recurrent(x: Tensor, padding_mask: Tensor | None, model: ModelSettings) -> 
         last = index == model.num_layers - 1
         name = "pooled" if last else f"recurrent_{index}"
         layer = RECURRENT_LAYERS[model.kind](model.units, return_sequences=not last, name=name)
+        copies = [layer]
         if model.bidirectional:
             layer = keras.layers.Bidirectional(layer, name=name)
+            copies = [layer, layer.forward_layer, layer.backward_layer]
+        for copy in copies:
+            copy.supports_masking = True  # they do, but Keras would warn that they don't
         x = layer(x, mask=padding_mask)
     return x
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from imdb_lab.analysis.findings import caveats, findings
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
 from imdb_lab.config.schema import FIELDS
 from imdb_lab.config.values import show
 from imdb_lab.report.blocks import (
@@ -107,15 +107,11 @@ def _set_up(results: Results) -> list[Block]:
     return [Paragraph(sentence), Bullets([*items, f"Shared: {', '.join(shared)}."])]
 
 
-def confusion_matrix(variant: VariantResult) -> np.ndarray:
-    """Counts of (true class, predicted class) for the variant's best run."""
-    probabilities, labels = variant.store.folder(variant.best_run().run_id).predictions()
-    counts = np.zeros((probabilities.shape[1],) * 2, dtype=int)
+def confusion_table(
+    probabilities: np.ndarray, labels: np.ndarray, classes: tuple[str, ...]
+) -> Table:
+    counts = np.zeros((len(classes), len(classes)), dtype=int)
     np.add.at(counts, (labels, probabilities.argmax(axis=1)), 1)
-    return counts
-
-
-def confusion_table(counts: np.ndarray, classes: tuple[str, ...]) -> Table:
     rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(classes, counts, strict=True)]
     header = ["True label", *(f"Predicted {name}" for name in classes)]
     return Table(header, rows, "l" + "r" * len(classes))
@@ -124,12 +120,12 @@ def confusion_table(counts: np.ndarray, classes: tuple[str, ...]) -> Table:
 def _errors(results: Results) -> list[Block]:
     if not results.finished:
         return []
-    variant = results.winner() or results.finished[0]
-    run = variant.best_run()
-    which = "the first run" if variant.settings.validates_on_test else "the best run by validation"
+    run = results.best_run()
+    label = next(variant.label for variant in results.finished if run in variant.done)
+    which = "the first run" if results.validates_on_test else "the best run by validation"
     blocks: list[Block] = [
-        Paragraph(f"Test predictions of {which} of {variant.label} (seed {run.seed}):"),
-        confusion_table(confusion_matrix(variant), run.data.classes),
+        Paragraph(f"Test predictions of {which} ({label}, seed {run.seed}):"),
+        confusion_table(*results.store.folder(run.run_id).predictions(), run.data.classes),
     ]
     if run.mistakes:
         blocks.append(Paragraph("Its most confident mistakes, shortened:"))

@@ -13,7 +13,8 @@ from imdb_lab.report.notes import local_picture, parser
 
 
 def data_uri(path: Path) -> str:
-    return f"data:{mimetypes.guess_type(path)[0]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+    content = base64.b64encode(path.read_bytes()).decode()
+    return f"data:{mimetypes.guess_type(path)[0]};base64,{content}"
 
 
 def _notes(notes: parts.Notes) -> Markup:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from imdb_lab.errors import LabError
+from imdb_lab.files import decode
 
 NOTES = "notes.md"
 PROMPTS = """\
@@ -41,11 +41,7 @@ def create_notes(folder: Path) -> None:
 def read_discussion(folder: Path, top_level: int) -> str:
     """The notes without comments and unanswered prompts, their headings moved to `top_level`."""
     path = folder / NOTES
-    try:
-        text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise LabError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    text = decode(path.read_bytes(), path) if path.exists() else ""
     # Code is matched first, so that a comment inside it stays.
     text = re.sub(r"(```.*?```|`[^`\n]*`)|<!--.*?-->", lambda m: m[1] or "", text, flags=re.DOTALL)
     for prompt in re.findall(r"^## .*", PROMPTS, re.MULTILINE):

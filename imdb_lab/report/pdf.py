@@ -23,7 +23,7 @@ def to_pdf(blocks: list[parts.Block]) -> bytes:
         content = [_as_data(block, root) for block in blocks]
         (root / "content.json").write_text(json.dumps(content), encoding="utf-8")
         try:
-            return bytes(typst.compile(shutil.copy(TEMPLATE, root), root=scratch))
+            return bytes(typst.compile(str(shutil.copy(TEMPLATE, root)), root=scratch))
         except typst.TypstError as error:
             raise LabError(
                 f"Can't make the PDF ({error}). Check the pictures that notes.md names."

@@ -9,7 +9,7 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import write_bytes, write_text
 from imdb_lab.report.document import build_document
 from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures
-from imdb_lab.report.figures.style import render
+from imdb_lab.report.figures.style import save
 from imdb_lab.report.markdown import to_markdown
 from imdb_lab.report.notes import NOTES, create_notes
 from imdb_lab.store.experiments import RECORD, write_yaml
@@ -25,8 +25,7 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
     paths = []
     for name, figure in draw_figures(results).items():
         for file_format in dict.fromkeys(["png", extra_format]):
-            paths.append(folder / f"{name}.{file_format}")
-            write_bytes(paths[-1], render(figure, file_format))
+            paths.append(save(figure, folder / f"{name}.{file_format}"))
     _write_winner(results)
     create_notes(folder)
     write_text(folder / "report.md", to_markdown(build_document([results]), folder))
@@ -95,11 +94,9 @@ def write_comparison(
     if (folder / RECORD).exists():
         raise LabError(f"{folder}: holds an experiment's results. Choose another folder with --to.")
     combined = combine(experiments, folder)
-    contents = {
-        "summary.csv": to_csv(summary_table(combined)).encode(),
-        f"comparison.{figure_format}": render(comparison.draw_comparison(combined), figure_format),
-        f"time.{figure_format}": render(comparison.draw_time(combined), figure_format),
-    }
-    for name, content in contents.items():
-        write_bytes(folder / name, content)
-    return combined, [folder / name for name in contents]
+    write_text(folder / "summary.csv", to_csv(summary_table(combined)))
+    return combined, [
+        folder / "summary.csv",
+        save(comparison.draw_comparison(combined), folder / f"comparison.{figure_format}"),
+        save(comparison.draw_time(combined), folder / f"time.{figure_format}"),
+    ]

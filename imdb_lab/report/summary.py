@@ -7,9 +7,9 @@ from imdb_lab.analysis.results import BASELINE, Results
 from imdb_lab.report.blocks import Table
 
 LEGEND = (
-    "Accuracies are in %, and differences from the baseline in points. ± gives a 95% interval: over "
-    "seeds for an accuracy, over seeds and test reviews for a difference. Verdicts allow for the "
-    "number of comparisons (Holm). Epoch is where the scored checkpoint was taken."
+    "Accuracies are in %, and differences from the baseline in points. ± gives a 95% interval: "
+    "over seeds for an accuracy, over seeds and test reviews for a difference. Verdicts allow "
+    "for the number of comparisons (Holm). Epoch is where the scored checkpoint was taken."
 )
 
 

@@ -42,6 +42,7 @@ def _folded(layer: Any, askers: Tensor, x: Tensor, key_bias: Tensor, pair_bias: 
     in_bias = ops.einsum("hs,vhs->hv", layer.query_bias, key_kernel)
     out_kernel = ops.einsum("vhs,hsw->hvw", layer.value_kernel, layer.output_kernel)
     out_bias = ops.einsum("hs,hsw->w", layer.value_bias, layer.output_kernel) + layer.output_bias
+    out_bias += 0 * ops.sum(layer.key_bias)  # its gradient is 0, and Keras warns of a missing one
 
     # Heads become extra rows, (batch, askers * heads, width), which needs no transpose.
     queries = ops.reshape(_project(askers, in_kernel, in_bias), (batch, -1, width))

@@ -21,7 +21,7 @@ def grid_scores(results: Results) -> tuple[list[Any], list[Any], np.ndarray]:
 @style.styled
 def draw_heatmap(results: Results) -> Figure:
     rows, columns, scores = grid_scores(results)
-    note = "Mean test accuracy ± its 95% interval. Unmarked cells have no verdict against the baseline."
+    note = "Means ± 95% intervals. Cells that detectably differ from the baseline say so."
     width, height = min(max(7, 2.5 + 1.2 * len(columns)), 30), min(1.2 + 0.75 * len(rows), 30)
     figure = style.titled_figure(results, width, height, note)
     axes = figure.subplots()
@@ -33,7 +33,7 @@ def draw_heatmap(results: Results) -> Figure:
         word = results.verdicts[variant.label].word
         text = f"{mean:.1f}" + f" ± {mean - low:.1f}" * (len(variant.done) > 1)
         text += f"\n{word}" * (word in (BETTER, WORSE) or variant is results.baseline)
-        colour = "white" if image.norm(mean) < 0.55 else "black"
+        colour = "white" if mean < 100 * (np.nanmin(scores) + np.nanmax(scores)) / 2 else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
     axes.set_xticks(range(len(columns)), [show(value) for value in columns])
     axes.set_yticks(range(len(rows)), [show(value) for value in rows])

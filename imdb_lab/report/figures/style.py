@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.files import write_bytes
 
 # Okabe and Ito's colour-blind-safe palette, with grey in place of its faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
@@ -58,12 +60,21 @@ def render(figure: Figure, file_format: str = "png") -> bytes:
     return content.getvalue()
 
 
+def save(figure: Figure, path: Path) -> Path:
+    write_bytes(path, render(figure, path.suffix[1:]))
+    return path
+
+
 def titled_figure(results: Results, width: float, height: float, note: str) -> Figure:
-    """`height` is for the plots; room is added for the question and the line naming the data."""
-    title = textwrap.wrap(
-        results.record.question or results.record.name, int(width * 9), max_lines=3
-    )
-    subtitle = textwrap.wrap(f"Data: {results.data_name()}. {note}", int(width * 13.5))
+    """Headed by the experiment's question and the name of its data."""
+    title = results.record.question or results.record.name
+    return headed_figure(title, f"Data: {results.data_name()}. {note}", width, height)
+
+
+def headed_figure(heading: str, note: str, width: float, height: float) -> Figure:
+    """`height` is for the plots, in inches; room for the heading is added."""
+    title = textwrap.wrap(heading, int(width * 9), max_lines=3)
+    subtitle = textwrap.wrap(note, int(width * 13.5))
     header = 0.2 + 0.23 * len(title) + 0.17 * len(subtitle)
     total = height + header
     figure = Figure(figsize=(width, total))

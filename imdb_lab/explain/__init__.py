@@ -1,0 +1,1 @@
+"""Looking inside a trained run: predictions, activations and word effects."""

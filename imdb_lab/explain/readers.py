@@ -1,0 +1,121 @@
+"""How each family of models gets from text to logits."""
+
+import re
+import zipfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from imdb_lab.config.schema import Settings
+from imdb_lab.data import toy
+from imdb_lab.data.batches import predict_in_batches
+from imdb_lab.data.tokenizer import FIRST_WORD, UNKNOWN, Layout, Vocabulary, tokenize
+from imdb_lab.errors import LabError
+from imdb_lab.quiet import import_keras
+from imdb_lab.store.runs import MODEL, VOCABULARY
+
+HIDDEN_WORD = "hidden_by_imdb_lab"  # in no vocabulary
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A text as a model sees it."""
+
+    words: list[str]  # those that survive cutting
+    known: list[bool]
+    total: int  # words before cutting
+
+
+class Reader(Protocol):
+    def read(self, text: str) -> Reading: ...
+
+    def logits(self, texts: list[str]) -> np.ndarray:
+        """(texts, classes)."""
+
+    def logits_hiding_each_word(self, text: str) -> np.ndarray:
+        """(words that survive, classes)."""
+
+
+class LinearReader:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        from imdb_lab.training.linear import TOKEN_PATTERN, LinearModel
+
+        self.model = LinearModel.load(folder, settings.model)
+        self._pattern, self._terms = re.compile(TOKEN_PATTERN), set(self.model.terms)
+
+    def read(self, text: str) -> Reading:
+        words = self._pattern.findall(text.lower())
+        return Reading(words, [word in self._terms for word in words], len(words))
+
+    def logits(self, texts: list[str]) -> np.ndarray:
+        return self.model.logits(self.model.features(texts))
+
+    def logits_hiding_each_word(self, text: str) -> np.ndarray:
+        words = self.read(text).words
+        hidden = ([*words[:i], HIDDEN_WORD, *words[i + 1 :]] for i in range(len(words)))
+        return self.logits([" ".join(text) for text in hidden])
+
+
+class NeuralReader:
+    def __init__(self, folder: Path, settings: Settings, num_classes: int) -> None:
+        import_keras()
+        from imdb_lab.models.classifier import build_classifier, logits_model
+
+        self.settings, self.vocabulary = settings, Vocabulary.load(folder / VOCABULARY)
+        # Only weights are read: the layers that someone else's file names are never built.
+        self.model = build_classifier(settings, num_classes)
+        try:
+            self.model.load_weights(folder / MODEL)
+        except (ValueError, KeyError, OSError, zipfile.BadZipFile):
+            raise LabError(
+                f"{folder / MODEL}: damaged, or not this run's model. Delete the run's folder and "
+                "run the sweep again."
+            ) from None
+        self._to_logits = logits_model(self.model)
+
+    def _words(self, text: str) -> list[str]:
+        return list(toy.expand(text)) if self.settings.is_toy else tokenize(text)
+
+    def _layout(self, longest: int) -> Layout:
+        layout, used = Layout.of(self.settings), self.settings.used()
+        if not self.settings.is_toy or longest < layout.maxlen:
+            return layout
+        # Toy strings are never cut.
+        if used.get("model.positional") == "learned" or used.get("model.pooling") == "flatten":
+            raise LabError(
+                f"This model has room for {layout.maxlen - 1} characters, not {longest}. Shorten "
+                "the string, or train without learned positions and flattening."
+            )
+        return replace(layout, maxlen=longest + 1)
+
+    def ids(self, texts: list[str]) -> np.ndarray:
+        """(texts, maxlen), exactly as in training."""
+        ids = [self.vocabulary.ids(self._words(text)) for text in texts]
+        return self._layout(max(map(len, ids))).rows(ids)
+
+    def word_positions(self, text: str) -> np.ndarray:
+        """For each column of the text's row, the index of its word; negative where it has none."""
+        count = len(self._words(text))
+        return self._layout(count).row(np.arange(count) + FIRST_WORD) - FIRST_WORD
+
+    def read(self, text: str) -> Reading:
+        words = self._words(text)
+        kept = [words[index] for index in self.word_positions(text) if index >= 0]
+        return Reading(kept, (self.vocabulary.ids(kept) != UNKNOWN).tolist(), len(words))
+
+    def logits(self, texts: list[str]) -> np.ndarray:
+        return self._logits_of_ids(self.ids(texts))
+
+    def _logits_of_ids(self, ids: np.ndarray) -> np.ndarray:
+        return predict_in_batches(self._to_logits.predict_on_batch, ids, self.settings)
+
+    def logits_hiding_each_word(self, text: str) -> np.ndarray:
+        if self.settings.is_toy:  # the toy task has no unknown letter, so a letter is taken out
+            letters = toy.expand(text)
+            return self.logits([letters[:i] + letters[i + 1 :] for i in range(len(letters))])
+        columns = np.flatnonzero(self.word_positions(text) >= 0)
+        ids = self.ids([text]).repeat(len(columns), axis=0)
+        ids[np.arange(len(columns)), columns] = UNKNOWN
+        return self._logits_of_ids(ids)

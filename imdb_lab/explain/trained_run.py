@@ -1,0 +1,119 @@
+"""A finished run, opened from its folder alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from imdb_lab.analysis.results import Results
+from imdb_lab.config.schema import Settings
+from imdb_lab.data.batches import trimmed
+from imdb_lab.errors import LabError
+from imdb_lab.explain.readers import LinearReader, NeuralReader, Reading
+from imdb_lab.store import experiments, runs
+from imdb_lab.store.records import RunRecord
+from imdb_lab.store.runs import RunFolder
+
+
+@dataclass(frozen=True)
+class Prediction:
+    text: str
+    label: str
+    probabilities: dict[str, float]
+    warnings: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        by_class = list(self.probabilities.values())
+        return vars(self) | ({"probability": by_class[1]} if len(by_class) == 2 else {})
+
+
+class TrainedRun:
+    """Has `settings`, `classes` and `record` at once; the model is loaded on first use."""
+
+    def __init__(self, folder: Path, record: RunRecord) -> None:
+        self.folder, self.record = folder, record
+        self.settings = Settings.from_flat(record.settings)
+        self.classes = record.data.classes
+
+    @cached_property
+    def reader(self) -> LinearReader | NeuralReader:
+        if self.settings.is_linear:
+            return LinearReader(self.folder, self.settings)
+        return NeuralReader(self.folder, self.settings, len(self.classes))
+
+    @property
+    def model(self) -> Any:
+        """The Keras model; for tfidf and nbsvm, their terms and weights."""
+        return self.reader.model
+
+    def test_predictions(self) -> tuple[np.ndarray, np.ndarray]:
+        """The stored class probabilities for the test set, and its true labels."""
+        return RunFolder(self.folder).predictions()
+
+    def probabilities(self, texts: str | Sequence[str]) -> np.ndarray:
+        """(texts, classes)."""
+        if not (texts := _as_list(texts)):
+            return np.empty((0, len(self.classes)))
+        return np.asarray(softmax(self.reader.logits(texts).astype("float64"), axis=1))
+
+    def predict(self, texts: str | Sequence[str]) -> list[Prediction]:
+        return [
+            Prediction(
+                text=text,
+                label=self.classes[int(row.argmax())],
+                probabilities=dict(zip(self.classes, row.tolist(), strict=True)),
+                warnings=self._warnings(self.reader.read(text)),
+            )
+            for text, row in zip(_as_list(texts), self.probabilities(texts), strict=True)
+        ]
+
+    def _warnings(self, reading: Reading) -> list[str]:
+        warnings, kept, unknown = [], len(reading.words), reading.known.count(False)
+        if kept < reading.total:
+            end = {"both": "first and last"}.get(self.settings.data.keep, self.settings.data.keep)
+            warnings.append(f"cut to its {end} {kept} of {reading.total} words")
+        if 2 * unknown > kept:
+            warnings.append(f"mostly unknown words ({unknown} of {kept})")
+        return warnings if kept else ["no words to go on"]
+
+    def token_ids(self, texts: str | Sequence[str]) -> np.ndarray:
+        """The model's input, (texts, length). Masked padding goes only as far as the longest."""
+        if not isinstance(self.reader, NeuralReader):
+            raise LabError(f"{self.folder}: {self.settings.model.kind} has no token ids or layers.")
+        ids = self.reader.ids(_as_list(texts))
+        return trimmed(ids, multiple=1) if self.settings.model.mask_padding else ids
+
+    def activations(self, texts: str | Sequence[str]) -> dict[str, np.ndarray]:
+        """The output and every intermediate; see `imdb_lab.models.activations` for the names."""
+        ids = self.token_ids(texts)
+        from imdb_lab.models import activations
+
+        return activations(self.model, ids)
+
+
+def _as_list(texts: str | Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def load_run(path: str | Path) -> TrainedRun:
+    """Opens a run's folder, or an experiment's best run by validation. Needs no corpus."""
+    folder = Path(path)
+    if (folder / experiments.RECORD).exists():
+        results = Results.load(folder)
+        run = results.best_run()
+        return TrainedRun(results.store.folder(run.run_id).path, run)
+    record = RunFolder(folder).read()
+    if record is None and (folder / runs.RECORD).exists():
+        raise LabError(f"{folder}: a file is missing or damaged. Copy it again, or redo the sweep.")
+    if record is None:
+        raise LabError(
+            f"{folder}: not a finished run. Give an experiment's folder, such as results/heads, or "
+            "a run's folder under results/_runs."
+        )
+    if record.status != "done":
+        raise LabError(f"{folder}: this run failed and has no model ({record.error})")
+    return TrainedRun(folder, record)

@@ -1,0 +1,74 @@
+"""The page and pictures that `explain` writes."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_hex
+
+from imdb_lab.explain.explanation import MAX_ATTENTION_TOKENS, Explanation
+from imdb_lab.explain.trained_run import TrainedRun
+from imdb_lab.files import write_text
+from imdb_lab.report.blocks import Block, Heading, Paragraph, Picture
+from imdb_lab.report.figures import inside
+from imdb_lab.report.figures.style import save
+from imdb_lab.report.html import render_page
+
+PAGE = "explain.html"
+
+
+def write_explanation(
+    run: TrainedRun, explanations: list[Explanation], positions: np.ndarray | None, folder: Path
+) -> Path:
+    source = f"Run {run.record.run_id}, trained on {run.record.data.title}."
+    for stale in [*folder.glob("text-*-effects.png"), *folder.glob("text-*-attention-*.png")]:
+        stale.unlink()
+    (folder / "positions.png").unlink(missing_ok=True)
+    for number, explanation in enumerate(explanations, 1):
+        save(inside.draw_effects(explanation, source), folder / f"text-{number}-effects.png")
+        for title, pattern in explanation.patterns.items():
+            name = title.replace(", ", "-").replace(" ", "")
+            figure = inside.draw_attention(explanation.tokens, pattern, title, source)
+            save(figure, folder / f"text-{number}-attention-{name}.png")
+
+    closing: list[Block] = [Heading("Positions", 2)]
+    if positions is None:
+        closing.append(Paragraph("This model has no positional encoding."))
+    else:
+        kind = run.settings.model.positional
+        path = save(inside.draw_positions(positions, kind, source), folder / "positions.png")
+        use = "turn queries and keys" if kind == "rotary" else "are added to the word vectors"
+        closing.append(Picture(path, f"The values that {use}, and how alike they are."))
+    hiding = "taken out" if run.settings.is_toy else "replaced by an unknown word"
+    page = render_page(
+        "explain.html",
+        blocks=[Heading(f"Inside the {run.settings.model.kind} model", 1), Paragraph(source)],
+        texts=[_view(explanation) for explanation in explanations],
+        closing=closing,
+        hiding=hiding,
+        most_tokens=MAX_ATTENTION_TOKENS,
+    )
+    write_text(folder / PAGE, page)
+    return folder / PAGE
+
+
+def _view(explanation: Explanation) -> dict[str, Any]:
+    scale, reading = inside.effect_scale(explanation.effects), explanation.reading
+    colours = [to_hex(tuple(scale.to_rgba(effect))) for effect in explanation.effects]
+    heads = [
+        # Square roots in one byte each: fine enough to draw, and small enough to embed.
+        {
+            "title": title,
+            "peak": float(pattern.max()),
+            "roots": base64.b64encode(
+                np.round(255 * np.sqrt(pattern / pattern.max())).astype("uint8").tobytes()
+            ).decode(),
+        }
+        for title, pattern in explanation.patterns.items()
+    ]
+    return {
+        "explanation": explanation,
+        "words": list(zip(reading.words, reading.known, explanation.effects, colours, strict=True)),
+        "attention": {"tokens": explanation.tokens, "heads": heads},
+    }

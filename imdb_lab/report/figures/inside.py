@@ -1,0 +1,94 @@
+"""Figures for `explain`: word effects, attention and positions."""
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize, PowerNorm
+from matplotlib.figure import Figure
+
+from imdb_lab.explain.explanation import Explanation
+from imdb_lab.report.figures import style
+
+# Light enough at both ends to carry black text.
+EFFECT_COLOURS = LinearSegmentedColormap.from_list("effect", ["#f08a3c", "#ffffff", "#5aaee6"])
+LINE_LENGTH = 95
+LONGEST_WORD = 16
+
+
+def effect_scale(effects: np.ndarray) -> ScalarMappable:
+    limit = max(float(np.abs(effects).max(initial=0)), 1e-3)
+    return ScalarMappable(Normalize(-limit, limit), EFFECT_COLOURS)
+
+
+def _short(word: str) -> str:
+    return word if len(word) <= LONGEST_WORD else f"{word[: LONGEST_WORD - 1]}…"
+
+
+@style.styled
+def draw_effects(explanation: Explanation, source: str) -> Figure:
+    words, places, line, column = [*map(_short, explanation.reading.words)], [], 0, 0.0
+    for word in words:
+        if column + len(word) > LINE_LENGTH:
+            line, column = line + 1, 0
+        places.append((column, line))
+        column += len(word) + 1
+    prediction, scale = explanation.prediction, effect_scale(explanation.effects)
+    title = f"Predicted {prediction.label} ({prediction.probabilities[prediction.label]:.1%})"
+    figure = style.headed_figure(title, source, 8.6, 0.26 * (line + 1) + 0.9)
+    axes, bar = figure.subplots(2, height_ratios=[0.26 * (line + 1), 0.14])
+    for word, (x, y), effect in zip(words, places, explanation.effects, strict=True):
+        plate = {"facecolor": scale.to_rgba(effect), "edgecolor": "none", "pad": 1.5}
+        axes.text(x, y, word, family="monospace", va="center", bbox=plate, in_layout=False)
+    axes.set(xlim=(-0.5, LINE_LENGTH), ylim=(line + 0.6, -0.6))
+    axes.set_axis_off()
+    label = f"Effect on the log-odds of {explanation.target}"
+    figure.colorbar(scale, cax=bar, orientation="horizontal", label=label)
+    return figure
+
+
+@style.styled
+def draw_attention(tokens: list[str], pattern: np.ndarray, title: str, source: str) -> Figure:
+    """Grows with the text, so that every word keeps a legible label."""
+    labels, count = [*map(_short, tokens)], len(tokens)
+    side, margin = max(4, 0.115 * count), 0.55 + 0.07 * max(map(len, labels))
+    width, height = side + margin + 1.3, side + margin + 0.1
+    figure = style.headed_figure(f"Attention in {title}", source, width, height)
+    # Laid out by hand: measuring hundreds of labels would take longer than drawing them.
+    figure.set_layout_engine("none")
+    total = figure.get_figheight()
+    axes = figure.add_axes((margin / width, margin / total, side / width, side / total))
+    bar_height = min(side, 4)
+    bar_place = ((margin + side + 0.15) / width, (margin + side - bar_height) / total)
+    bar = figure.add_axes((*bar_place, 0.18 / width, bar_height / total))
+    image = axes.imshow(pattern, cmap="Blues", norm=PowerNorm(0.5, 0), interpolation="nearest")
+    size = 7 if count > 25 else 9
+    for index, label in enumerate(labels):
+        axes.text(-0.5 - count * 0.05 / side, index, label, ha="right", va="center", size=size)
+        below = count - 0.5 + count * 0.05 / side
+        axes.text(index, below, label, ha="center", va="top", size=size, rotation=90)
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(True)
+    axes.set_xlabel("Key: the word looked at", labelpad=72 * (margin - 0.3))
+    axes.set_ylabel("Query: the word that looks", labelpad=72 * (margin - 0.3))
+    figure.colorbar(image, cax=bar, label="Attention weight")
+    return figure
+
+
+def position_similarity(vectors: np.ndarray) -> np.ndarray:
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(unit @ unit.T)
+
+
+@style.styled
+def draw_positions(vectors: np.ndarray, kind: str, source: str) -> Figure:
+    figure = style.headed_figure(f"Positional encoding: {kind}", source, 10, 4)
+    left, right = figure.subplots(1, 2)
+    encoding = left.imshow(vectors, cmap="RdBu", norm=mpl.colors.CenteredNorm(), aspect="auto")
+    left.set(title="Each position's vector", xlabel="Feature", ylabel="Position")
+    similarity = right.imshow(position_similarity(vectors), cmap="RdBu", vmin=-1, vmax=1)
+    right.set(title="How alike two positions are", xlabel="Position", ylabel="Position")
+    for axes, image, label in ((left, encoding, "Value"), (right, similarity, "Cosine similarity")):
+        image.set_interpolation("nearest")
+        axes.grid(visible=False)
+        figure.colorbar(image, label=label)
+    return figure

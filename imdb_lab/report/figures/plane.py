@@ -1,0 +1,176 @@
+"""Figures for the walkthrough, where every vector is a point in the plane."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from imdb_lab.data.tokenizer import PADDING, START
+from imdb_lab.explain.toy_steps import REAL_TOKENS, TOKEN_NAMES, ToySteps
+from imdb_lab.report.figures import style
+
+TOKEN_COLOURS = dict(zip(REAL_TOKENS, ("#000000", *style.COLOURS[:3]), strict=True))
+SOURCE = "The walkthrough's model, trained on toy strings."
+MOST_CELLS_LABELLED = 30
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 20 else f"{name[:19]}…"
+
+
+def _plane(axes: Axes) -> None:
+    axes.set(xlabel="Feature 0", ylabel="Feature 1")
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.15)
+
+
+def _token_keys() -> list[Line2D]:
+    return [
+        Line2D([], [], color=colour, marker="o", linestyle="", label=TOKEN_NAMES[token])
+        for token, colour in TOKEN_COLOURS.items()
+    ]
+
+
+@style.styled
+def draw_ids(steps: ToySteps) -> Figure:
+    rows, columns = steps.ids.shape
+    figure = style.headed_figure("1. The padded id matrix", SOURCE, 7, 0.42 * rows + 0.95)
+    axes = figure.subplots()
+    colours = TOKEN_COLOURS | {PADDING: "#eeeeee"}
+    axes.imshow(
+        [[to_rgb(colours[token]) for token in row] for row in steps.ids],
+        aspect="auto",
+        interpolation="nearest",
+    )
+    if columns <= MOST_CELLS_LABELLED:
+        for (row, column), token in np.ndenumerate(steps.ids):
+            ink = "black" if token == PADDING else "white"
+            axes.text(column, row, str(token), ha="center", va="center", color=ink, weight="bold")
+    axes.set_yticks(range(rows), map(_short, steps.names))
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.set_xlabel("Position")
+    axes.grid(visible=False)
+    padding = Line2D([], [], color="#dddddd", marker="o", linestyle="", label=TOKEN_NAMES[PADDING])
+    figure.legend(handles=[*_token_keys(), padding], loc="outside lower center", ncols=5)
+    return figure
+
+
+@style.styled
+def draw_embeddings(steps: ToySteps) -> Figure:
+    figure = style.headed_figure("2. The embeddings", SOURCE, 6, 3.8)
+    axes = figure.subplots()
+    for token, colour in TOKEN_COLOURS.items():
+        point = steps.embedding_table[token]
+        axes.plot([0, point[0]], [0, point[1]], color=colour, marker="o", markevery=[1], ms=8)
+    _plane(axes)
+    figure.legend(handles=_token_keys(), loc="outside right upper")
+    return figure
+
+
+@style.styled
+def draw_cls_attention(steps: ToySteps) -> Figure:
+    strings, heads = steps.cls_weights.shape[:2]
+    figure = style.headed_figure("3. Where CLS looks", SOURCE, 9, 2.2 + 1.5 * strings)
+    grid = figure.subplots(1 + strings, heads, squeeze=False, sharey="row")
+    scores = {
+        t: steps.cls_scores[r, :, c[0]]
+        for r in range(strings)
+        for t, c in steps.tokens_in(r).items()
+    }
+    letters = sorted(scores.keys() - {START})
+    for head in range(heads):
+        bars = grid[0, head].bar(
+            [TOKEN_NAMES[token] for token in letters],
+            [scores[token][head] for token in letters],
+            color=[TOKEN_COLOURS[token] for token in letters],
+            width=0.5,
+        )
+        grid[0, head].bar_label(bars, fmt="%.1f", size=9)
+        grid[0, head].margins(y=0.25)
+        grid[0, head].set_title(f"Head {head}: the CLS query is {steps.cls_queries[head]:.2f}")
+        for row, name in enumerate(steps.names):
+            axes, ids = grid[1 + row, head], steps.ids[row, : len(steps.strings[row]) + 1]
+            weights = steps.cls_weights[row, head, : len(ids)]
+            colours = [TOKEN_COLOURS[token] for token in ids]
+            axes.bar(range(len(ids)), weights, color=colours, edgecolor=colours)
+            if len(ids) <= MOST_CELLS_LABELLED:
+                axes.set_xticks(range(len(ids)), [TOKEN_NAMES[t].strip("[]") for t in ids], size=9)
+            axes.set(title=f"{_short(name)}, head {head}", ylim=(0, 1.05))
+    grid[0, 0].set_ylabel("Score: query × key")
+    for axes in grid[1:, 0]:
+        axes.set_ylabel("Weight")
+    for axes in grid.flat:
+        axes.grid(axis="x", visible=False)
+    return figure
+
+
+def _cls_points(axes: Axes, steps: ToySteps, labels: list[str]) -> list[Line2D]:
+    look = {"markersize": 11, "color": "black", "markerfacecolor": "none", "linestyle": ""}
+    return [
+        axes.plot(*point, marker=marker, label=label, zorder=3, **look)[0]  # type: ignore[arg-type]
+        for point, marker, label in zip(steps.cls_outputs, style.MARKERS, labels, strict=False)
+    ]
+
+
+@style.styled
+def draw_outputs(steps: ToySteps) -> Figure:
+    figure = style.headed_figure(
+        "4. After the block, CLS differs between the strings", SOURCE, 8, 4.2
+    )
+    axes, start = figure.subplots(), steps.embedding_table[START]
+    keys = axes.plot(*start, "k.", markersize=12, label="CLS before the block")
+    keys += _cls_points(axes, steps, [f"CLS of {_short(name)}" for name in steps.names])
+    for row, point in enumerate(steps.cls_outputs):
+        axes.annotate(
+            "", point, start, arrowprops={"arrowstyle": "->", "shrinkB": 8, "color": style.GREY}
+        )
+        for token, columns in steps.tokens_in(row).items():
+            if token != START:
+                look = {"marker": style.MARKERS[row], "color": TOKEN_COLOURS[token], "alpha": 0.8}
+                axes.plot(*steps.outputs[row, columns[0]], **look)  # type: ignore[arg-type]
+    _plane(axes)
+    figure.legend(handles=[*keys, *_token_keys()[1:]], loc="outside right upper", labelspacing=0.9)
+    return figure
+
+
+@style.styled
+def draw_classifier(steps: ToySteps) -> Figure:
+    figure = style.headed_figure(
+        "5. The logit is a projection onto the weight vector", SOURCE, 8, 4.2
+    )
+    axes, length = figure.subplots(), np.linalg.norm(steps.weight)
+    along = steps.weight / length
+    across = np.array([-along[1], along[0]])
+    # The weight vector is drawn from a point of the boundary near the strings, a little aside.
+    reach = max(float(np.abs(steps.logits).max() / length), float(length))
+    foot = (
+        -steps.bias / length * along + (np.min(steps.cls_outputs @ across) - 0.5 * reach) * across
+    )
+    span = np.ptp(steps.cls_outputs @ across) + 0.8 * reach
+
+    def line(*points: np.ndarray, **look: object) -> list[Line2D]:
+        return axes.plot(*np.transpose(points), **look)  # type: ignore[arg-type]
+
+    corners = [foot - 0.3 * reach * across, foot + span * across]
+    keys: list = line(*corners, color="black", label="Boundary: logit 0")
+    for sign, colour, name in ((1, style.BLUE, "Positive"), (-1, style.ORANGE, "Negative")):
+        far = [corner + sign * 1.2 * reach * along for corner in reversed(corners)]
+        keys += axes.fill(*np.transpose([*corners, *far]), color=colour, alpha=0.12, label=name)
+    line(foot - 1.2 * reach * along, foot + 1.2 * reach * along, color=style.GREY, linewidth=0.8)
+    keys += line(
+        foot, foot + steps.weight, color=style.GREEN, linewidth=2.5, label="Weight vector w"
+    )
+    arrow = {"arrowstyle": "-|>", "color": style.GREEN, "shrinkB": 0, "mutation_scale": 22}
+    axes.annotate("", foot + steps.weight, foot, arrowprops=arrow)
+    for point, logit in zip(steps.cls_outputs, steps.logits, strict=True):
+        shadow = foot + logit / length * along
+        line(point, shadow, color=style.GREY, linestyle=":", marker=".", markevery=[1])
+    labels = [
+        f"{_short(n)}: logit {z:+.1f}" for n, z in zip(steps.names, steps.logits, strict=True)
+    ]
+    keys += _cls_points(axes, steps, labels)
+    _plane(axes)
+    axes.margins(0.03)
+    figure.legend(handles=keys, loc="outside right upper", labelspacing=0.9)
+    return figure
