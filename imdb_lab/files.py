@@ -1,5 +1,6 @@
-"""Writing files so that a crash never leaves half of one, and reading versioned JSON."""
+"""Writing files so that a crash never leaves half of one, and reading them back."""
 
+import io
 import json
 import os
 from collections.abc import Iterator
@@ -34,6 +35,15 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
+
+
+def decode(content: bytes, source: str | Path) -> str:
+    """A file that a person wrote, as text with plain line ends."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise LabError(f"{source}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def write_json(path: Path, version: int, content: dict[str, Any]) -> None:

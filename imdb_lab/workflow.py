@@ -1,6 +1,7 @@
 """One invocation of a sweep, from the config to the published folder."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
+from imdb_lab.report.notes import read_discussion
 from imdb_lab.store.experiments import find_experiment, write_experiment
 from imdb_lab.store.records import ExperimentRecord
 from imdb_lab.store.runs import RunStore
@@ -23,8 +25,23 @@ from imdb_lab.sweep.search import DEFAULT_LABEL, Searcher
 if TYPE_CHECKING:
     from imdb_lab.analysis.results import Results
 
-# Drawing takes a core from training, so it waits this many times its own length between goes.
-DRAWING_PATIENCE = 15
+# Refreshing the folder takes a core from training. Beyond its first fifth of a second, each
+# refresh is followed by a pause this many times as long.
+PATIENCE = 15
+
+
+@dataclass
+class Refresh:
+    write: Callable[[], object]
+    stale: bool = False
+    not_before: float = 0
+
+    def run_if_due(self) -> None:
+        started = time.monotonic()
+        if self.stale and started >= self.not_before:
+            self.write()
+            self.stale = False
+            self.not_before = started + PATIENCE * (time.monotonic() - started - 0.2)
 
 
 @dataclass(frozen=True)
@@ -68,7 +85,7 @@ class Sweep:
             [variant.settings for variant in experiment.variants], options.threads
         )
         self.figures: list[Path] = []
-        self._stale, self._next_drawing = False, 0.0
+        self._refreshes = [Refresh(self._write_tables), Refresh(self._publish)]
 
     def preview(self) -> Preview:
         runs = [(job, self.store.folder(job.run_id).status()) for job in self.jobs]
@@ -96,7 +113,7 @@ class Sweep:
             runner.run(self.jobs, self._tick)
         except KeyboardInterrupt:
             runner.close()
-            self._publish(tables_only=True)
+            self._write_tables()
             raise
         finally:
             runner.close()
@@ -111,6 +128,7 @@ class Sweep:
         return ClusterExecutor(self.options.scheduler, self.display.say, self.options.workers)
 
     def _begin(self) -> None:
+        read_discussion(self.folder, top_level=1)  # unreadable notes should stop us now, not later
         earlier = find_experiment(self.folder)
         if earlier and not earlier.describes_the_same(self.record):
             from imdb_lab.report.publish import remove_outputs
@@ -121,7 +139,7 @@ class Sweep:
             )
             remove_outputs(self.folder)
         self._save(self.record)
-        self._stale = True
+        self._refreshes[0].stale = True
 
     def _save(self, record: ExperimentRecord) -> None:
         self.record = record
@@ -141,23 +159,24 @@ class Sweep:
         self.display.say("Training the finalists and the default again, on fresh seeds.")
 
     def _tick(self, ended: bool) -> None:
-        self._stale |= ended
-        if self._stale:
-            now = time.monotonic()
-            if now >= self._next_drawing:
-                drew = bool(self._publish().finished)
-                self._next_drawing = now + drew * DRAWING_PATIENCE * (time.monotonic() - now)
-            elif ended:
-                self._publish(tables_only=True)
+        for refresh in self._refreshes:
+            refresh.stale |= ended
+            refresh.run_if_due()
 
-    def _publish(self, tables_only: bool = False) -> "Results":
+    def _results(self) -> "Results":
         # Imported late, so that workers start up while pandas and matplotlib do.
         from imdb_lab.analysis.results import Results
-        from imdb_lab.report.publish import publish, write_tables
 
-        results = Results.of(self.record, self.folder)
-        if tables_only:
-            write_tables(results)
-        else:
-            self.figures, self._stale = publish(results), False
+        return Results.of(self.record, self.folder)
+
+    def _write_tables(self) -> None:
+        from imdb_lab.report.publish import write_tables
+
+        write_tables(self._results())
+
+    def _publish(self) -> "Results":
+        from imdb_lab.report.publish import publish
+
+        results = self._results()
+        self.figures = publish(results)
         return results

@@ -51,8 +51,8 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
         role = ", the baseline," if len(results.variants) > 1 else ""
         return f"{variant.label}{role} has a test accuracy of {mean:.2%}{spread * (low <= high)}."
     gap = (
-        f"{points(verdict.difference, True)} points, 95% interval {points(verdict.low, True)} to "
-        f"{points(verdict.high, True)}"
+        f"{points(verdict.difference, True)} points, 95% interval "
+        f"{points(verdict.low, True)} to {points(verdict.high, True)}"
     )
     if verdict.word in (BETTER, WORSE):
         return f"{variant.label} is {verdict.word} than {baseline}: {gap}."
@@ -63,8 +63,8 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
             f"{alone * (verdict.low * verdict.high > 0)} A true gap of up to "
             f"{points(verdict.could_hide)} points could have gone unseen."
         )
-    advice = " One seed can't tell a difference from luck; use at least 3."
-    return f"{variant.label} scored {mean:.2%}, with {verdict.word}.{advice * (verdict.word == ONE_SEED)}"
+    advice = " One seed can't tell a difference from luck; use 3." * (verdict.word == ONE_SEED)
+    return f"{variant.label} scored {mean:.2%}, with {verdict.word}.{advice}"
 
 
 def search_findings(results: Results) -> list[str]:
@@ -76,8 +76,8 @@ def search_findings(results: Results) -> list[str]:
     style, name = (".3f", "loss") if by_loss else (".2%", "accuracy")
     sentences = [
         f"The {search.method} search ran {trials['trial'].count()} trials. The best, trial "
-        f"{best['trial']}, had a validation {name} of {best[search.objective]:{style}}. The best of "
-        "many noisy scores flatters itself, so the finalists and the default were trained again "
+        f"{best['trial']}, had a validation {name} of {best[search.objective]:{style}}. The best "
+        "of many noisy scores is biased upward, so the finalists and the default are trained again "
         "on fresh seeds."
     ]
     for variant in results.finished:

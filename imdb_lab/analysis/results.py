@@ -65,15 +65,6 @@ class VariantResult:
     def mean_curve(self, measure: str) -> np.ndarray:
         return np.asarray(np.nanmean(self.curve(measure), axis=0))
 
-    def best_run(self) -> RunRecord:
-        """By validation. Where that is the test set, nothing may be picked, so it is the first."""
-        if self.settings.validates_on_test:
-            return self.done[0]
-        ranks = list(
-            zip(self.values("val_accuracy"), -np.array(self.values("val_loss")), strict=True)
-        )
-        return self.done[ranks.index(max(ranks))]
-
     def correct(self) -> np.ndarray:
         """(seeds, test reviews), true where the prediction is right."""
         stored = (self.store.folder(run.run_id).predictions() for run in self.done)
@@ -148,6 +139,13 @@ class Results:
             return min(self.finished, key=lambda variant: variant.mean("val_loss"))
         return max(self.finished, key=lambda v: (v.mean("val_accuracy"), -v.mean("val_loss")))
 
+    def best_run(self) -> RunRecord:
+        """By validation. Where that is the test set nothing may be picked, so it is the first."""
+        runs = [(run, run.scores) for v in self.finished for run in v.done if run.scores]
+        if self.validates_on_test:
+            return runs[0][0]
+        return max(runs, key=lambda pair: (pair[1].val_accuracy, -pair[1].val_loss))[0]
+
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
         """Each variant's test accuracy against the baseline's."""
@@ -173,7 +171,7 @@ class Results:
 
 
 def combine(experiments: list[Results], folder: Path) -> Results:
-    """One family of comparisons against the first experiment's baseline. Shared runs count once."""
+    """One family of comparisons against the first baseline. A shared variant counts once."""
     first = experiments[0]
     variants: dict[object, VariantResult] = {}
     for results in experiments:
@@ -182,21 +180,17 @@ def combine(experiments: list[Results], folder: Path) -> Results:
                 results.record.quick != first.record.quick
             ):
                 raise LabError(
-                    f"{results.folder}: '{variant.label}' was tested on {_test_data(results, variant)}"
+                    f"{results.folder}: tested on {_test_data(results, variant)}"
                     f", but {first.folder} on {_test_data(first, first.finished[0])}. Results from "
                     "different data can't be ranked; run both on the same data."
                 )
             label = f"{results.record.name}: {variant.label}"
             while any(other.label == label for other in variants.values()):
                 label += "'"
-            key = _same_model(variant)
-            if twin := variants.get(key):
-                label = twin.label
-                runs = variant.runs | {seed: run for seed, run in twin.runs.items() if run}
-                variant = replace(variant, runs=runs) if not twin.settings.is_linear else twin
-            variants[key] = replace(
-                variant, record=variant.record.model_copy(update={"label": label})
-            )
+            twin = variants.get(_same_model(variant))
+            if twin is None or len(variant.done) > len(twin.done):
+                renamed = variant.record.model_copy(update={"label": twin.label if twin else label})
+                variants[_same_model(variant)] = replace(variant, record=renamed)
     baseline = variants.get(_same_model(first.baseline), next(iter(variants.values())))
     record = first.record.model_copy(
         update={

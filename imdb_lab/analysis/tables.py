@@ -25,7 +25,7 @@ def _cell(value: Any) -> Any:
 def runs_table(results: Results) -> pd.DataFrame:
     rows = [
         {
-            "run_id": variant.record.runs.get(seed) or (run and run.run_id),
+            "run_id": variant.record.runs[seed],
             **_identity(results, variant),
             "seed": seed,
             "status": run.status if run else "pending",

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from imdb_lab.errors import LabError
+from imdb_lab.files import decode
 
 MAX_FILE_BYTES = 100_000
 MAX_VALUES = 20_000  # after expanding aliases
@@ -54,10 +55,7 @@ def read_file(path: Path) -> Located:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise LabError(f"{path}: an experiment file may have {MAX_FILE_BYTES:,} bytes at most.")
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise LabError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        text = decode(path.read_bytes(), path)
     except OSError as error:
         raise LabError(
             f"{path}: can't read it ({error.strerror}). Give the path of an experiment file; "

@@ -1,11 +1,18 @@
 """Grouping rows of ids into batches, and trimming the padding that a whole batch shares."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from imdb_lab.config.schema import Settings
 from imdb_lab.data.tokenizer import PADDING
 
 # Reviews are sorted by length only within this many batches, so batches differ in every epoch.
 POOL_BATCHES = 32
+# Prediction batches hold about this many attention scores, which keeps them in the CPU's cache.
+PREDICTION_SCORES = 3_000_000
+# Each batch shape costs memory for its kernels, so prediction widths are rounded up coarsely.
+PREDICTION_MULTIPLE = 40
 
 
 def lengths_of(ids: np.ndarray) -> np.ndarray:
@@ -33,3 +40,20 @@ def trimmed(ids: np.ndarray, multiple: int) -> np.ndarray:
     """Drops trailing columns of only padding. Rounding the width up keeps the shapes few."""
     longest = max(int(lengths_of(ids).max()), 1)
     return ids[:, : -(-longest // multiple) * multiple]
+
+
+def predict_in_batches(
+    predict: Callable[[np.ndarray], np.ndarray], ids: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """`predict` on rows of similar length at a time, put back in order."""
+    size = 256
+    if heads := settings.used().get("model.num_heads"):
+        size = int(np.clip(PREDICTION_SCORES // (heads * ids.shape[1] ** 2), 1, size))
+    order = np.argsort(lengths_of(ids), kind="stable")
+    outputs = [
+        predict(
+            trimmed(ids[rows], PREDICTION_MULTIPLE) if settings.model.mask_padding else ids[rows]
+        )
+        for rows in chunks(order, size)
+    ]
+    return np.concatenate(outputs)[np.argsort(order)]

@@ -1,7 +1,6 @@
 """A tokenized corpus as one file of plain arrays, which is all that a worker needs."""
 
 import itertools
-import json
 import os
 import zipfile
 from collections import defaultdict
@@ -49,17 +48,20 @@ class CachedCorpus:
         with np.load(corpus_path(self.info.fingerprint)) as arrays:
             return np.asarray(arrays[name])
 
-    def _json(self, name: str) -> Any:
-        return json.loads(self._array(name).tobytes())
+    def _pieces(self, name: str) -> list[np.ndarray]:
+        return np.split(self._array(name), self._array(f"{name}_ends")[:-1])
 
     def words(self) -> list[str]:
-        return list(self._json("words"))
+        return self._array("words").tobytes().decode().split()
 
-    def texts(self, part: str) -> list[str]:
-        return list(self._json(f"{part}_texts"))
+    def texts(self, part: str, rows: Iterable[int] | None = None) -> list[str]:
+        pieces = self._pieces(f"{part}_texts")
+        return [
+            pieces[row].tobytes().decode() for row in (range(len(pieces)) if rows is None else rows)
+        ]
 
     def tokens(self, part: str) -> list[np.ndarray]:
-        return np.split(self._array(f"{part}_tokens"), self._array(f"{part}_ends")[:-1])
+        return self._pieces(f"{part}_tokens")
 
     def labels(self, part: str) -> np.ndarray:
         return self._array(f"{part}_labels")
@@ -77,15 +79,15 @@ def write_corpus(corpus: Corpus) -> CorpusInfo:
             np.fromiter(map(numbers.__getitem__, tokenize(text, corpus.source == "toy")), "int32")
             for text in part.texts
         ]
-        arrays[f"{name}_tokens"] = np.concatenate(tokens)
-        arrays[f"{name}_ends"] = np.cumsum([len(review) for review in tokens])
-        arrays[f"{name}_texts"] = _json_array(part.texts)
+        for kind, pieces in (("tokens", tokens), ("texts", [*map(_utf8, part.texts)])):
+            arrays[f"{name}_{kind}"] = np.concatenate(pieces)
+            arrays[f"{name}_{kind}_ends"] = np.cumsum([len(piece) for piece in pieces])
         arrays[f"{name}_labels"] = part.labels
         arrays[f"{name}_groups"] = part.groups
     with atomic(corpus_path(info.fingerprint)) as partial:
-        np.savez(partial, words=_json_array(numbers), **arrays)
+        np.savez(partial, words=_utf8(" ".join(numbers)), **arrays)
     return info
 
 
-def _json_array(strings: Iterable[str]) -> np.ndarray:
-    return np.frombuffer(json.dumps(list(strings)).encode(), dtype="uint8")
+def _utf8(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode(), dtype="uint8")

@@ -42,8 +42,10 @@ def build_vocabulary(corpus: CachedCorpus, train: Selection, settings: Settings)
     if settings.is_toy:
         return Vocabulary(list(ALPHABET), characters=True)
     tokens, words = corpus.tokens(train.part), corpus.words()
-    counts = np.bincount(np.concatenate([tokens[row] for row in train.rows])).tolist()
-    ranked = sorted((-count, word) for count, word in zip(counts, words, strict=False) if count)
+    counts = np.zeros(len(words), dtype=int)
+    for row in train.rows:
+        np.add.at(counts, tokens[row], 1)
+    ranked = sorted((-n, word) for n, word in zip(counts.tolist(), words, strict=True) if n)
     return Vocabulary([word for _, word in ranked[: settings.vocab_size - FIRST_WORD]])
 
 
@@ -54,8 +56,7 @@ def review_ids(corpus: CachedCorpus, chosen: Selection, vocabulary: Vocabulary) 
 
 
 def texts_of(corpus: CachedCorpus, chosen: Selection) -> list[str]:
-    texts = corpus.texts(chosen.part)
-    return [texts[row] for row in chosen.rows]
+    return corpus.texts(chosen.part, chosen.rows)
 
 
 def labels_of(corpus: CachedCorpus, chosen: Selection) -> np.ndarray:

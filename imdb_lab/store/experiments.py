@@ -42,5 +42,8 @@ def write_experiment(folder: Path, record: ExperimentRecord) -> None:
 
 def write_yaml(path: Path, config: dict[str, Any]) -> None:
     text = io.StringIO()
-    YAML().dump(config, text)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.default_flow_style = False
+    yaml.representer.sort_base_mapping_type_on_output = False  # the order of variants counts
+    yaml.dump(config, text)
     write_text(path, text.getvalue())

@@ -28,8 +28,3 @@ class RunSpec:
         seed = None if self.settings.is_linear else self.seed
         identity = [ARITHMETIC_VERSION, self.data.fingerprint, changed, seed]
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
-
-    @property
-    def fingerprints(self) -> list[str]:
-        """Of each cached corpus that the run reads."""
-        return [self.data.fingerprint]

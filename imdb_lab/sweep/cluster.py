@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -35,15 +36,17 @@ def connect(scheduler: Any) -> Any:
         return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise LabError(
-            f"--scheduler {scheduler}: can't reach a Dask scheduler there ({error}). Start one with "
-            "`dask scheduler`, and pass the address that it prints."
+            f"--scheduler {scheduler}: can't reach a Dask scheduler there ({error}). Start one "
+            "with `dask scheduler`, and pass the address that it prints."
         ) from None
 
 
 class ClusterExecutor:
     """Gives each worker one run at a time. A thread here sees each run there and back."""
 
-    def __init__(self, scheduler: Any, say: Any, limit: int | None = None) -> None:
+    def __init__(
+        self, scheduler: Any, say: Callable[[str], None], limit: int | None = None
+    ) -> None:
         self._client, self._owns_client = connect(scheduler), isinstance(scheduler, str)
         self._say, self._limit = say, limit
         self._threads = ThreadPoolExecutor(max_workers=1000)
@@ -145,11 +148,11 @@ class ClusterExecutor:
         future = None
         try:
             self._check_version(worker)
-            for fingerprint in spec.fingerprints:
-                path = corpus_path(fingerprint)
-                if not self._call(worker, remote.has_corpus, fingerprint):
-                    self._say(f"Sending the data to {worker}.")
-                    self._call(worker, remote.store_corpus, fingerprint, path.read_bytes())
+            fingerprint = spec.data.fingerprint
+            if not self._call(worker, remote.has_corpus, fingerprint):
+                self._say(f"Sending the data to {worker}.")
+                content = corpus_path(fingerprint).read_bytes()
+                self._call(worker, remote.store_corpus, fingerprint, content)
             carried = {CHECKPOINT: checkpoint.read_bytes()} if checkpoint.exists() else {}
             self._call(worker, remote.stage, ticket, carried)
             future = self._client.submit(remote.train, spec, ticket, workers=[worker], pure=False)

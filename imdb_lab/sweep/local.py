@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from concurrent.futures import Future
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from imdb_lab import machine
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep.executor import WorkerDiedError
-from imdb_lab.sweep.worker import execute, start_local_worker, worker_environment
+from imdb_lab.sweep.worker import execute, start_worker, worker_environment
 
 
 @dataclass
@@ -25,6 +26,8 @@ class Slot:
 
 class LocalExecutor:
     def __init__(self, workers: int, threads: int = 1) -> None:
+        # Loky renews a worker that has grown too much. That is wanted here, and not news.
+        warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
         gpus = machine.gpus()
         self._slots = [
             Slot(worker_environment(threads, gpus[index % len(gpus)] if gpus else None))
@@ -38,7 +41,7 @@ class LocalExecutor:
         slot = next(slot for slot in self._slots if not slot.busy)
         if slot.pool is None:
             slot.pool = ProcessPoolExecutor(
-                1, initializer=start_local_worker, initargs=(os.getpid(),), env=slot.environment
+                1, initializer=start_worker, initargs=(os.getpid(),), env=slot.environment
             )
         try:
             running = slot.pool.submit(execute, spec, folder)

@@ -50,7 +50,7 @@ class Oracle:
             "seed": 1 + int(hashlib.sha256(str(search.options.seed).encode()).hexdigest()[:7], 16),
             "max_consecutive_failed_trials": None,
         }
-        # The caller counts trials. Nothing here depends on `max_trials`, so raising it only appends.
+        # The caller counts trials. Nothing here sees `max_trials`, so raising it only appends.
         oracles, endless = keras_tuner.oracles, 999_999
         if search.options.method == "hyperband":
             self._oracle = oracles.HyperbandOracle(

@@ -51,8 +51,8 @@ def memory_problem(settings: Settings) -> str | None:
     if needed <= present:
         return None
     return (
-        f"needs about {needed / 1e9:,.0f} GB of memory, and this machine has {present / 1e9:.0f} GB. "
-        f"Lower {SIZE_KEYS}."
+        f"needs about {needed / 1e9:,.0f} GB of memory, and this machine has "
+        f"{present / 1e9:.0f} GB. Lower {SIZE_KEYS}."
     )
 
 
@@ -130,9 +130,11 @@ class Planner:
 
     def command(self, config: ConfigSource, overrides: Overrides) -> str:
         """The command that repeats the experiment, without any path peculiar to this machine."""
-        if isinstance(config, Mapping) or not Path(config).resolve().is_relative_to(Path.cwd()):
+        if isinstance(config, Mapping) or not Path(config).resolve().is_relative_to(
+            Path().resolve()
+        ):
             return f"imdb-lab sweep {CONFIG}"
-        path = Path(config).resolve().relative_to(Path.cwd())
+        path = Path(config).resolve().relative_to(Path().resolve())
         if isinstance(overrides, Mapping):
             overrides = [f"{key}={show(value)}" for key, value in overrides.items()]
         sets = [*overrides, *["data.source=imdb-offline"] * self.fell_back()]

@@ -1,7 +1,7 @@
 """The functions that run on a Dask worker. A ticket names one attempt's scratch folder."""
 
 import hashlib
-import os
+import multiprocessing
 import shutil
 import threading
 from functools import cache
@@ -14,12 +14,11 @@ from imdb_lab.files import write_bytes
 from imdb_lab.store import runs
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
-from imdb_lab.sweep.worker import ERROR_LOG, execute, worker_environment
+from imdb_lab.sweep.executor import WorkerDiedError
+from imdb_lab.sweep.local import LocalExecutor
+from imdb_lab.sweep.worker import ERROR_LOG
 
 RESULT_FILES = {*runs.RESULT_FILES, runs.RECORD, runs.CHECKPOINT, ERROR_LOG}
-
-# Runs in one process share Keras's global seed and the traced steps, so they take turns.
-_one_at_a_time = threading.Lock()
 
 
 @cache
@@ -51,12 +50,25 @@ def stage(ticket: str, files: dict[str, bytes], dask_worker: Any) -> None:
         write_bytes(folder.path / name, content)
 
 
+@cache
+def _trainer(worker_address: str) -> tuple[LocalExecutor, threading.Lock]:
+    """A process of its own: Keras draws initial weights from the `random` module's global state,
+    which Dask's threads also draw from, so runs in the worker itself would not repeat."""
+    # Daemons may not have children, lest they be orphaned. Ours ends with its parent anyway.
+    multiprocessing.current_process().daemon = False
+    return LocalExecutor(workers=1), threading.Lock()
+
+
 def train(spec: RunSpec, ticket: str) -> None:
     from distributed import get_worker
 
-    with _one_at_a_time:
-        os.environ.update(worker_environment())
-        execute(spec, _scratch(get_worker(), ticket))
+    folder = _scratch(get_worker(), ticket)
+    executor, one_at_a_time = _trainer(get_worker().address)
+    with one_at_a_time:
+        try:
+            executor.submit(spec, folder).result()
+        except WorkerDiedError as death:
+            folder.write(spec, status="failed", error=str(death))
 
 
 def progress(ticket: str, dask_worker: Any) -> float | None:

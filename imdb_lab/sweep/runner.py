@@ -44,9 +44,10 @@ class Runner:
         while waiting or self._in_flight:
             before = len(waiting) + len(self._in_flight)
             self._collect()
-            waiting = [job for job in waiting if not self._start(job)]
+            capacity = self.executor.capacity()
+            waiting = [j for j in waiting if len(self._in_flight) >= capacity or not self._start(j)]
             running = [(run.job, run.fraction) for run in self._in_flight.values()]
-            self.display.update(running, self._seconds_left(waiting))
+            self.display.update(running, self._seconds_left(waiting, capacity))
             on_tick(len(waiting) + len(self._in_flight) < before)
             if self._in_flight:
                 wait(self._in_flight, POLL_SECONDS, FIRST_COMPLETED)
@@ -63,8 +64,6 @@ class Runner:
 
     def _start(self, job: Job) -> bool:
         """Whether the job has stopped waiting."""
-        if len(self._in_flight) >= self.executor.capacity():
-            return False
         folder = self.store.folder(job.run_id)
         lock = folder.try_lock()
         if lock is None:
@@ -102,7 +101,7 @@ class Runner:
                 self._speeds.add(record)
             self.display.finish(run.job, record)
 
-    def _seconds_left(self, waiting: list[Job]) -> float | None:
+    def _seconds_left(self, waiting: list[Job], workers: int) -> float | None:
         speeds = self._speeds = self._speeds or Speeds(self.store.newest_first())
         running = list(self._in_flight.values())
         paces = [seconds / run.job.work for run in running if (seconds := run.full_seconds())]
@@ -112,4 +111,4 @@ class Runner:
             if seconds is None and not paces:
                 return None
             left.append((seconds or max(paces) * job.work) * (1 - fraction))
-        return makespan(left, self.executor.capacity())
+        return makespan(left, workers)

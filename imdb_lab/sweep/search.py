@@ -95,7 +95,9 @@ class Searcher:
                 job = self.planner.job(Variant(label, stopped), self._seed)
             except LabError as problem:
                 error = str(problem).split(": ", 1)[-1]
-        record = TrialRecord(values=values, run_id=job and job.run_id, stop_epoch=stop, error=error)
+        record = TrialRecord(
+            values=values, run_id=job.run_id if job else None, stop_epoch=stop, error=error
+        )
         for earlier in self.trials:
             if earlier.record.run_id == record.run_id and (job or earlier.record.values == values):
                 return earlier

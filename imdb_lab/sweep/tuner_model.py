@@ -83,7 +83,7 @@ class LabHyperModel(keras_tuner.HyperModel):
         batches = Batches(dataset.train, train.batch_size, spec.seed)
         step = kwargs.get("initial_epoch", 0) * len(batches)
 
-        def set_rate(*_: Any) -> None:
+        def set_rate(batch: int, logs: Any = None) -> None:
             nonlocal step
             last_step = train.epochs * len(batches) - 1
             model.optimizer.learning_rate = learning_rate(train, min(step, last_step), len(batches))

@@ -1,4 +1,4 @@
-"""What happens inside a worker process, local or remote."""
+"""What happens inside a worker process."""
 
 import os
 import platform
@@ -24,6 +24,10 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
         "TF_NUM_INTRAOP_THREADS": str(threads),
         "TF_NUM_INTEROP_THREADS": "1",
         "TF_CPP_MIN_LOG_LEVEL": "3",
+        # TensorFlow already keeps a kernel for every batch shape; a second cache only holds memory.
+        "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "0",
+        "MALLOC_ARENA_MAX": "1",
+        "LOKY_MAX_MEMORY_LEAK_SIZE": "2.4e8",  # a worker that has grown this much is renewed
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     }
@@ -34,7 +38,7 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
     return environment
 
 
-def start_local_worker(parent_pid: int) -> None:
+def start_worker(parent_pid: int) -> None:
     """Leaves the terminal and Ctrl-C to the parent, and ties this process's life to it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with Path(os.devnull).open("wb") as sink:

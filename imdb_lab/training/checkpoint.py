@@ -40,7 +40,7 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 
 def load_checkpoint(path: Path) -> Checkpoint | None:
-    """None if it is missing or damaged: the run then starts over, and ends with the same numbers."""
+    """None if missing or damaged: the run then starts over, and ends with the same numbers."""
     try:
         with path.open("rb") as file, np.load(file) as arrays:
             state = json.loads(str(arrays["state"]))

@@ -41,8 +41,11 @@ class LinearModel:
     def features(self, texts: list[str]) -> Any:
         return _features(_counter(self.settings, self.terms).transform(texts), self.idf)
 
+    def logits(self, features: Any) -> np.ndarray:
+        return np.asarray(features @ self.weights + self.bias)
+
     def probabilities(self, features: Any) -> np.ndarray:
-        return np.asarray(softmax(features @ self.weights + self.bias, axis=1))
+        return np.asarray(softmax(self.logits(features), axis=1))
 
     def save(self, folder: Path) -> None:
         Vocabulary(self.terms).save(folder / VOCABULARY)

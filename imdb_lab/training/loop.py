@@ -13,7 +13,7 @@ from imdb_lab.store.records import Point
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from imdb_lab.training.schedule import learning_rate, validation_steps
-from imdb_lab.training.steps import Inputs, Steps, read_values, write_values
+from imdb_lab.training.steps import Steps, read_values, write_values
 
 # Guessing costs 0.69 with two classes. A mean loss beyond this is a blow-up, though finite.
 DIVERGED_LOSS = 1000
@@ -25,8 +25,8 @@ class Task(Protocol):
 
     steps_per_epoch: int
 
-    def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
-        """The inputs and labels of a step, the same every time it is asked for."""
+    def batch(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+        """The ids and labels of a step, the same every time it is asked for."""
 
     def validate(self) -> tuple[float, float]:
         """Loss and accuracy on held-out data."""
@@ -66,8 +66,8 @@ def fit(
             break
         started, sums, seen = time.perf_counter(), np.zeros(2), 0
         for step in range(state.step, stop):
-            inputs, labels = task.batch(step)
-            scores = steps.train(inputs, labels, learning_rate(train, step, task.steps_per_epoch))
+            ids, labels = task.batch(step)
+            scores = steps.train(ids, labels, learning_rate(train, step, task.steps_per_epoch))
             _check(scores[0], math.inf, step / task.steps_per_epoch)
             sums, seen = sums + np.multiply(scores, len(labels)), seen + len(labels)
             if time.perf_counter() - reported > PROGRESS_SECONDS:

@@ -3,15 +3,14 @@
 import math
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import keras
 import numpy as np
 from scipy.special import softmax
 
-from imdb_lab.config.schema import Settings
-from imdb_lab.data.batches import chunks, lengths_of, shuffled_batches, trimmed
+from imdb_lab.data.batches import lengths_of, predict_in_batches, shuffled_batches, trimmed
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, load_dataset
 from imdb_lab.files import atomic
@@ -20,10 +19,8 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import MODEL, VOCABULARY, RunFolder
 from imdb_lab.training.loop import best_by_validation, fit, last
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
-from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
+from imdb_lab.training.steps import Steps, build_steps, read_values, write_values
 
-# Prediction batches hold about this many attention scores, which keeps them in the CPU's cache.
-PREDICTION_SCORES = 3_000_000
 KEPT_STEPS = 4
 
 _kept_steps: OrderedDict[str, tuple[Steps, list[np.ndarray]]] = OrderedDict()
@@ -42,7 +39,7 @@ class Classification:
         self.steps_per_epoch = math.ceil(len(dataset.train.labels) / spec.settings.train.batch_size)
         self._epoch, self._batches = -1, list[np.ndarray]()
 
-    def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
+    def batch(self, step: int) -> tuple[np.ndarray, np.ndarray]:
         epoch, index = divmod(step, self.steps_per_epoch)
         train, masked = self.settings.train, self.settings.model.mask_padding
         if epoch != self._epoch:
@@ -54,33 +51,18 @@ class Classification:
             self._epoch = epoch
         rows = self._batches[index]
         ids = self.dataset.train.ids[rows]
-        inputs = [trimmed(ids, self.steps.width_multiple) if masked else ids]
-        return inputs, self.dataset.train.labels[rows]
+        ids = trimmed(ids, self.steps.width_multiple) if masked else ids
+        return ids, self.dataset.train.labels[rows]
 
     def probabilities(self, ids: np.ndarray) -> np.ndarray:
         def predict(batch: np.ndarray) -> np.ndarray:
-            return softmax(self.steps.logits([batch]).astype("float64"), axis=-1)
+            return softmax(self.steps.logits(batch).astype("float64"), axis=-1)
 
-        return predict_in_batches(predict, ids, self.settings, self.steps.width_multiple)
+        return predict_in_batches(predict, ids, self.settings)
 
     def validate(self) -> tuple[float, float]:
         validation = self.dataset.validation
         return loss_and_accuracy(self.probabilities(validation.ids), validation.labels)
-
-
-def predict_in_batches(
-    predict: Callable[[np.ndarray], np.ndarray], ids: np.ndarray, settings: Settings, multiple: int
-) -> np.ndarray:
-    """`predict` on rows of similar length at a time, put back in order."""
-    size = 256
-    if heads := settings.used().get("model.num_heads"):
-        size = int(np.clip(PREDICTION_SCORES // (heads * ids.shape[1] ** 2), 1, size))
-    order = np.argsort(lengths_of(ids), kind="stable")
-    outputs = [
-        predict(trimmed(ids[rows], multiple) if settings.model.mask_padding else ids[rows])
-        for rows in chunks(order, size)
-    ]
-    return np.concatenate(outputs)[np.argsort(order)]
 
 
 def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:

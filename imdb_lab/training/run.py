@@ -3,7 +3,7 @@
 import sys
 
 from imdb_lab.data.cache import CachedCorpus
-from imdb_lab.data.dataset import labels_of, texts_of
+from imdb_lab.data.dataset import labels_of
 from imdb_lab.data.splits import split
 from imdb_lab.machine import describe_environment
 from imdb_lab.store.identity import RunSpec
@@ -25,7 +25,6 @@ def train_run(spec: RunSpec, folder: RunFolder) -> None:
     selections = split(corpus, spec.settings)
     probabilities, labels = trained.test_probabilities, labels_of(corpus, selections["test"])
     test_loss, test_accuracy = loss_and_accuracy(probabilities, labels)
-    texts = texts_of(corpus, selections["test"])
     folder.write_predictions(probabilities, labels)
     folder.write(
         spec,
@@ -40,7 +39,7 @@ def train_run(spec: RunSpec, folder: RunFolder) -> None:
             train_seconds=trained.history[-1].seconds,
         ),
         history=trained.history,
-        mistakes=confident_mistakes(probabilities, labels, texts, spec.data.classes),
+        mistakes=confident_mistakes(probabilities, labels, corpus, selections["test"]),
         environment=describe_environment() | ({} if spec.settings.is_linear else _backend()),
         total_seconds=trained.total_seconds,
         sizes={name: len(selection.rows) for name, selection in selections.items()},

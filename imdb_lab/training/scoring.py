@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.splits import Selection
 from imdb_lab.store.records import Mistake, Point
 
 MISTAKES_KEPT = 5
@@ -26,18 +28,19 @@ def loss_and_accuracy(probabilities: np.ndarray, labels: np.ndarray) -> tuple[fl
 
 
 def confident_mistakes(
-    probabilities: np.ndarray, labels: np.ndarray, texts: list[str], classes: tuple[str, ...]
+    probabilities: np.ndarray, labels: np.ndarray, corpus: CachedCorpus, test: Selection
 ) -> list[Mistake]:
     predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
     wrong = np.flatnonzero(predicted != labels)
+    worst = wrong[np.argsort(-confidence[wrong], kind="stable")][:MISTAKES_KEPT]
     return [
         Mistake(
-            excerpt=_excerpt(texts[row]),
-            label=classes[labels[row]],
-            predicted=classes[predicted[row]],
+            excerpt=_excerpt(text),
+            label=corpus.info.classes[labels[row]],
+            predicted=corpus.info.classes[predicted[row]],
             confidence=confidence[row],
         )
-        for row in wrong[np.argsort(-confidence[wrong], kind="stable")][:MISTAKES_KEPT]
+        for row, text in zip(worst, corpus.texts(test.part, test.rows[worst]), strict=True)
     ]
 
 

@@ -12,8 +12,6 @@ from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.training.optimizers import build_optimizer
 
-Inputs = Sequence[np.ndarray]
-
 
 class Steps:
     """The steps through Keras's own trainer, which works on every back end."""
@@ -31,18 +29,15 @@ class Steps:
         self.model.compile(self.optimizer, loss, metrics=["accuracy"], auto_scale_loss=False)
         self.variables = [*self.model.variables, *self.optimizer.variables]
 
-    def train(self, inputs: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
+    def train(self, ids: np.ndarray, labels: np.ndarray, rate: float) -> tuple[float, float]:
         """Updates the weights once, and returns the batch's mean loss and accuracy."""
         self.optimizer.learning_rate = rate
         self.model.reset_metrics()
-        loss, accuracy = self.model.train_on_batch(self._packed(inputs), labels)
+        loss, accuracy = self.model.train_on_batch(ids, labels)
         return float(loss), float(accuracy)
 
-    def logits(self, inputs: Inputs) -> np.ndarray:
-        return np.asarray(self.model.predict_on_batch(self._packed(inputs)))
-
-    def _packed(self, inputs: Sequence[Tensor]) -> Any:
-        return inputs[0] if len(inputs) == 1 else list(inputs)
+    def logits(self, ids: np.ndarray) -> np.ndarray:
+        return np.asarray(self.model.predict_on_batch(ids))
 
 
 class TensorFlowSteps(Steps):
@@ -53,41 +48,36 @@ class TensorFlowSteps(Steps):
     def _prepare(self) -> None:
         import tensorflow as tf
 
-        def train(inputs: list[Tensor], labels: Tensor, rate: Tensor) -> Tensor:
+        def train(ids: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
             weights = self.model.trainable_variables
             with tf.GradientTape() as tape:
-                logits = self.model(self._packed(inputs), training=True)
+                logits = self.model(ids, training=True)
                 loss = tf.reduce_mean(
                     tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
                 )
                 scaled_loss = self.optimizer.scale_loss(loss)
             # Embedding gradients arrive as one row per token. Optimizers would square those before
             # adding up repeats, which is not the textbook update; a dense gradient adds first.
-            gradients = [
-                ops.zeros(weight.shape) if gradient is None else tf.convert_to_tensor(gradient)
-                for weight, gradient in zip(
-                    weights, tape.gradient(scaled_loss, weights), strict=True
-                )
-            ]
+            gradients = [tf.convert_to_tensor(g) for g in tape.gradient(scaled_loss, weights)]
             self.optimizer.learning_rate = rate
             self.optimizer.apply(gradients, weights)
             correct = tf.equal(tf.argmax(logits, -1, output_type=tf.int32), labels)
             return tf.stack([loss, ops.mean(ops.cast(correct, "float32"))])
 
-        inputs = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in self.model.inputs]
-        signature = [inputs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.float32)]
+        batch = tf.TensorSpec([None, None], tf.int32)
+        signature = [batch, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.float32)]
         self._train = tf.function(train, signature, autograph=False).get_concrete_function()
         self._logits = tf.function(
-            lambda inputs: self.model(self._packed(inputs)), [inputs], autograph=False
+            lambda ids: self.model(ids), [batch], autograph=False
         ).get_concrete_function()
         self.variables = [*self.model.variables, *self.optimizer.variables]
 
-    def train(self, inputs: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
-        loss, accuracy = self._train(list(inputs), labels, np.float32(rate)).numpy()
+    def train(self, ids: np.ndarray, labels: np.ndarray, rate: float) -> tuple[float, float]:
+        loss, accuracy = self._train(ids, labels, np.float32(rate)).numpy()
         return float(loss), float(accuracy)
 
-    def logits(self, inputs: Inputs) -> np.ndarray:
-        return np.asarray(self._logits(list(inputs)).numpy())
+    def logits(self, ids: np.ndarray) -> np.ndarray:
+        return np.asarray(self._logits(ids).numpy())
 
 
 def build_steps(model: keras.Model, train: TrainSettings) -> Steps:
