@@ -1,0 +1,99 @@
+import csv
+import io
+
+import pytest
+from helpers import stored_results
+
+from imdb_lab import LabError
+from imdb_lab.analysis.findings import caveats, findings
+from imdb_lab.analysis.results import combine
+from imdb_lab.analysis.tables import all_tables, summary_table, to_csv
+
+HEADS = {"name": "heads", "sweep": {"model.num_heads": [1, 2, 4, 8]}}
+
+
+def by_heads(job):
+    return {1: 0.6, 2: 0.8, 4: 0.81, 8: 0.97}[job.spec.settings.model.num_heads]
+
+
+def test_verdicts_in_the_table_and_in_words(tmp_path):
+    results = stored_results(tmp_path, HEADS, by_heads)
+    summary, sentences = summary_table(results), findings(results)
+    assert summary["verdict"].tolist() == [
+        "worse",
+        "baseline",
+        "no detectable difference",
+        "better",
+    ]
+    assert summary["difference"].tolist() == pytest.approx([-0.2, 0, 0.01, 0.17])
+    assert summary["test_accuracy_mean"][1] == pytest.approx(321 / 400)
+    assert "num_heads=1 is worse than num_heads=2: -20.00 points" in sentences[0]
+    assert (
+        f"up to {100 * summary['could_hide'][2]:.2f} points could have gone unseen" in sentences[2]
+    )
+    assert "By validation, num_heads=8 comes first" in sentences[4]
+
+
+def test_the_tables_have_the_promised_columns(tmp_path):
+    tables = all_tables(stored_results(tmp_path, HEADS))
+    runs = "run_id variant model.num_heads seed status params best_epoch val_loss val_accuracy"
+    assert {*runs.split(), "test_accuracy", "train_seconds"} <= set(tables["runs"])
+    assert {"run_id", "epoch", "loss", "accuracy", "val_loss", "val_accuracy"} <= set(
+        tables["history"]
+    )
+    assert all(set(table["data"]) == {"IMDB"} for table in tables.values())
+
+
+def test_one_seed_gets_no_verdict_unless_the_model_is_deterministic(tmp_path):
+    kinds = {"sweep": {"model.kind": ["tfidf", "nbsvm", "mlp"]}, "seeds": 1}
+    accuracies = {"tfidf": 0.6, "nbsvm": 0.9, "mlp": 0.9}
+    results = stored_results(tmp_path, kinds, lambda job: accuracies[job.spec.settings.model.kind])
+    summary = summary_table(results)
+    assert summary["verdict"].tolist() == ["baseline", "better", "no verdict: one seed"]
+    assert summary["difference_ci_high"][1] - summary["difference_ci_low"][1] > 0.05
+
+
+@pytest.mark.parametrize(
+    ("config", "options", "phrase"),
+    [
+        (HEADS, {}, "from 1,000 to 8,000 parameters"),
+        ({}, {"val_losses": (0.6, 0.4, 0.5)}, "Overfitting starts after epoch 2"),
+        ({}, {"val_losses": (0.6, 0.5, 0.4)}, "Still improving"),
+        ({}, {"accuracy": lambda job: None if job.spec.seed else 0.8}, "failed with seed 1 and 2"),
+        ({"quick": True}, {}, "quick run"),
+        ({"data.source": "imdb-offline"}, {}, "offline copy"),
+        ({"data.validation": "test"}, {}, "Validation used the test set"),
+    ],
+)
+def test_a_caveat_appears_only_where_it_applies(tmp_path, config, options, phrase):
+    assert caveats(stored_results(tmp_path / "plain", {})) == []
+    (caveat,) = caveats(stored_results(tmp_path, config, **options))
+    assert phrase in caveat
+
+
+def test_the_test_set_names_no_winner(tmp_path):
+    results = stored_results(tmp_path, HEADS | {"data.validation": "test"}, by_heads)
+    assert results.winner() is None
+    assert results.best_run() == results.variants[0].done[0]
+    assert "validated on the test set" in results.data_name()
+
+
+def test_combining_counts_a_shared_variant_once_and_refuses_other_data(tmp_path):
+    heads = stored_results(tmp_path, HEADS)
+    norms = stored_results(tmp_path, {"name": "norm", "sweep": {"model.norm": ["post", "pre"]}})
+    combined = combine([heads, norms], tmp_path)
+    assert [variant.label for variant in combined.variants][3:] == [
+        "heads: num_heads=8",
+        "norm: norm=pre",
+    ]
+    assert combined.baseline.label == "heads: num_heads=2"
+    with pytest.raises(LabError, match="different data"):
+        combine([heads, stored_results(tmp_path, {"data.test_size": 100})], tmp_path)
+
+
+def test_a_label_is_no_spreadsheet_formula(tmp_path):
+    variants = {"=1+1": {}, "-x": {"model.num_heads": 1}}
+    table = summary_table(stored_results(tmp_path, {"variants": variants}, by_heads))
+    rows = list(csv.DictReader(io.StringIO(to_csv(table))))
+    assert [row["variant"] for row in rows] == ["'=1+1", "'-x"]
+    assert float(rows[1]["difference"]) == pytest.approx(-0.2)

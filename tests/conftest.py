@@ -1,0 +1,64 @@
+import os
+from concurrent.futures import Future
+
+import pytest
+from helpers import write_corpus_folder
+from hypothesis import settings
+
+from imdb_lab.sweep.worker import execute, worker_environment
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+os.environ.update(worker_environment())  # so that runs in this process equal a worker's
+
+
+@pytest.fixture(scope="session", autouse=True)
+def corpus_folder(tmp_path_factory):
+    """A made-up corpus in Stanford's layout, which every test reads unless it says otherwise."""
+    root = tmp_path_factory.mktemp("corpus")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("IMDB_LAB_CACHE", str(root / "cache"))
+        patch.setenv("IMDB_LAB_OFFLINE", "1")
+        patch.setenv("IMDB_LAB_DATA", str(write_corpus_folder(root / "aclImdb")))
+        yield root / "aclImdb"
+
+
+class InlineExecutor:
+    """Trains in the test's own process, which has already paid for importing TensorFlow."""
+
+    def __init__(self):
+        self.trained = []
+
+    def capacity(self):
+        return 1
+
+    def submit(self, spec, folder):
+        self.trained.append(spec)
+        future = Future()
+        future.set_result(execute(spec, folder))
+        return future
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def inline(monkeypatch):
+    executor = InlineExecutor()
+    monkeypatch.setattr("imdb_lab.workflow.LocalExecutor", lambda *arguments: executor)
+    return executor
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command line in this process, and returns (exit code, stdout, stderr)."""
+    from imdb_lab.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["imdb-lab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,138 @@
+import hashlib
+import http.server
+import io
+import shutil
+import socket
+import tarfile
+import threading
+
+import numpy as np
+import pytest
+from helpers import write_corpus_folder
+
+from imdb_lab import LabError
+from imdb_lab.config.schema import Settings
+from imdb_lab.data import download, sources
+from imdb_lab.data.cache import CachedCorpus, corpus_path
+from imdb_lab.data.offline import read_offline
+from imdb_lab.data.sources import Sources
+from imdb_lab.data.splits import split
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("IMDB_LAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("IMDB_LAB_DATA")
+    return write_corpus_folder(tmp_path / "unpacked é" / "aclImdb", per_label=20)
+
+
+@pytest.fixture
+def archive(folder, tmp_path):
+    with tarfile.open(tmp_path / "corpus.tar.gz", "w:gz") as packed:
+        for path in sorted(folder.rglob("*.txt"), reverse=True):
+            packed.add(path, path.relative_to(folder.parent))
+    return tmp_path / "corpus.tar.gz"
+
+
+@pytest.fixture
+def server(archive, monkeypatch):
+    """Stands in for Stanford's. Set `body` to what it sends."""
+    content = archive.read_bytes()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(self.server.body)
+
+        def log_message(self, *arguments):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.body = content
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        monkeypatch.setattr(download, "URL", f"http://127.0.0.1:{server.server_port}/corpus.tar.gz")
+        monkeypatch.setattr(download, "SHA256", hashlib.sha256(content).hexdigest())
+        monkeypatch.setattr(download, "SIZE", len(content))
+        monkeypatch.delenv("IMDB_LAB_OFFLINE")
+        yield server
+        server.shutdown()
+
+
+def test_an_archive_its_folder_and_the_folder_above_are_the_same_data(folder, archive):
+    assert len({Sources(path).open("imdb") for path in (archive, folder, folder.parent)}) == 1
+
+
+def test_the_corpus_is_read_once_and_again_when_edited_or_damaged(folder, monkeypatch):
+    reads, read = [], sources.read_stanford
+    monkeypatch.setattr(sources, "read_stanford", lambda path: reads.append(path) or read(path))
+    first = Sources(folder).open("imdb")
+    assert (Sources(folder).open("imdb"), len(reads)) == (first, 1)
+    cached = corpus_path(first.fingerprint)
+    cached.write_bytes(cached.read_bytes()[:500])
+    assert (Sources(folder).open("imdb"), len(reads)) == (first, 2)
+    (folder / "train/pos/3_8.txt").write_text("Changed.")
+    edited = Sources(folder).open("imdb")
+    assert edited.fingerprint != first.fingerprint
+    assert CachedCorpus(edited).texts("train")[23] == "Changed."
+
+
+def test_a_partial_copy_is_refused(folder, archive):
+    archive.write_bytes(archive.read_bytes()[:-900])
+    with pytest.raises(LabError, match="not a whole, readable corpus"):
+        Sources(archive).open("imdb")
+    (folder / "test/neg/19_3.txt").unlink()
+    with pytest.raises(LabError, match="lists 20 reviews, but test/neg/ holds 19"):
+        Sources(folder).open("imdb")
+    shutil.rmtree(folder)
+    with pytest.raises(LabError, match="no such file"):
+        Sources(folder).open("imdb")
+
+
+def test_a_member_that_points_outside_is_refused(archive):
+    with tarfile.open(archive, "w:gz") as packed:
+        packed.addfile(tarfile.TarInfo("../train/pos/0_8.txt"), io.BytesIO())
+    with pytest.raises(LabError, match="points outside"):
+        Sources(archive).open("imdb")
+
+
+def test_a_download_is_cached_for_offline_use(server, folder):
+    downloaded = Sources().open("imdb")
+    server.body = b""
+    assert downloaded == Sources(offline=True).open("imdb") == Sources(folder).open("imdb")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "problem"),
+    [(lambda body: body[:99], "broke off"), (lambda body: body[::-1], "checksum")],
+)
+def test_a_bad_download_is_discarded(server, tmp_path, spoil, problem):
+    whole, server.body = server.body, spoil(server.body)
+    with pytest.raises(LabError, match=problem):
+        Sources().open("imdb")
+    assert not list((tmp_path / "cache").iterdir())
+    (tmp_path / "cache" / download.FILE_NAME).write_bytes(server.body)
+    server.body = whole
+    assert Sources().open("imdb").source == "imdb"
+
+
+def test_an_unreachable_host_switches_to_the_offline_copy_and_says_so(server, monkeypatch):
+    said = []
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(download, "URL", f"http://127.0.0.1:{closed.getsockname()[1]}/")
+        corpus = CachedCorpus(Sources(say=said.append).open("imdb"))
+    assert corpus.info.source == "imdb-offline"
+    assert "can't be reached" in said[0]
+    counts = {
+        name: np.bincount(corpus.labels(chosen.part)[chosen.rows]).tolist()
+        for name, chosen in split(corpus, Settings()).items()
+    }
+    assert counts == {"train": [8750] * 2, "validation": [1250] * 2, "test": [2500] * 2}
+
+
+def test_an_altered_offline_copy_is_refused(tmp_path):
+    (tmp_path / "copy.csv").write_text("text,label,source\nfine,1,imdb\n")
+    with pytest.raises(LabError, match="wrong checksum"):
+        read_offline(tmp_path / "copy.csv")

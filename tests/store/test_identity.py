@@ -1,0 +1,105 @@
+import json
+
+import pytest
+from helpers import stored_results, tiny_spec
+
+from imdb_lab import LabError
+from imdb_lab.config.schema import FIELDS, Settings
+from imdb_lab.config.spelling import alternatives
+from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.store.identity import RunSpec
+
+DATA = CorpusInfo(source="imdb", title="IMDB", classes=("no", "yes"), fingerprint="0" * 16)
+
+
+def run_id(values, seed=0, data=DATA):
+    return RunSpec(Settings.from_flat(values), seed, data).run_id
+
+
+def another_value(key):
+    default, words = FIELDS[key].default, alternatives(FIELDS[key].annotation)
+    if isinstance(default, bool):
+        return not default
+    if isinstance(default, str):
+        return next(word for word in words if word != default)
+    return 3 if default is None else default + type(default)(1 if default >= 1 else 0.1)
+
+
+@pytest.mark.parametrize("key", sorted(FIELDS.keys() - {"data.source"}))
+def test_a_setting_changes_the_id_exactly_where_it_has_an_effect(key):
+    for kind in ("transformer", "mlp", "lstm", "nbsvm"):
+        base = {"model.kind": kind}
+        if (changed := base | {key: another_value(key)}) != base:
+            used = kind in FIELDS[key].json_schema_extra["kinds"]
+            assert (run_id(changed) != run_id(base)) == used
+
+
+def test_seed_and_data_count_but_spelling_does_not():
+    other = DATA.model_copy(update={"fingerprint": "1" * 16})
+    assert len({run_id({}), run_id({}, seed=1), run_id({}, data=other)}) == 3
+    assert run_id({"model.dropout": 0}) == run_id({"model.dropout": 0.0})
+    assert run_id({"model.num_heads": 2, "train.stop_epoch": 2}) == run_id({})
+    assert run_id({"model.kind": "tfidf"}, seed=1) == run_id({"model.kind": "tfidf"})
+
+
+def test_released_ids_and_defaults_never_change():
+    assert run_id({"model.num_heads": 4}) == "d31b4667f126dc3a"
+    released = {
+        "data.source": "imdb",
+        "data.vocab_size": 20000,
+        "data.maxlen": 200,
+        "data.keep": "last",
+        "data.validation": 0.1,
+        "data.train_size": None,
+        "data.test_size": None,
+        "model.kind": "transformer",
+        "model.embed_dim": 32,
+        "model.num_blocks": 1,
+        "model.num_heads": 2,
+        "model.head_dim": "full",
+        "model.ff_dim": 32,
+        "model.norm": "post",
+        "model.cls_attends_to_self": True,
+        "model.positional": "learned",
+        "model.pooling": "average",
+        "model.dropout": 0.1,
+        "model.mask_padding": True,
+        "model.hidden_dim": 20,
+        "model.output": "softmax",
+        "model.units": 32,
+        "model.num_layers": 1,
+        "model.bidirectional": False,
+        "model.ngrams": 2,
+        "model.regularization": 1.0,
+        "train.epochs": 2,
+        "train.batch_size": 32,
+        "train.learning_rate": 0.001,
+        "train.optimizer": "adam",
+        "train.weight_decay": 0.0,
+        "train.schedule": "constant",
+        "train.warmup": 0.0,
+        "train.early_stopping": None,
+        "train.stop_epoch": None,
+        "train.validations_per_epoch": 4,
+        "train.batch_by_length": True,
+        "train.precision": "float32",
+    }
+    assert released.items() <= Settings().flat().items()
+
+
+def test_a_cut_file_makes_a_run_pending_and_a_newer_format_is_refused(tmp_path):
+    results = stored_results(tmp_path, {"seeds": 2})
+    cut, newer = (results.store.folder(run.run_id) for run in results.baseline.done)
+    (cut.path / "predictions.npz").write_bytes(b"PK")
+    assert (cut.status(), newer.status()) == ("pending", "done")
+    (newer.path / "run.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(LabError, match="newer imdb-lab"):
+        newer.read()
+
+
+def test_a_run_has_one_owner_at_a_time(tmp_path):
+    folder = stored_results(tmp_path, {"seeds": 1}).store.folder(tiny_spec().run_id)
+    lock = folder.try_lock()
+    assert folder.try_lock() is None
+    lock.release()
+    assert folder.try_lock() is not None
