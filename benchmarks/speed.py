@@ -50,7 +50,7 @@ def main():
     parser.add_argument("--train-size", type=int, default=12_000)
     parser.add_argument("--test-size", type=int, default=2000)
     parser.add_argument("--epochs", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     choose_data(options)
     values = {
@@ -65,26 +65,22 @@ def main():
         experiment = nest(values) | {"sweep": {"model.num_heads": HEADS}, "seeds": SEEDS}
         config.write_text(json.dumps(experiment))
         export(values, arrays)
-        contenders = {
-            "imdb-lab": lambda: run_lab(config, scratch),
-            "stock Keras": lambda: run_loop(
-                sys.executable, "stock_keras.py", arrays, options.epochs
-            ),
-        }
-        if python := options.torch_python:
-            contenders["PyTorch"] = lambda: run_loop(
-                python, "plain_torch.py", arrays, options.epochs
+        rivals = {"stock Keras": (sys.executable, "stock_keras.py")}
+        if options.torch_python:
+            rivals["PyTorch"] = (options.torch_python, "plain_torch.py")
+        times = {}
+        # imdb-lab runs before and after each rival, so a drift in the machine's speed shows.
+        for name in ["imdb-lab", *[n for r in rivals for n in (r, "imdb-lab")] * options.rounds]:
+            if name in rivals:
+                seconds, accuracies = run_loop(*rivals[name], arrays, options.epochs)
+            else:
+                seconds, accuracies = run_lab(config, scratch)
+            times.setdefault(name, []).append(seconds)
+            print(
+                f"{name}: {seconds:.1f} s, test accuracy {np.mean(accuracies):.2%} "
+                f"(standard deviation {np.std(accuracies, ddof=1):.2%} over the runs)",
+                flush=True,
             )
-        times = {name: [] for name in contenders}
-        for _ in range(options.rounds):
-            for name, run in contenders.items():
-                seconds, accuracies = run()
-                times[name].append(seconds)
-                print(
-                    f"{name}: {seconds:.1f} s, test accuracy {np.mean(accuracies):.2%} "
-                    f"(standard deviation {np.std(accuracies, ddof=1):.2%} over the runs)",
-                    flush=True,
-                )
     ours = statistics.median(times.pop("imdb-lab"))
     for name, seconds in times.items():
         print(f"imdb-lab is {statistics.median(seconds) / ours:.2f} times as fast as {name}")

@@ -1,13 +1,12 @@
 """One invocation of a sweep, from the config to the published folder."""
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.experiment import Experiment
+from imdb_lab.config.variants import Variant
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.report.notes import read_discussion
@@ -19,29 +18,12 @@ from imdb_lab.sweep.executor import Executor
 from imdb_lab.sweep.local import LocalExecutor
 from imdb_lab.sweep.plan import Job, Planner, check_memory
 from imdb_lab.sweep.progress import Display
+from imdb_lab.sweep.refresh import Refresh
 from imdb_lab.sweep.runner import Runner
 from imdb_lab.sweep.search import DEFAULT_LABEL, Searcher
 
 if TYPE_CHECKING:
     from imdb_lab.analysis.results import Results
-
-# Refreshing the folder takes a core from training. Beyond its first fifth of a second, each
-# refresh is followed by a pause this many times as long.
-PATIENCE = 15
-
-
-@dataclass
-class Refresh:
-    write: Callable[[], object]
-    stale: bool = False
-    not_before: float = 0
-
-    def run_if_due(self) -> None:
-        started = time.monotonic()
-        if self.stale and started >= self.not_before:
-            self.write()
-            self.stale = False
-            self.not_before = started + PATIENCE * (time.monotonic() - started - 0.2)
 
 
 @dataclass(frozen=True)
@@ -72,6 +54,8 @@ class Sweep:
             raise LabError("`workers` and `threads` must be at least 1.")
         if options.scheduler is None:
             check_memory(experiment)
+        elif options.threads > 1:
+            raise LabError("--threads can't be used with --scheduler: Dask runs have one thread.")
         self.experiment, self.options = experiment, options
         self.store, self.folder = RunStore(options.out), options.out / experiment.name
         self.display = Display(quiet=not options.progress)
@@ -79,20 +63,29 @@ class Sweep:
             self.display.say(notice)
         self.planner = Planner(experiment, Sources(options.data, options.offline, self.display.say))
         self.jobs = self.planner.jobs(experiment.variants)
-        self.command = self.planner.command(config, overrides)
+        self.command = self.planner.command(config, overrides, self.folder)
         self.record = self.planner.record(experiment.variants, experiment.baseline, self.command)
+        self._earlier = find_experiment(self.folder)
+        if self._earlier and self._earlier.search and self._earlier.describes_the_same(self.record):
+            # The search's trials and finalists stand until a replay has something newer.
+            self.record = self._earlier
+            self.jobs = self.planner.jobs(
+                [Variant(v.label, v.parsed_settings()) for v in self.record.variants]
+            )
         self.workers = options.workers or cost.default_workers(
-            [variant.settings for variant in experiment.variants], options.threads
+            experiment.largest_settings(), options.threads
         )
         self.figures: list[Path] = []
-        self._refreshes = [Refresh(self._write_tables), Refresh(self._publish)]
+        self._refreshes = [
+            Refresh(write, self.display.say_once) for write in (self._write_tables, self._publish)
+        ]
 
     def preview(self) -> Preview:
         runs = [(job, self.store.folder(job.run_id).status()) for job in self.jobs]
         speeds = cost.Speeds(self.store.newest_first())
         times = [speeds.seconds(j.spec.settings, j.sizes) for j, status in runs if status != "done"]
-        if search := self.experiment.search:
-            to_come = self.experiment.max_trials + search.options.finalists * len(self.jobs)
+        if self.experiment.search and not self._search_is_stored():
+            to_come = self.experiment.max_trials + self.experiment.finalist_runs
             times += [speeds.seconds(self.jobs[0].spec.settings, self.jobs[0].sizes)] * to_come
         known = [seconds for seconds in times if seconds is not None]
         total = cost.makespan(known, self.workers) + cost.STARTUP_SECONDS * bool(times)
@@ -103,8 +96,9 @@ class Sweep:
         runner = Runner(self.store, self._executor(), self.display)
         try:
             self._begin()
-            if experiment.search:
-                self._search(Searcher(self.planner, experiment.search, runner))
+            if experiment.search and not self._search_is_stored():
+                is_local = self.options.scheduler is None
+                self._search(Searcher(self.planner, experiment.search, runner, is_local))
             stored = sum(self.store.folder(job.run_id).is_done() for job in self.jobs)
             self.display.say(
                 f"{experiment.name}: {len(self.jobs)} runs on {self.jobs[0].spec.data.title}, "
@@ -129,8 +123,7 @@ class Sweep:
 
     def _begin(self) -> None:
         read_discussion(self.folder, top_level=1)  # unreadable notes should stop us now, not later
-        earlier = find_experiment(self.folder)
-        if earlier and not earlier.describes_the_same(self.record):
+        if self._earlier and not self._earlier.describes_the_same(self.record):
             from imdb_lab.report.publish import remove_outputs
 
             self.display.say(
@@ -144,6 +137,12 @@ class Sweep:
     def _save(self, record: ExperimentRecord) -> None:
         self.record = record
         write_experiment(self.folder, record)
+
+    def _search_is_stored(self) -> bool:
+        search = self.record.search
+        if search is None or not search.complete:
+            return False
+        return all(self.store.folder(t.run_id).is_done() for t in search.trials if t.run_id)
 
     def _search(self, searcher: Searcher) -> None:
         def on_tick(ended: bool) -> None:

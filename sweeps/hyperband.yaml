@@ -5,7 +5,7 @@ data:
   train_size: 16000
 search:
   method: hyperband
-  max_trials: 32
+  max_trials: 46
   parameters:
     train.learning_rate: {min: 3e-4, max: 1e-2, log: true}
     train.schedule: [constant, cosine]

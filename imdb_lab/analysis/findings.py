@@ -11,6 +11,7 @@ from imdb_lab.config.variants import label_of
 
 OVERFIT_RISE = 1.05  # validation loss this far above its lowest, while training loss falls
 SIZE_RATIO = 1.005
+CHANCE_MARGIN = 0.03
 MOST_NAMED = 6
 
 
@@ -47,9 +48,11 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
     verdict, baseline = results.verdicts[variant.label], results.baseline.label
     mean, low, high = variant.interval("test_accuracy")
     if verdict.word == BASELINE:
-        spread = f" (95% interval over {len(variant.done)} seeds: {low:.2%} to {high:.2%})"
         role = ", the baseline," if len(results.variants) > 1 else ""
-        return f"{variant.label}{role} has a test accuracy of {mean:.2%}{spread * (low <= high)}."
+        sentence = f"{variant.label}{role} has a test accuracy of {mean:.2%}"
+        if len(variant.done) > 1:
+            sentence += f" (95% interval over {len(variant.done)} seeds: {low:.2%} to {high:.2%})"
+        return f"{sentence}."
     gap = (
         f"{points(verdict.difference, True)} points, 95% interval "
         f"{points(verdict.low, True)} to {points(verdict.high, True)}"
@@ -57,14 +60,15 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
     if verdict.word in (BETTER, WORSE):
         return f"{variant.label} is {verdict.word} than {baseline}: {gap}."
     if verdict.word == UNDETECTED:
-        alone = " That would count on its own, but not among this many comparisons."
-        return (
-            f"{variant.label} shows no detectable difference from {baseline}: {gap}."
-            f"{alone * (verdict.low * verdict.high > 0)} A true gap of up to "
-            f"{points(verdict.could_hide)} points could have gone unseen."
-        )
-    advice = " One seed can't tell a difference from luck; use 3." * (verdict.word == ONE_SEED)
-    return f"{variant.label} scored {mean:.2%}, with {verdict.word}.{advice}"
+        sentence = f"{variant.label} shows no detectable difference from {baseline}: {gap}."
+        if verdict.low * verdict.high > 0:
+            sentence += " That would count on its own, but not among this many comparisons."
+        hidden = points(verdict.could_hide)
+        return f"{sentence} A true gap of up to {hidden} points could have gone unseen."
+    sentence = f"{variant.label} scored {mean:.2%}, with {verdict.word}."
+    if verdict.word == ONE_SEED:
+        sentence += " Telling a difference from luck takes several finished seeds on both sides."
+    return sentence
 
 
 def search_findings(results: Results) -> list[str]:
@@ -82,8 +86,9 @@ def search_findings(results: Results) -> list[str]:
     ]
     for variant in results.finished:
         values = {k: v for k, v in variant.record.settings.items() if k in results.record.varied}
+        lead = "Being deterministic" if variant.settings.is_linear else "On fresh seeds"
         sentences.append(
-            f"On fresh seeds, {variant.label} ({label_of(values)}) had a mean validation {name} "
+            f"{lead}, {variant.label} ({label_of(values)}) had a mean validation {name} "
             f"of {variant.mean(search.objective):{style}}."
         )
     return sentences
@@ -128,7 +133,11 @@ def _about_runs(results: Results) -> list[str]:
         )
     if pending:
         sentences.append(f"Runs not finished yet: {pending}. These results are partial.")
-    if results.record.search and not (trials := trials_table(results)).empty:
+    if (search := results.record.search) and not (trials := trials_table(results)).empty:
+        if not search.complete:
+            sentences.append("The search is not finished, so there are no finalists yet.")
+        elif search.method == "hyperband" and trials["continues"].isna().all():
+            sentences.append("Hyperband promoted no trial. Raise max_trials or widen the space.")
         counts = trials["status"].value_counts()
         if counts.get("failed") or counts.get("invalid"):
             sentences.append(
@@ -146,6 +155,17 @@ def _about_models(results: Results) -> list[str]:
             f"The variants differ in size, from {min(sizes):,.0f} to {max(sizes):,.0f} parameters, "
             "so a gap may come from size rather than design."
         )
+    guessing = [
+        variant.label
+        for variant in results.finished
+        if variant.mean_curve("accuracy").max()
+        < 1 / len(variant.record.data.classes) + CHANCE_MARGIN
+    ]
+    if guessing:
+        sentences.append(
+            f"Never learned: {listed(guessing)}. Even training accuracy stayed at chance. Try "
+            "another learning rate, and note that CLS sees no text without a transformer block."
+        )
     overfitting, improving = defaultdict(list), []
     for variant in results.finished:
         val_loss, loss = variant.mean_curve("val_loss"), variant.mean_curve("loss")
@@ -157,7 +177,7 @@ def _about_models(results: Results) -> list[str]:
     for epoch, labels in sorted(overfitting.items()):
         sentences.append(
             f"Overfitting starts after epoch {epoch:g} for {listed(labels)}: validation loss is "
-            "lowest there and ends higher, while training loss keeps falling."
+            "lowest there and ends higher, while training loss ends lower."
         )
     if improving:
         sentences.append(

@@ -16,6 +16,7 @@ from imdb_lab.store.runs import RunStore
 
 BASELINE = "baseline"
 NO_RESULT = "no verdict: no finished run"
+NO_BASELINE = "no verdict: no baseline result"
 ONE_SEED = "no verdict: one seed"
 OTHER_DATA = "no verdict: different test data"
 
@@ -86,7 +87,7 @@ class Results:
         if not results.finished:
             raise LabError(
                 f"{folder}: none of its runs are finished in {results.store.out / '_runs'}. "
-                f"Train them with `{results.record.command}`."
+                f"Train them with `{results.record.command} --out {results.store.out}`."
             )
         return results
 
@@ -127,7 +128,8 @@ class Results:
         variants = variants or self.variants
         titles = dict.fromkeys(variant.record.data.title for variant in variants)
         on_test = any(variant.settings.validates_on_test for variant in variants)
-        flags = ["quick run"] * self.record.quick + ["validated on the test set"] * on_test
+        applies = {"quick run": self.record.quick, "validated on the test set": on_test}
+        flags = [flag for flag in applies if applies[flag]]
         return " and ".join(titles) + (f" ({', '.join(flags)})" if flags else "")
 
     def winner(self) -> VariantResult | None:
@@ -156,7 +158,7 @@ class Results:
             if variant is baseline:
                 verdicts[variant.label] = Verdict(BASELINE, gap)
             elif not all(side.done for side in pair):
-                verdicts[variant.label] = Verdict(NO_RESULT)
+                verdicts[variant.label] = Verdict(NO_BASELINE if variant.done else NO_RESULT)
             elif variant.test_set != baseline.test_set:
                 verdicts[variant.label] = Verdict(OTHER_DATA)
             elif any(len(side.done) == 1 and not side.settings.is_linear for side in pair):
@@ -175,7 +177,7 @@ def combine(experiments: list[Results], folder: Path) -> Results:
     first = experiments[0]
     variants: dict[object, VariantResult] = {}
     for results in experiments:
-        for variant in results.finished:
+        for variant in results.variants:
             if variant.test_set != first.finished[0].test_set or (
                 results.record.quick != first.record.quick
             ):
@@ -188,10 +190,10 @@ def combine(experiments: list[Results], folder: Path) -> Results:
             while any(other.label == label for other in variants.values()):
                 label += "'"
             twin = variants.get(_same_model(variant))
-            if twin is None or len(variant.done) > len(twin.done):
-                renamed = variant.record.model_copy(update={"label": twin.label if twin else label})
-                variants[_same_model(variant)] = replace(variant, record=renamed)
-    baseline = variants.get(_same_model(first.baseline), next(iter(variants.values())))
+            variants[_same_model(variant)] = (
+                _merged(twin, variant) if twin else _renamed(variant, label)
+            )
+    baseline = variants[_same_model(first.baseline)]
     record = first.record.model_copy(
         update={
             "name": " and ".join(results.record.name for results in experiments),
@@ -203,6 +205,18 @@ def combine(experiments: list[Results], folder: Path) -> Results:
         }
     )
     return Results(record, list(variants.values()), folder)
+
+
+def _renamed(variant: VariantResult, label: str) -> VariantResult:
+    return replace(variant, record=variant.record.model_copy(update={"label": label}))
+
+
+def _merged(first: VariantResult, second: VariantResult) -> VariantResult:
+    """The same settings in two experiments pool their seeds, if one store holds them all."""
+    if first.store.out.resolve() != second.store.out.resolve() or first.settings.is_linear:
+        return _renamed(max(first, second, key=lambda variant: len(variant.done)), first.label)
+    record = first.record.model_copy(update={"runs": first.record.runs | second.record.runs})
+    return replace(first, record=record, runs=first.runs | second.runs)
 
 
 def _same_model(variant: VariantResult) -> object:

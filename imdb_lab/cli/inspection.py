@@ -47,7 +47,7 @@ def predict(
     for prediction in predictions:
         text = "".join(c if c.isprintable() else " " for c in prediction.text[:61])
         confidence = prediction.probabilities[prediction.label]
-        print(f"{prediction.label}  {confidence:6.1%}  {text[:60]}{'…' * (len(text) > 60)}")
+        print(f"{prediction.label}  {confidence:6.1%}  {text[:60]}{'…' if len(text) > 60 else ''}")
 
 
 def _lines(content: bytes, source: str) -> list[str]:

@@ -80,8 +80,8 @@ def _print_preview(planned: "Sweep") -> None:
     if preview.seconds is None:
         print("No time estimate until a run has finished in this results folder.")
     elif preview.seconds:
-        proviso = ", if no trial is stored and each costs what the default does" * bool(search)
-        workers = f"{preview.workers} worker{'s' * (preview.workers > 1)}"
+        proviso = ", if every trial is new and costs what the default does" if search else ""
+        workers = f"{preview.workers} worker{'s' if preview.workers > 1 else ''}"
         print(f"Estimated time: about {duration(preview.seconds)} with {workers}{proviso}.")
 
 
@@ -90,5 +90,5 @@ def init(
 ) -> None:
     """Copy the shipped configs/ and sweeps/ to a folder, keeping any file already there."""
     copied, kept = copy_shipped(folder)
-    print(f"Copied {len(copied)} files" + f"; kept {len(kept)} already there" * bool(kept) + ".")
+    print(f"Copied {len(copied)} files" + (f"; kept {len(kept)} already there." if kept else "."))
     print(f"Next: imdb-lab sweep {folder / 'configs' / 'heads.yaml'} --quick")

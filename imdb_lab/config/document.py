@@ -23,7 +23,7 @@ class Document:
     default_name: Located
     top: dict[str, Located] = field(default_factory=dict)
     settings: dict[str, Located] = field(default_factory=dict)
-    pinned: dict[str, Located] = field(default_factory=dict)  # by --set, for every variant
+    pinned: dict[str, Located] = field(default_factory=dict)  # these outrank sweep and variants
 
 
 def load_document(source: ConfigSource, overrides: Overrides = ()) -> Document:
@@ -55,6 +55,12 @@ def _merge(document: Document, root: Located, folder: Path, chain: tuple[Path, .
         if any(key in entries for key in COMPARISONS):
             for key in (*COMPARISONS, "baseline", "question"):
                 document.top.pop(key, None)
+            document.settings |= document.pinned
+            document.pinned.clear()
+        elif sweep := document.top.get("sweep"):
+            # Setting a key that the parent sweeps narrows the sweep, as --set does.
+            for key in dotted(sweep.mapping("sweep", "key: [a, b]")).keys() & entries.keys():
+                document.pinned[key] = checked_setting(key, entries.pop(key))
     for key, value in entries.items():
         if key in FIELDS:
             document.settings[key] = checked_setting(key, value)
@@ -70,7 +76,7 @@ def _parse_overrides(overrides: Overrides) -> list[tuple[str, Located]]:
             (key, from_python(value, f"overrides[{key!r}]")) for key, value in overrides.items()
         ]
     parsed = []
-    for text in overrides:
+    for text in [overrides] if isinstance(overrides, str) else overrides:
         key, equals, value = text.partition("=")
         if not equals:
             raise LabError(f"--set {text}: write KEY=VALUE, such as --set train.epochs=3.")
@@ -86,7 +92,12 @@ def _override(document: Document, key: str, value: Located) -> None:
     if block in ("sweep", "search") and inner:
         old = document.top.get(block, Located({}, value.where))
         entries = old.mapping(block, "key: value")
-        entries = dotted(entries) if block == "sweep" else entries
+        if block == "sweep":
+            entries = dotted(entries)
+        elif inner.startswith("parameters.") and "parameters" in entries:
+            space = dotted(entries["parameters"].mapping("parameters", "key: [a, b]"))
+            inner, _, setting = inner.partition(".")
+            value = Located(space | {setting: value}, value.where)
         document.top[block] = Located(entries | {inner: value}, old.where)
         return
     for name, item in dotted({key: value}, TOP_KEYS).items():

@@ -45,6 +45,15 @@ class Experiment:
         trials = self.search.options.max_trials if self.search else 0
         return quick_mode.quick_trials(trials) if self.quick else trials
 
+    @property
+    def finalist_runs(self) -> int:
+        return self.search.options.finalists * len(self.seeds) if self.search else 0
+
+    def largest_settings(self) -> list[Settings]:
+        """Settings among which is the one that needs the most memory."""
+        corner = [self.with_values(self.search.largest_values())] if self.search else []
+        return [variant.settings for variant in self.variants] + corner
+
     def with_values(self, values: dict[str, Any]) -> Settings:
         """The settings at one point of a search."""
         settings = Settings.from_flat(self.base.flat() | values)
@@ -73,12 +82,10 @@ def load_experiment(
     base = Settings.from_flat({key: value.value for key, value in shared.items()})
     search = read_search(document, base) if "search" in top else None
     baseline = _baseline(top.get("baseline"), variants, base)
-    varied = (
-        [*search.parameters] if search else [*dict.fromkeys([*grid, *expand.varied_keys(variants)])]
-    )
-
-    ignored = {key for key in FIELDS if all(v.settings.why_ignored(key) for v in variants)}
-    ignored -= set(FIELDS) if search else set()
+    differing = expand.varied_keys(variants)
+    varied = list(search.parameters) if search else [*dict.fromkeys([*grid, *differing])]
+    # A search may reach settings in which any key counts.
+    ignored = {k for k in FIELDS if not search and all(v.settings.why_ignored(k) for v in variants)}
     notices = [
         f"{value.where}: {key} has no effect, because {variants[0].settings.why_ignored(key)}."
         for key, value in shared.items()

@@ -110,7 +110,7 @@ def parse(text: str, source: str, *, numbered: bool = True) -> Located:
         # Tabs that don't indent are mere white space, though the parser stumbles on some.
         root = yaml.compose(text.replace("\t", " "))
         return Located(Blank(), place(0)) if root is None else convert(root, place(0), 0)
-    except (YAMLError, ValueError, RecursionError) as error:
+    except (YAMLError, ValueError, KeyError, RecursionError) as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         if "block" in str(getattr(error, "context", "")):
             mark = error.problem_mark  # type: ignore[union-attr]

@@ -10,14 +10,11 @@ SIZES = {"data.train_size": 8000, "data.test_size": 2500}
 
 
 def quick_settings(settings: Settings, varied: Collection[str]) -> Settings:
-    """Fewer and shorter reviews. A varied size is scaled, not capped, so variants stay apart."""
+    """Fewer and shorter reviews. Varied sizes stay, or their labels would be wrong."""
     values: dict[str, Any] = settings.flat()
-    values["data.maxlen"] = max(values["data.maxlen"] // 2, 2)
-    for key, cap in SIZES.items():
-        if values[key] is None:
-            values[key] = cap
-        else:
-            values[key] = max(values[key] // 3, 2) if key in varied else min(values[key], cap)
+    smaller = {key: min(values[key] or cap, cap) for key, cap in SIZES.items()}
+    smaller["data.maxlen"] = max(values["data.maxlen"] // 2, 2)
+    values |= {key: size for key, size in smaller.items() if key not in varied}
     return Settings.from_flat(values)
 
 

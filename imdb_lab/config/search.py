@@ -1,5 +1,6 @@
 """The `search:` block: a method and the space that it searches."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -34,7 +35,9 @@ class SearchOptions(Section):
     finalists: int = Field(
         3, ge=1, le=20, description="Best trials to train again, with the default, on fresh seeds."
     )
-    seed: int = Field(0, ge=0, description="Seeds the proposals and the trials' training.")
+    seed: int = Field(
+        0, ge=0, le=10**9, description="Seeds the proposals and the trials' training."
+    )
 
 
 class RangeOptions(Section):
@@ -58,6 +61,19 @@ class Range:
 class Search:
     options: SearchOptions
     parameters: dict[str, Choice | Range]
+
+    def largest_values(self) -> dict[str, Any]:
+        """The top of each numeric parameter."""
+        tops = {
+            k: p.values if isinstance(p, Choice) else [p.max] for k, p in self.parameters.items()
+        }
+        return {k: max(v) for k, v in tops.items() if all(isinstance(n, int | float) for n in v)}
+
+    def combinations(self) -> float:
+        sizes = (
+            len(p.values) if isinstance(p, Choice) else math.inf for p in self.parameters.values()
+        )
+        return math.prod(sizes)
 
     def as_config(self) -> dict[str, Any]:
         space = {key: dict(vars(parameter)) for key, parameter in self.parameters.items()}
@@ -87,6 +103,8 @@ def read_search(document: Document, base: Settings) -> Search:
         (document.settings | document.pinned)["data.validation"].fail(
             "a search would let the test set pick the winner. Set data.validation to a share."
         )
+    if base.is_linear and options.method == "hyperband":
+        entries["method"].fail(f"{base.model.kind} has no epochs to cut short. Use another method.")
     for key in parameters:
         _check_searchable(key, written[key], parameters, base, options)
     return Search(options, parameters)

@@ -32,8 +32,9 @@ def as_meant(value: Any, annotation: Any) -> Any:
     if word in NOTHING:
         if bool in allowed:
             return False
-        if "none" in allowed:
-            return "none"
+        for nothing in ("none", "constant"):
+            if nothing in allowed:
+                return nothing
         if type(None) in allowed:
             return None
         return 0 if int in allowed or float in allowed else word

@@ -39,6 +39,8 @@ def read_grid(document: Document) -> dict[str, list[Located]]:
     for key, values in dotted(sweep.mapping("sweep", "model.num_heads: [1, 2]")).items():
         if not isinstance(values.value, list) or not values.value:
             values.fail(f"sweep needs a list of values in brackets, such as `{key}: [a, b]`.")
+        if key in document.pinned and values.where.startswith("--set"):
+            values.fail(f"{key} is both set and swept. Remove one --set.")
         if key not in document.pinned:
             grid[key] = distinct_values(key, values.value)
     return grid
@@ -87,13 +89,13 @@ def label_of(values: dict[str, Any]) -> str:
     return ", ".join(f"{key.split('.')[1]}={show(value)}" for key, value in values.items())
 
 
-def resolve(document: Document, cell: Cell, varied: set[str]) -> Variant:
+def resolve(document: Document, cell: Cell) -> Variant:
     """Fills in the shared settings, and refuses conflicts and changes that change nothing."""
     written = document.settings | cell.own | document.pinned
     settings = Settings.from_flat({key: value.value for key, value in written.items()})
     for key, value in cell.own.items():
         reason = settings.why_ignored(key)
-        if reason and key in varied:
+        if reason and key not in document.pinned:
             value.fail(
                 f"{key} has no effect when {reason}, so varying it would repeat the same run. "
                 "Remove it, or list the combinations that make sense under `variants:`."
@@ -110,8 +112,7 @@ def resolve(document: Document, cell: Cell, varied: set[str]) -> Variant:
 
 
 def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
-    varied = {key for cell in cells for key in cell.own} - document.pinned.keys()
-    variants = [resolve(document, cell, varied) for cell in cells]
+    variants = [resolve(document, cell) for cell in cells]
     seen: dict[Any, str] = {}
     for cell, variant in zip(cells, variants, strict=True):
         twin = seen.setdefault(tuple(variant.settings.changed().items()), cell.label)

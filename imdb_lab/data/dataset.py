@@ -1,6 +1,7 @@
 """A run's view of the corpus: its split, its vocabulary, and its padded ids."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,7 +27,12 @@ class Dataset:
 
 
 def load_dataset(corpus: CachedCorpus, settings: Settings) -> Dataset:
-    selections, layout = split(corpus, settings), Layout.of(settings)
+    return _load(corpus, Settings(data=settings.data), Layout.of(settings))
+
+
+@lru_cache(maxsize=1)  # a worker's next run usually reads the same data
+def _load(corpus: CachedCorpus, settings: Settings, layout: Layout) -> Dataset:
+    selections = split(corpus, settings)
     vocabulary = build_vocabulary(corpus, selections["train"], settings)
     examples = {
         name: Examples(

@@ -12,6 +12,7 @@ import numpy as np
 from imdb_lab.data.corpus import IMDB_CLASSES, Corpus, Reviews
 from imdb_lab.errors import LabError
 
+OFFICIAL_COUNT = 50_000
 MAX_MEMBER_BYTES = 20_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000
 WANTED = re.compile(r"(?:^|/)(train|test)/(?:(neg|pos)/(\d+)_\d+|urls_(neg|pos))\.txt$")
@@ -55,7 +56,9 @@ def read_stanford(path: Path) -> Corpus:
             labels += [index] * len(listed)
             urls += listed
         parts[part] = Reviews(texts, np.array(labels), np.unique(urls, return_inverse=True)[1])
-    return Corpus("imdb", "IMDB", IMDB_CLASSES, parts)
+    count = sum(len(part.texts) for part in parts.values())
+    title = "IMDB" if count == OFFICIAL_COUNT else f"IMDB-style corpus of {count:,} reviews"
+    return Corpus("imdb", title, IMDB_CLASSES, parts)
 
 
 def read_members(path: Path, wanted: re.Pattern[str]) -> Iterator[tuple[re.Match[str], str]]:

@@ -10,12 +10,11 @@ import numpy as np
 from scipy.special import softmax
 
 from imdb_lab.analysis.results import Results
-from imdb_lab.config.schema import Settings
 from imdb_lab.data.batches import trimmed
 from imdb_lab.errors import LabError
 from imdb_lab.explain.readers import LinearReader, NeuralReader, Reading
 from imdb_lab.store import experiments, runs
-from imdb_lab.store.records import RunRecord
+from imdb_lab.store.records import RunRecord, stored_settings
 from imdb_lab.store.runs import RunFolder
 
 
@@ -36,7 +35,7 @@ class TrainedRun:
 
     def __init__(self, folder: Path, record: RunRecord) -> None:
         self.folder, self.record = folder, record
-        self.settings = Settings.from_flat(record.settings)
+        self.settings = stored_settings(record.settings)
         self.classes = record.data.classes
 
     @cached_property

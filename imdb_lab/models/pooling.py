@@ -1,5 +1,6 @@
 """From one vector per token to one vector per text."""
 
+import math
 from typing import Any
 
 import keras
@@ -17,12 +18,12 @@ class Pooling(keras.layers.Layer):
 
     Args:
         method: "average" or "max" of each feature; "cls", the first token's vector; "attention",
-            an average weighted by a learned query; or "flatten", all vectors side by side, which
-            gives (batch, maxlen * width).
+            an average weighted by a learned query; or "flatten", all vectors side by side and
+            divided by the root of `maxlen`, which gives (batch, maxlen * width).
         maxlen: The length that "flatten" pads to.
     """
 
-    def __init__(self, method: str = "average", maxlen: int | None = None, **kwargs: Any) -> None:
+    def __init__(self, method: str = "average", maxlen: int = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if method not in POOLINGS:
             raise ValueError(f"`method` must be one of {POOLINGS}. Received: method={method!r}")
@@ -45,7 +46,10 @@ class Pooling(keras.layers.Layer):
 
         if self.method == "flatten":
             missing = self.maxlen - ops.shape(x)[1]
-            padded = ops.pad(x * real[:, :, None], [[0, 0], [0, missing], [0, 0]])
+            # Scaled to the length of one token's vector. At full size, Adam's first steps move
+            # thousands of inputs' weights at once and switch off every ReLU that follows.
+            scaled = x * (real[:, :, None] / math.sqrt(self.maxlen))
+            padded = ops.pad(scaled, [[0, 0], [0, missing], [0, 0]])
             return ops.reshape(padded, (-1, self.maxlen * x.shape[-1]))
         if self.method == "max":
             # The last factor turns a text of only padding into zeros.

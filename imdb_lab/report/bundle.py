@@ -20,7 +20,7 @@ MAX_BYTES = 10_000_000
 
 def bundle_warnings(experiments: list[Results]) -> list[str]:
     warnings = []
-    varied = {key for results in experiments for key in results.record.varied}
+    varied = {key for results in experiments for key in _really_varied(results)}
     if len(varied) < 2:
         warnings.append(
             f"Fewer than two things were varied ({', '.join(varied) or 'none'}). The usual "
@@ -34,6 +34,11 @@ def bundle_warnings(experiments: list[Results]) -> list[str]:
         if any(len(variant.done) < len(variant.runs) for variant in results.variants):
             warnings.append(f"{results.folder} has unfinished or failed runs. Run its sweep again.")
     return warnings
+
+
+def _really_varied(results: Results) -> list[str]:
+    sweep = results.record.config.get("sweep", {})
+    return [key for key in results.record.varied if key not in sweep or len(sweep[key]) > 1]
 
 
 def write_bundle(experiments: list[Results], to: Path) -> None:

@@ -66,7 +66,7 @@ def _experiment(results: Results, level: int) -> list[Block]:
         *section("Set-up", *_set_up(results)),
         *section("Results", readable_summary(results), Paragraph(LEGEND), *pictures),
         *section("Findings", Bullets(findings(results))),
-        *section("Keep in mind", *[Bullets(warnings)] * bool(warnings)),
+        *(section("Keep in mind", Bullets(warnings)) if warnings else []),
         *section("Errors", *_errors(results)),
         *section("Discussion", Notes(discussion, results.folder) if discussion else unwritten),
         *section(
@@ -102,7 +102,10 @@ def _set_up(results: Results) -> list[Block]:
     items = [f"Varied {line}." for line in varied]
     for key, space in results.record.config.get("search", {}).get("parameters", {}).items():
         span = f"{show(space.get('min'))} to {show(space.get('max'))}"
-        span = choices(space["values"]) if "values" in space else span + " (log)" * space["log"]
+        if "values" in space:
+            span = choices(space["values"])
+        elif space["log"]:
+            span += " on a log scale"
         items = [item for item in items if key not in item] + [f"Searched {key}: {span}."]
     return [Paragraph(sentence), Bullets([*items, f"Shared: {', '.join(shared)}."])]
 

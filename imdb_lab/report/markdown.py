@@ -20,6 +20,8 @@ def to_markdown(blocks: list[parts.Block], folder: Path) -> str:
 
 
 def _link(path: Path, folder: Path) -> str:
+    if path.resolve().drive != folder.resolve().drive:
+        return path.resolve().as_uri()
     return quote(Path(os.path.relpath(path, folder)).as_posix())
 
 

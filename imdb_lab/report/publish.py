@@ -4,7 +4,7 @@ from pathlib import Path
 
 from imdb_lab.analysis.results import Results, combine
 from imdb_lab.analysis.tables import all_tables, summary_table, to_csv
-from imdb_lab.config.schema import nest
+from imdb_lab.config.schema import SECTIONS
 from imdb_lab.errors import LabError
 from imdb_lab.files import write_bytes, write_text
 from imdb_lab.report.document import build_document
@@ -15,6 +15,7 @@ from imdb_lab.report.notes import NOTES, create_notes
 from imdb_lab.store.experiments import RECORD, write_yaml
 
 BEST = "best.yaml"
+SUFFIX_FORMATS = {".md": "md", ".html": "html", ".htm": "html", ".pdf": "pdf"}
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
 
@@ -41,10 +42,15 @@ def _write_winner(results: Results) -> None:
     settled = all(run for variant in results.variants for run in variant.runs.values())
     winner = results.winner()
     if results.record.search and results.record.search.complete and settled and winner:
-        name = results.record.name
-        settings = winner.settings.used() | {"data.source": winner.record.data.source}
-        config = {"name": f"{name}-best", "question": f"How good is the winner of {name}?"}
-        write_yaml(results.folder / BEST, config | {"seeds": [*winner.runs]} | nest(settings))
+        # Built from the config, so that a quick search's winner runs at full size.
+        config, name = results.record.config, results.record.config["name"]
+        best = {section: dict(config[section]) for section in SECTIONS}
+        for key in results.record.varied:
+            section, setting = key.split(".")
+            best[section][setting] = winner.settings.flat()[key]
+        question = f"How good is the winner of {results.record.name}?"
+        top = {"name": f"{name}-best", "question": question, "seeds": config["seeds"]}
+        write_yaml(results.folder / BEST, top | best)
 
 
 def remove_outputs(folder: Path) -> None:
@@ -62,7 +68,9 @@ def write_report(
     experiments: list[Results], file_format: str | None, to: Path | None, figure_format: str = "png"
 ) -> Path:
     first = experiments[0]
-    file_format = file_format or {".pdf": "pdf", ".html": "html"}.get(to.suffix if to else "", "md")
+    file_format = file_format or (SUFFIX_FORMATS.get(to.suffix.lower()) if to else "md")
+    if file_format is None:
+        raise LabError(f"{to}: end the name in .md, .html or .pdf, or give --format.")
     if to is None and len(experiments) == 1:
         to = first.folder / f"report.{file_format}"
     to = to or first.store.out / f"report-{shared_name(experiments)}.{file_format}"

@@ -56,7 +56,9 @@ def _point(vector: np.ndarray) -> str:
 
 def _tokens(steps: ToySteps) -> list[Block]:
     def clipped(items: list) -> str:
-        return " ".join(map(str, items[:MOST_COLUMNS])) + " …" * (len(items) > MOST_COLUMNS)
+        return " ".join(map(str, items[:MOST_COLUMNS])) + (
+            " …" if len(items) > MOST_COLUMNS else ""
+        )
 
     rows = [
         [name, clipped([TOKEN_NAMES[token] for token in ids]), clipped(ids.tolist())]

@@ -6,11 +6,21 @@ from pydantic import BaseModel, Field
 
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.errors import LabError
 
 RUN_FORMAT = 1
 EXPERIMENT_FORMAT = 1
 
 RunId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+
+
+def stored_settings(values: dict[str, Any]) -> Settings:
+    try:
+        return Settings.from_flat(values)
+    except ValueError:
+        raise LabError(
+            "These results use a setting that this imdb-lab doesn't know. Upgrade imdb-lab."
+        ) from None
 
 
 class Point(BaseModel):
@@ -65,7 +75,7 @@ class VariantRecord(BaseModel):
     runs: dict[int, RunId]  # by seed
 
     def parsed_settings(self) -> Settings:
-        return Settings.from_flat(self.settings)
+        return stored_settings(self.settings)
 
 
 class TrialRecord(BaseModel):

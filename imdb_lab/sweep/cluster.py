@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 from uuid import uuid4
@@ -51,6 +51,8 @@ class ClusterExecutor:
         self._say, self._limit = say, limit
         self._threads = ThreadPoolExecutor(max_workers=1000)
         self._lock, self._closed = threading.Lock(), threading.Event()
+        self._futures: list[Future[None]] = []
+        self._troubled: set[str] = set()
         self._busy: set[str] = set()
         self._checked: set[str] = set()
         try:
@@ -65,11 +67,13 @@ class ClusterExecutor:
         return max(1, min(len(self._workers()), self._limit or 1000))
 
     def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
-        return self._threads.submit(self._see_through, spec, folder)
+        self._futures.append(self._threads.submit(self._see_through, spec, folder))
+        return self._futures[-1]
 
     def close(self) -> None:
         self._closed.set()
-        self._threads.shutdown()
+        wait(self._futures, CONNECT_SECONDS)  # a silent worker must not hold up Ctrl-C
+        self._threads.shutdown(wait=False)
         if self._owns_client:
             self._client.close()
 
@@ -110,8 +114,9 @@ class ClusterExecutor:
             worker = self._claim_worker()
             try:
                 files = self._train_on(worker, spec, folder)
-            except WorkerDiedError:
-                self._say(f"Lost Dask worker {worker}; its run goes to another.")
+            except WorkerDiedError as death:
+                self._say(f"Lost Dask worker {worker} ({death}); its run starts again.")
+                self._troubled.add(worker)
                 continue
             finally:
                 self._busy.discard(worker)
@@ -128,8 +133,9 @@ class ClusterExecutor:
             with self._lock:
                 workers = self._workers()
                 if free := [worker for worker in workers if worker not in self._busy]:
-                    self._busy.add(free[0])
-                    return free[0]
+                    chosen = min(free, key=lambda worker: worker in self._troubled)
+                    self._busy.add(chosen)
+                    return chosen
             if workers:
                 last_seen = time.monotonic()
             elif time.monotonic() - last_seen > NO_WORKER_SECONDS:
@@ -171,9 +177,9 @@ class ClusterExecutor:
         except Exception as error:
             # Dask reports a vanished worker in many ways, so ask the scheduler what happened.
             self._pause()
-            if worker in self._workers():
+            if worker in self._workers() and not isinstance(error, OSError):
                 raise
-            raise WorkerDiedError from error
+            raise WorkerDiedError(type(error).__name__) from error
         finally:
             if future is not None:
                 future.release()

@@ -5,10 +5,12 @@ import itertools
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 
 from imdb_lab import machine
 from imdb_lab.config.schema import RECURRENT, Settings
-from imdb_lab.store.records import RunRecord
+from imdb_lab.errors import LabError
+from imdb_lab.store.records import RunRecord, stored_settings
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
 STARTUP_SECONDS = 12
@@ -76,11 +78,12 @@ class Speeds:
         self._rates: dict[object, list[float]] = defaultdict(list)
         for record in itertools.islice(earlier, RECENT_RUNS):
             if record.environment.get("processor") == machine.processor():
-                self.add(record)
+                with suppress(LabError):  # a newer release's run tells us nothing
+                    self.add(record)
 
     def add(self, record: RunRecord) -> None:
         if record.status == "done":
-            settings = Settings.from_flat(record.settings)
+            settings = stored_settings(record.settings)
             for likeness in self._likenesses(settings):
                 self._rates[likeness].append(record.total_seconds / work(settings, record.sizes))
 

@@ -5,6 +5,7 @@ asking a fresh one the same questions and answering from the store.
 """
 
 import hashlib
+import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -39,7 +40,7 @@ def draw(hp: Any, key: str, parameter: Choice | Range) -> Any:
 
 class Oracle:
     def __init__(self, search: Search, full_validations: int, scratch: str) -> None:
-        self._search, self._asked = search, 0
+        self._search, self._full_validations, self._asked = search, full_validations, 0
         space = keras_tuner.HyperParameters()
         for key, parameter in search.parameters.items():
             draw(space, key, parameter)
@@ -53,8 +54,12 @@ class Oracle:
         # The caller counts trials. Nothing here sees `max_trials`, so raising it only appends.
         oracles, endless = keras_tuner.oracles, 999_999
         if search.options.method == "hyperband":
+            # Three rungs at most, so that a laptop's budget reaches the top one: its first bracket
+            # is 9 + 3 + 1 trials. Short runs and small spaces get two rungs.
+            roomy = full_validations > HYPERBAND_FACTOR + 1 and search.combinations() >= 9
+            self._longest = HYPERBAND_FACTOR ** (2 if roomy else 1)
             self._oracle = oracles.HyperbandOracle(
-                max_epochs=full_validations,
+                max_epochs=self._longest,
                 factor=HYPERBAND_FACTOR,
                 hyperband_iterations=None,
                 **shared,
@@ -79,9 +84,10 @@ class Oracle:
             return None
         hp = trial.hyperparameters
         values = {key: draw(hp, key, p) for key, p in self._search.parameters.items()}
-        return Proposal(
-            values, hp.values.get("tuner/epochs"), hp.values.get("tuner/trial_id"), trial
-        )
+        validations = None
+        if length := hp.values.get("tuner/epochs"):
+            validations = math.ceil(self._full_validations * length / self._longest)
+        return Proposal(values, validations, hp.values.get("tuner/trial_id"), trial)
 
     def tell(self, proposal: Proposal, score: float) -> None:
         """Higher is better. Failures get a poor score too: a FAILED trial stalls its bracket."""

@@ -21,7 +21,7 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
 
-SIZE_KEYS = "model.embed_dim, data.maxlen, model.num_heads or train.batch_size"
+SIZE_KEYS = ("model.embed_dim", "data.maxlen", "model.num_heads", "train.batch_size")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def memory_problem(settings: Settings) -> str | None:
         return None
     return (
         f"needs about {needed / 1e9:,.0f} GB of memory, and this machine has "
-        f"{present / 1e9:.0f} GB. Lower {SIZE_KEYS}."
+        f"{present / 1e9:.0f} GB. Lower {' or '.join(SIZE_KEYS)}."
     )
 
 
@@ -128,15 +128,24 @@ class Planner:
         asked = {variant.settings.data.source for variant in self.experiment.variants}
         return asked == {"imdb"} and self.sources.open("imdb").source == "imdb-offline"
 
-    def command(self, config: ConfigSource, overrides: Overrides) -> str:
+    def command(self, config: ConfigSource, overrides: Overrides, folder: Path) -> str:
         """The command that repeats the experiment, without any path peculiar to this machine."""
-        if isinstance(config, Mapping) or not Path(config).resolve().is_relative_to(
-            Path().resolve()
-        ):
-            return f"imdb-lab sweep {CONFIG}"
-        path = Path(config).resolve().relative_to(Path().resolve())
+        path = None if isinstance(config, Mapping) else _below_here(Path(config))
+        if path is None:
+            stored = _below_here(folder / CONFIG) or f"{folder.name}/{CONFIG}"
+            return shlex.join(["imdb-lab", "sweep", stored])
         if isinstance(overrides, Mapping):
             overrides = [f"{key}={show(value)}" for key, value in overrides.items()]
-        sets = [*overrides, *["data.source=imdb-offline"] * self.fell_back()]
-        words = ["imdb-lab", "sweep", path.as_posix(), *(w for s in sets for w in ("--set", s))]
-        return shlex.join(words + ["--quick"] * self.experiment.quick)
+        words = ["imdb-lab", "sweep", path]
+        for override in [overrides] if isinstance(overrides, str) else overrides:
+            words += ["--set", override]
+        if self.fell_back():
+            words += ["--set", "data.source=imdb-offline"]
+        if self.experiment.quick:
+            words.append("--quick")
+        return shlex.join(words)
+
+
+def _below_here(path: Path) -> str | None:
+    path, here = path.resolve(), Path().resolve()
+    return path.relative_to(here).as_posix() if path.is_relative_to(here) else None

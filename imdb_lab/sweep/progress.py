@@ -52,8 +52,8 @@ class Display:
             self._said.add(message)
             self.say(message)
 
-    def add_runs(self, count: int) -> None:
-        self._total += count
+    def expect(self, more_runs: int) -> None:
+        self._total = self._ended + more_runs
 
     def start(self, job: Job) -> None:
         self._tasks[job.run_id] = self._bars.add_task(f"  {job.title}", total=1)

@@ -4,6 +4,8 @@ import hashlib
 import multiprocessing
 import shutil
 import threading
+from collections import defaultdict
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -50,23 +52,30 @@ def stage(ticket: str, files: dict[str, bytes], dask_worker: Any) -> None:
         write_bytes(folder.path / name, content)
 
 
-@cache
-def _trainer(worker_address: str) -> tuple[LocalExecutor, threading.Lock]:
-    """A process of its own: Keras draws initial weights from the `random` module's global state,
-    which Dask's threads also draw from, so runs in the worker itself would not repeat."""
-    # Daemons may not have children, lest they be orphaned. Ours ends with its parent anyway.
-    multiprocessing.current_process().daemon = False
-    return LocalExecutor(workers=1), threading.Lock()
+@dataclass
+class Trainer:
+    """Trains in a process of its own. Keras draws initial weights from the `random` module's global
+    state, which Dask's threads also draw from, so runs in the worker itself would not repeat."""
+
+    executor: LocalExecutor = field(default_factory=lambda: LocalExecutor(workers=1))
+    one_at_a_time: threading.Lock = field(default_factory=threading.Lock)
+    ticket: str | None = None
+
+
+_trainers: dict[str, Trainer] = defaultdict(Trainer)  # by worker address
 
 
 def train(spec: RunSpec, ticket: str) -> None:
     from distributed import get_worker
 
-    folder = _scratch(get_worker(), ticket)
-    executor, one_at_a_time = _trainer(get_worker().address)
-    with one_at_a_time:
+    # Daemons may not have children, lest they be orphaned. Ours ends with its parent anyway.
+    multiprocessing.current_process().daemon = False
+    folder, trainer = _scratch(get_worker(), ticket), _trainers[get_worker().address]
+    with trainer.one_at_a_time:
+        trainer.ticket = ticket
         try:
-            executor.submit(spec, folder).result()
+            if folder.path.exists():  # else it was abandoned while it waited
+                trainer.executor.submit(spec, folder).result()
         except WorkerDiedError as death:
             folder.write(spec, status="failed", error=str(death))
 
@@ -83,5 +92,6 @@ def collect(ticket: str, dask_worker: Any) -> dict[str, bytes]:
 
 
 def abandon(ticket: str, dask_worker: Any) -> None:
-    """Dask can't interrupt a task, but without its folder the run stops at its next report."""
+    if _trainers[dask_worker.address].ticket == ticket:
+        _trainers.pop(dask_worker.address).executor.close()
     shutil.rmtree(_scratch(dask_worker, ticket).path, ignore_errors=True)

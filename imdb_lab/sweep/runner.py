@@ -1,5 +1,6 @@
 """Getting a list of runs done: reuse what is stored, claim the rest, and keep workers busy."""
 
+import itertools
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -37,17 +38,25 @@ class Runner:
         self._attempted: set[str] = set()  # a failed run is retried by the next invocation
         self._speeds: Speeds | None = None
 
-    def run(self, jobs: list[Job], on_tick: Callable[[bool], None] = lambda ended: None) -> None:
-        """Returns when every job has ended. `on_tick` is told whether a run just did."""
+    def run(
+        self, jobs: list[Job], on_tick: Callable[[bool], None], runs_to_follow: int = 0
+    ) -> None:
+        """Returns when every job has ended.
+
+        `on_tick` is told whether a run just did. `runs_to_follow` only informs the time estimate.
+        """
         waiting = list({job.run_id: job for job in jobs if self._is_missing(job)}.values())
-        self.display.add_runs(len(waiting))
+        self.display.expect(len(waiting) + runs_to_follow)
+        typical = list(itertools.islice(itertools.cycle(waiting), runs_to_follow))
         while waiting or self._in_flight:
             before = len(waiting) + len(self._in_flight)
             self._collect()
             capacity = self.executor.capacity()
-            waiting = [j for j in waiting if len(self._in_flight) >= capacity or not self._start(j)]
+            for job in list(waiting):
+                if len(self._in_flight) < capacity and self._start(job):
+                    waiting.remove(job)
             running = [(run.job, run.fraction) for run in self._in_flight.values()]
-            self.display.update(running, self._seconds_left(waiting, capacity))
+            self.display.update(running, self._seconds_left(waiting + typical, capacity))
             on_tick(len(waiting) + len(self._in_flight) < before)
             if self._in_flight:
                 wait(self._in_flight, POLL_SECONDS, FIRST_COMPLETED)

@@ -31,8 +31,9 @@ class Trial:
 
 
 class Searcher:
-    def __init__(self, planner: Planner, search: Search, runner: Runner) -> None:
+    def __init__(self, planner: Planner, search: Search, runner: Runner, is_local: bool) -> None:
         self.planner, self.search, self.runner = planner, search, runner
+        self._is_local = is_local
         self.default = planner.experiment.variants[0].settings
         self.trials: list[Trial] = []
         # The finalists' seeds must be ones that no trial was selected on.
@@ -84,7 +85,9 @@ class Searcher:
         settings = self.planner.experiment.with_values(values)
         stop = None if validations is None else validations / settings.train.validations_per_epoch
         conflict = find_conflict(settings)
-        error = conflict.message if conflict else memory_problem(settings) or ""
+        error = conflict.message if conflict else ""
+        if self._is_local:  # a cluster's memory is not known here
+            error = error or memory_problem(settings) or ""
         job = None
         if not error:
             label = f"trial {self._count() + 1} ({label_of(values)})"
@@ -108,9 +111,12 @@ class Searcher:
         return self.trials[-1]
 
     def _train(self, trials: list[Trial], on_tick: Callable[[bool], None]) -> None:
-        self.runner.run(
-            sorted((t.job for t in trials if t.job), key=lambda job: -job.work), on_tick
+        experiment = self.planner.experiment
+        later = (
+            experiment.max_trials - self._count() + experiment.finalist_runs + len(experiment.seeds)
         )
+        jobs = sorted((trial.job for trial in trials if trial.job), key=lambda job: -job.work)
+        self.runner.run(jobs, on_tick, runs_to_follow=later)
         for trial in trials:
             record = trial.job and self.runner.store.folder(trial.job.run_id).read()
             if record and (scores := record.scores):

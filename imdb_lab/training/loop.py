@@ -56,8 +56,10 @@ def fit(
 ) -> Fitted:
     """Trains from the folder's checkpoint, if any, and leaves the chosen weights in the model."""
     state = load_checkpoint(folder.path / CHECKPOINT) or Checkpoint()
-    if state.variables:
+    if [value.shape for value in state.variables] == [tuple(v.shape) for v in steps.variables]:
         write_values(steps.variables, state.variables)
+    else:
+        state = Checkpoint()  # there was none, or another version of Keras wrote it
     stops = validation_steps(train, task.steps_per_epoch)
     reported = 0.0
 

@@ -41,7 +41,9 @@ def test_the_tables_have_the_promised_columns(tmp_path):
     assert {"run_id", "epoch", "loss", "accuracy", "val_loss", "val_accuracy"} <= set(
         tables["history"]
     )
-    assert all(set(table["data"]) == {"IMDB"} for table in tables.values())
+    assert all(
+        set(table["data"]) == {"IMDB-style corpus of 800 reviews"} for table in tables.values()
+    )
 
 
 def test_one_seed_gets_no_verdict_unless_the_model_is_deterministic(tmp_path):
@@ -60,6 +62,7 @@ def test_one_seed_gets_no_verdict_unless_the_model_is_deterministic(tmp_path):
         ({}, {"val_losses": (0.6, 0.4, 0.5)}, "Overfitting starts after epoch 2"),
         ({}, {"val_losses": (0.6, 0.5, 0.4)}, "Still improving"),
         ({}, {"accuracy": lambda job: None if job.spec.seed else 0.8}, "failed with seed 1 and 2"),
+        ({}, {"accuracy": lambda job: 0.51}, "Never learned: default"),
         ({"quick": True}, {}, "quick run"),
         ({"data.source": "imdb-offline"}, {}, "offline copy"),
         ({"data.validation": "test"}, {}, "Validation used the test set"),
@@ -97,3 +100,12 @@ def test_a_label_is_no_spreadsheet_formula(tmp_path):
     rows = list(csv.DictReader(io.StringIO(to_csv(table))))
     assert [row["variant"] for row in rows] == ["'=1+1", "'-x"]
     assert float(rows[1]["difference"]) == pytest.approx(-0.2)
+
+
+def test_combining_pools_seeds_and_keeps_failures_in_sight(tmp_path):
+    first = stored_results(tmp_path, {"name": "a", "seeds": [0, 1]})
+    config = {"name": "b", "seeds": [1, 2], "sweep": {"model.num_heads": [2, 4]}}
+    second = stored_results(tmp_path, config, lambda job: None if "4" in job.label else 0.8)
+    combined = combine([first, second], tmp_path)
+    assert summary_table(combined)["n"].tolist() == [3, 0]
+    assert "b: num_heads=4 failed" in caveats(combined)[0]

@@ -43,8 +43,9 @@ def test_a_baseline_is_a_value_a_label_or_settings(load, written):
 @pytest.mark.parametrize("word", ["none", "None", "null", "off", "no", "OFF", "false"])
 def test_words_for_nothing_mean_what_fits_the_setting(load, word):
     keys = ["model.positional", "model.dropout", "model.mask_padding", "train.early_stopping"]
+    keys.append("train.schedule")
     values = load("".join(f"{key}: {word}\n" for key in keys)).variants[0].settings.flat()
-    assert [values[key] for key in keys] == ["none", 0, False, None]
+    assert [values[key] for key in keys] == ["none", 0, False, None, "constant"]
 
 
 def test_numbers_and_case_are_read_as_meant(load):
@@ -139,6 +140,13 @@ def test_extends_takes_settings_but_not_the_name_or_a_replaced_sweep(load):
     assert child.variants[0].settings.changed() == {"model.ff_dim": 5, "model.num_heads": 4}
 
 
+def test_setting_a_key_that_the_parent_sweeps_narrows_the_sweep(load):
+    load("sweep: {model.num_heads: [1, 2], model.norm: [pre, post]}", name="base.yaml")
+    child = load("extends: base.yaml\nmodel.num_heads: 4")
+    assert labels(child) == ["norm=pre", "norm=post"]
+    assert child.variants[1].settings.changed() == {"model.num_heads": 4}
+
+
 def test_set_pins_a_swept_key_and_can_add_one(load):
     sets = ["model.num_heads=4", "sweep.model.norm=[pre, none]", "seeds=[7]"]
     experiment = load("sweep: {model.num_heads: [1, 2]}", sets)
@@ -148,11 +156,12 @@ def test_set_pins_a_swept_key_and_can_add_one(load):
         load("seeds: 1", ["train.epoch=1"])
 
 
-def test_quick_shrinks_but_keeps_swept_sizes_apart(load):
+def test_quick_shrinks_what_is_not_swept(load):
     experiment = load("sweep: {data.maxlen: [200, 400]}\nseeds: 5", quick=True)
     assert (experiment.name, experiment.seeds) == ("exp-quick", [0, 1])
     sizes = [(v.settings.data.maxlen, v.settings.data.train_size) for v in experiment.variants]
-    assert sizes == [(100, 8000), (200, 8000)]
+    assert sizes == [(200, 8000), (400, 8000)]
+    assert load("seeds: 1", quick=True).variants[0].settings.data.maxlen == 100
 
 
 def test_a_shared_setting_that_no_variant_uses_is_pointed_out(load):

@@ -151,7 +151,7 @@ def test_poolings_equal_numpy():
             Pooling("average"): real.mean(0),
             Pooling("max"): real.max(0),
             Pooling("cls"): real[0],
-            Pooling("flatten", 7): np.pad(real, [(0, 7 - len(real)), (0, 0)]).ravel(),
+            Pooling("flatten", 7): np.pad(real, [(0, 7 - len(real)), (0, 0)]).ravel() / 7**0.5,
             attention: softmax(real @ attention.get_weights()[0]) @ real,
         }
         for layer, vector in expected.items():

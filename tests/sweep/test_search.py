@@ -67,6 +67,10 @@ def test_finalists_get_fresh_seeds_and_the_winner_is_an_ordinary_experiment(
     assert not any("test" in column for column in result.trials)
 
     trained = len(inline.trained)
+    with monkeypatch.context() as patch:
+        patch.setattr("imdb_lab.workflow.Searcher", None)  # a finished search needs no replay
+        again = run_sweep(result.folder / "config.yaml", out=tmp_path)
+    assert again.summary.equals(result.summary) and again.trials.equals(result.trials)
     best = run_sweep(result.folder / "best.yaml", out=tmp_path)
     assert best.runs["run_id"].tolist() == result.runs["run_id"].tolist()[2:]
     assert len(inline.trained) == trained
@@ -110,3 +114,15 @@ def test_the_hypermodel_works_with_a_stock_tuner(tmp_path):
     best = tuner.oracle.get_best_trials()[0]
     assert hypermodel.settings(best.hyperparameters).train.learning_rate == 0.02
     assert best.score > 0.8
+
+
+def test_hyperband_reaches_full_length_within_its_first_trials_however_long_a_run_is(tmp_path):
+    oracle, lengths = (
+        Oracle(load_experiment(search_config("hyperband", 20)).search, 90, str(tmp_path)),
+        [],
+    )
+    for score in range(13):
+        proposal = oracle.ask()
+        lengths.append(proposal.validations)
+        oracle.tell(proposal, score)
+    assert lengths == [10] * 9 + [30] * 3 + [90]

@@ -103,3 +103,10 @@ def test_gpus_get_a_worker_each(monkeypatch):
     assert [environment["CUDA_VISIBLE_DEVICES"] for environment in environments] == ["0", "3", "5"]
     monkeypatch.setattr("imdb_lab.machine.free_memory", lambda: 10**9)
     assert default_workers([Settings()], threads=1) == 1
+
+
+def test_a_table_that_cannot_be_replaced_does_not_stop_the_training(tmp_path, inline):
+    (tmp_path / "experiment" / "runs.csv").mkdir(parents=True)
+    with pytest.raises(OSError, match=r"runs\.csv"):
+        run_sweep(tiny_config(seeds=2), out=tmp_path)
+    assert len(list(tmp_path.glob("_runs/*/run.json"))) == 2

@@ -85,7 +85,8 @@ def _side_by_side(results: Results, variants: list[VariantResult], note: str) ->
             bottom = bool(offset) and index + columns >= len(variants)
             axes.tick_params(labelleft=column == 0, labelbottom=bottom, labelsize=9)
             axes.set(
-                xlabel="Epoch" * bottom, ylabel=("Loss", "Accuracy (%)")[offset] * (column == 0)
+                xlabel="Epoch" if bottom else "",
+                ylabel="" if column else ("Loss", "Accuracy (%)")[offset],
             )
             if not offset:
                 axes.set_title(style.wrapped(variants[index].label, 90 // columns + 8), fontsize=9)

@@ -31,8 +31,9 @@ def draw_heatmap(results: Results) -> Figure:
             continue
         mean, low, _ = 100 * np.array(variant.interval("test_accuracy"))
         word = results.verdicts[variant.label].word
-        text = f"{mean:.1f}" + f" ± {mean - low:.1f}" * (len(variant.done) > 1)
-        text += f"\n{word}" * (word in (BETTER, WORSE) or variant is results.baseline)
+        text = f"{mean:.1f} ± {mean - low:.1f}" if len(variant.done) > 1 else f"{mean:.1f}"
+        if word in (BETTER, WORSE) or variant is results.baseline:
+            text += f"\n{word}"
         colour = "white" if mean < 100 * (np.nanmin(scores) + np.nanmax(scores)) / 2 else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
     axes.set_xticks(range(len(columns)), [show(value) for value in columns])

@@ -64,7 +64,7 @@ def draw_embeddings(steps: ToySteps) -> Figure:
         point = steps.embedding_table[token]
         axes.plot([0, point[0]], [0, point[1]], color=colour, marker="o", markevery=[1], ms=8)
     _plane(axes)
-    figure.legend(handles=_token_keys(), loc="outside right upper")
+    figure.legend(handles=_token_keys(), loc="outside right center")
     return figure
 
 
@@ -86,8 +86,8 @@ def draw_cls_attention(steps: ToySteps) -> Figure:
             color=[TOKEN_COLOURS[token] for token in letters],
             width=0.5,
         )
-        grid[0, head].bar_label(bars, fmt="%.1f", size=9)
-        grid[0, head].margins(y=0.25)
+        grid[0, head].bar_label(bars, fmt="%.1f", size=9, padding=2)
+        grid[0, head].margins(y=0.35)
         grid[0, head].set_title(f"Head {head}: the CLS query is {steps.cls_queries[head]:.2f}")
         for row, name in enumerate(steps.names):
             axes, ids = grid[1 + row, head], steps.ids[row, : len(steps.strings[row]) + 1]
@@ -97,7 +97,7 @@ def draw_cls_attention(steps: ToySteps) -> Figure:
             if len(ids) <= MOST_CELLS_LABELLED:
                 axes.set_xticks(range(len(ids)), [TOKEN_NAMES[t].strip("[]") for t in ids], size=9)
             axes.set(title=f"{_short(name)}, head {head}", ylim=(0, 1.05))
-    grid[0, 0].set_ylabel("Score: query × key")
+    grid[0, 0].set_ylabel("Query × key")
     for axes in grid[1:, 0]:
         axes.set_ylabel("Weight")
     for axes in grid.flat:
@@ -130,7 +130,7 @@ def draw_outputs(steps: ToySteps) -> Figure:
                 look = {"marker": style.MARKERS[row], "color": TOKEN_COLOURS[token], "alpha": 0.8}
                 axes.plot(*steps.outputs[row, columns[0]], **look)  # type: ignore[arg-type]
     _plane(axes)
-    figure.legend(handles=[*keys, *_token_keys()[1:]], loc="outside right upper", labelspacing=0.9)
+    figure.legend(handles=[*keys, *_token_keys()[1:]], loc="outside right center", labelspacing=0.9)
     return figure
 
 
@@ -147,17 +147,21 @@ def draw_classifier(steps: ToySteps) -> Figure:
     foot = (
         -steps.bias / length * along + (np.min(steps.cls_outputs @ across) - 0.5 * reach) * across
     )
-    span = np.ptp(steps.cls_outputs @ across) + 0.8 * reach
 
     def line(*points: np.ndarray, **look: object) -> list[Line2D]:
         return axes.plot(*np.transpose(points), **look)  # type: ignore[arg-type]
 
-    corners = [foot - 0.3 * reach * across, foot + span * across]
-    keys: list = line(*corners, color="black", label="Boundary: logit 0")
+    # The frame is fitted to what matters, before the endless boundary is drawn.
+    shown = np.vstack([steps.cls_outputs, foot - reach * along, foot + reach * along])
+    centre, half = (shown.max(axis=0) + shown.min(axis=0)) / 2, 0.6 * np.ptp(shown, axis=0).max()
+    axes.set(xlabel="Feature 0", ylabel="Feature 1", aspect="equal")
+    axes.set(xlim=centre[0] + [-1.2 * half, 1.2 * half], ylim=centre[1] + [-half, half])
+    ends = [foot - 5 * half * across, foot + 5 * half * across]
+    keys: list = line(*ends, color="black", label="Boundary: logit 0")
     for sign, colour, name in ((1, style.BLUE, "Positive"), (-1, style.ORANGE, "Negative")):
-        far = [corner + sign * 1.2 * reach * along for corner in reversed(corners)]
-        keys += axes.fill(*np.transpose([*corners, *far]), color=colour, alpha=0.12, label=name)
-    line(foot - 1.2 * reach * along, foot + 1.2 * reach * along, color=style.GREY, linewidth=0.8)
+        far = [end + sign * 5 * half * along for end in reversed(ends)]
+        keys += axes.fill(*np.transpose([*ends, *far]), color=colour, alpha=0.12, label=name)
+    line(foot - 5 * half * along, foot + 5 * half * along, color=style.GREY, linewidth=0.8)
     keys += line(
         foot, foot + steps.weight, color=style.GREEN, linewidth=2.5, label="Weight vector w"
     )
@@ -170,7 +174,5 @@ def draw_classifier(steps: ToySteps) -> Figure:
         f"{_short(n)}: logit {z:+.1f}" for n, z in zip(steps.names, steps.logits, strict=True)
     ]
     keys += _cls_points(axes, steps, labels)
-    _plane(axes)
-    axes.margins(0.03)
-    figure.legend(handles=keys, loc="outside right upper", labelspacing=0.9)
+    figure.legend(handles=keys, loc="outside right center", labelspacing=0.9)
     return figure

@@ -1,0 +1,30 @@
+"""Rewriting a results folder while runs are still training."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from imdb_lab.errors import LabError
+
+# Refreshing the folder takes a core from training. Beyond its first fifth of a second, each
+# refresh is followed by a pause this many times as long.
+PATIENCE = 15
+
+
+@dataclass
+class Refresh:
+    write: Callable[[], object]
+    warn: Callable[[str], None]
+    stale: bool = False
+    not_before: float = 0
+
+    def run_if_due(self) -> None:
+        started = time.monotonic()
+        if self.stale and started >= self.not_before:
+            try:
+                self.write()
+            except (OSError, LabError) as error:
+                # A table open in a spreadsheet, say, is no reason to stop the training.
+                self.warn(f"Can't refresh the results yet: {error}")
+            self.stale = False
+            self.not_before = started + PATIENCE * (time.monotonic() - started - 0.2)
