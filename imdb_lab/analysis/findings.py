@@ -155,6 +155,11 @@ def _about_models(results: Results) -> list[str]:
             f"The variants differ in size, from {min(sizes):,.0f} to {max(sizes):,.0f} parameters, "
             "so a gap may come from size rather than design."
         )
+    if len({variant.settings.is_linear for variant in results.finished}) > 1:
+        sentences.append(
+            "The linear models read whole reviews with no limit on their vocabulary, while the "
+            "others see at most data.maxlen tokens of data.vocab_size kinds."
+        )
     guessing = [
         variant.label
         for variant in results.finished

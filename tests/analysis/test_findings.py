@@ -63,6 +63,7 @@ def test_one_seed_gets_no_verdict_unless_the_model_is_deterministic(tmp_path):
         ({}, {"val_losses": (0.6, 0.5, 0.4)}, "Still improving"),
         ({}, {"accuracy": lambda job: None if job.spec.seed else 0.8}, "failed with seed 1 and 2"),
         ({}, {"accuracy": lambda job: 0.51}, "Never learned: default"),
+        ({"sweep": {"model.kind": ["mlp", "tfidf"]}}, {}, "read whole reviews"),
         ({"quick": True}, {}, "quick run"),
         ({"data.source": "imdb-offline"}, {}, "offline copy"),
         ({"data.validation": "test"}, {}, "Validation used the test set"),
