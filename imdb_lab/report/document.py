@@ -1,5 +1,7 @@
 """What a report says, apart from how any format shows it."""
 
+import re
+
 import numpy as np
 
 from imdb_lab.analysis.findings import caveats, findings
@@ -64,9 +66,10 @@ def _experiment(results: Results, level: int) -> list[Block]:
         Heading(_title(results), level),
         Paragraph(f"Experiment: {results.record.name}. Data: {results.data_name()}."),
         *section("Set-up", *_set_up(results)),
-        *section("Results", readable_summary(results), Paragraph(LEGEND), *pictures),
+        *section("Results", readable_summary(results), Paragraph(LEGEND)),
         *section("Findings", Bullets(findings(results))),
         *(section("Keep in mind", Bullets(warnings)) if warnings else []),
+        *section("Figures", *pictures),
         *section("Errors", *_errors(results)),
         *section("Discussion", Notes(discussion, results.folder) if discussion else unwritten),
         *section(
@@ -134,7 +137,8 @@ def _errors(results: Results) -> list[Block]:
         blocks.append(Paragraph("Its most confident mistakes, shortened:"))
     for mistake in run.mistakes[:MISTAKES_SHOWN]:
         verdict = f"predicted {mistake.predicted} ({mistake.confidence:.1%})"
-        blocks.append(Quote(mistake.excerpt, f"Labelled {mistake.label}, {verdict}."))
+        whole_words = re.sub(r"\S* … \S*", "…", mistake.excerpt)
+        blocks.append(Quote(whole_words, f"Labelled {mistake.label}, {verdict}."))
     return blocks
 
 

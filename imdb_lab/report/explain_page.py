@@ -56,19 +56,22 @@ def write_explanation(
 def _view(explanation: Explanation) -> dict[str, Any]:
     scale, reading = inside.effect_scale(explanation.effects), explanation.reading
     colours = [to_hex(tuple(scale.to_rgba(effect))) for effect in explanation.effects]
-    heads = [
-        # Square roots in one byte each: fine enough to draw, and small enough to embed.
-        {
-            "title": title,
-            "peak": float(pattern.max()),
-            "roots": base64.b64encode(
-                np.round(255 * np.sqrt(pattern / pattern.max())).astype("uint8").tobytes()
-            ).decode(),
-        }
-        for title, pattern in explanation.patterns.items()
-    ]
+    heads = [_head(title, pattern) for title, pattern in explanation.patterns.items()]
     return {
         "explanation": explanation,
         "words": list(zip(reading.words, reading.known, explanation.effects, colours, strict=True)),
         "attention": {"tokens": explanation.tokens, "heads": heads},
+    }
+
+
+def _head(title: str, pattern: np.ndarray) -> dict[str, Any]:
+    """Shades of one byte each: fine enough to draw, and small enough to embed."""
+    scale = inside.attention_scale(pattern)
+    shades = np.round(255 * np.asarray(scale(pattern))).astype("uint8")
+    return {
+        "title": title,
+        "low": scale.vmin,
+        "high": scale.vmax,
+        "gamma": scale.gamma,
+        "shades": base64.b64encode(shades.tobytes()).decode(),
     }

@@ -46,6 +46,15 @@ def draw_effects(explanation: Explanation, source: str) -> Figure:
     return figure
 
 
+def attention_scale(pattern: np.ndarray) -> PowerNorm:
+    """Spans the head's own range, or a nearly even head would be one flat colour.
+
+    Where a few weights dominate, the square root keeps the small ones visible.
+    """
+    low, high = float(pattern.min()), float(pattern.max())
+    return PowerNorm(0.5 if high > 10 * pattern.mean() else 1, low, max(high, low + 1e-6))
+
+
 @style.styled
 def draw_attention(tokens: list[str], pattern: np.ndarray, title: str, source: str) -> Figure:
     """Grows with the text, so that every word keeps a legible label."""
@@ -60,7 +69,9 @@ def draw_attention(tokens: list[str], pattern: np.ndarray, title: str, source: s
     bar_height = min(side, 4)
     bar_place = ((margin + side + 0.15) / width, (margin + side - bar_height) / total)
     bar = figure.add_axes((*bar_place, 0.18 / width, bar_height / total))
-    image = axes.imshow(pattern, cmap="Blues", norm=PowerNorm(0.5, 0), interpolation="nearest")
+    image = axes.imshow(
+        pattern, cmap="Blues", norm=attention_scale(pattern), interpolation="nearest"
+    )
     size = 7 if count > 25 else 9
     for index, label in enumerate(labels):
         axes.text(-0.5 - count * 0.05 / side, index, label, ha="right", va="center", size=size)

@@ -3,7 +3,7 @@ for (const section of document.querySelectorAll(".attention")) {
   const { tokens, heads } = JSON.parse(part("script").textContent);
   const count = tokens.length, cell = count > 30 ? 14 : 26;
   const canvas = part("canvas"), select = part("select");
-  let roots, query = 0;
+  let shades, query = 0;
 
   const fill = (parent, gap) => tokens.map((token) => {
     const span = Object.assign(document.createElement("span"), { textContent: token });
@@ -18,26 +18,30 @@ for (const section of document.querySelectorAll(".attention")) {
   canvas.style.width = canvas.style.height = `${count * cell}px`;
   heads.forEach((head) => select.add(new Option(head.title)));
 
-  const shade = (root) => [255 - 0.97 * root, 255 - 0.68 * root, 255 - 0.39 * root];
+  const colour = (shade) => [255 - 0.97 * shade, 255 - 0.68 * shade, 255 - 0.39 * shade];
+  const percent = (weight) => `${(100 * weight).toPrecision(2)}%`;
 
   function showRow(key) {
-    const row = roots.subarray(query * count, (query + 1) * count), top = Math.max(...row, 1);
+    const row = shades.subarray(query * count, (query + 1) * count);
+    const least = Math.min(...row), most = Math.max(...row);
     words.forEach((span, index) => {
-      const strength = 255 * (row[index] / top) ** 2;
-      span.style.background = `rgb(${shade(strength)})`;
+      const strength = (255 * (row[index] - least)) / Math.max(most - least, 1);
+      span.style.background = `rgb(${colour(strength)})`;
       span.style.color = strength > 165 ? "#fff" : "";
       span.classList.toggle("chosen", index === query);
     });
-    key ??= row.indexOf(top);
-    const weight = 100 * heads[select.selectedIndex].peak * (row[key] / 255) ** 2;
+    key ??= row.indexOf(most);
+    const { low, high, gamma } = heads[select.selectedIndex];
+    const weight = low + (high - low) * (row[key] / 255) ** (1 / gamma);
     part(".readout").textContent =
-      `“${tokens[query]}” gives about ${weight.toFixed(1)}% of its attention to “${tokens[key]}”.`;
+      `“${tokens[query]}” gives ${percent(weight)} of its attention to “${tokens[key]}”. The map ` +
+      `runs from ${percent(low)} (white) to ${percent(high)}; an even share is ${percent(1 / count)}.`;
   }
 
   function showHead() {
-    roots = Uint8Array.from(atob(heads[select.selectedIndex].roots), (byte) => byte.charCodeAt(0));
+    shades = Uint8Array.from(atob(heads[select.selectedIndex].shades), (byte) => byte.charCodeAt(0));
     const image = new ImageData(count, count);
-    roots.forEach((root, index) => image.data.set([...shade(root), 255], 4 * index));
+    shades.forEach((shade, index) => image.data.set([...colour(shade), 255], 4 * index));
     canvas.getContext("2d").putImageData(image, 0, 0);
     showRow();
   }

@@ -71,6 +71,6 @@
   }
   else if kind == "Picture" { figure(picture(part.path), caption: text(size: 9pt, part.caption)) }
   else if kind == "Code" { raw(part.text, block: true) }
-  else if kind == "Quote" { quoted([#part.text \ #emph(part.source)]) }
+  else if kind == "Quote" { block(breakable: false, quoted([#part.text \ #emph(part.source)])) }
   else if kind == "Notes" { part.nodes.map(note).join() }
 }
