@@ -1,0 +1,42 @@
+name: starter
+question: What does the keras.io example score?
+seeds:
+- 0
+- 1
+- 2
+data:
+  source: imdb
+  vocab_size: 20000
+  maxlen: 200
+  keep: last
+  validation: test
+  train_size: null
+  test_size: null
+model:
+  kind: transformer
+  embed_dim: 32
+  num_blocks: 1
+  num_heads: 2
+  head_dim: full
+  ff_dim: 32
+  norm: post
+  cls_attends_to_self: true
+  positional: learned
+  pooling: average
+  dropout: 0.1
+  mask_padding: false
+  hidden_dim: 20
+  output: softmax
+train:
+  epochs: 2
+  batch_size: 32
+  learning_rate: 0.001
+  optimizer: adam
+  weight_decay: 0.0
+  schedule: constant
+  warmup: 0.0
+  early_stopping: null
+  stop_epoch: null
+  validations_per_epoch: 2
+  precision: float32
+baseline: default
