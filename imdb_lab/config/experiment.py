@@ -147,14 +147,13 @@ def _seeds(written: Located | None) -> list[int]:
     if written is None:
         return [0, 1, 2]
     value = written.plain()
-    if type(value) is int and 1 <= value <= MAX_RUNS:
-        return list(range(value))
-    if (
-        isinstance(value, list)
-        and value
-        and all(type(s) is int and 0 <= s <= MAX_SEED for s in value)
-    ):
-        return list(dict.fromkeys(value))
+    numbers = [str(item).strip() for item in (value if isinstance(value, list) else [value])]
+    if numbers and all(re.fullmatch(r"[0-9]{1,10}", number) for number in numbers):
+        seeds = list(dict.fromkeys(map(int, numbers)))
+        if isinstance(value, list) and max(seeds) <= MAX_SEED:
+            return seeds
+        if not isinstance(value, list) and 1 <= seeds[0] <= MAX_RUNS:
+            return list(range(seeds[0]))
     written.fail(
         f"seeds can't be {str(value)[:60]!r}. Use a count from 1 to {MAX_RUNS:,}, such as 3, or a "
         f"list of whole numbers from 0 to {MAX_SEED:,}, such as [0, 1, 2]."

@@ -68,10 +68,10 @@ def parse(text: str, source: str, *, numbered: bool = True) -> Located:
     def place(line: int) -> str:
         return f"{source}:{line + 1}" if numbered else source
 
+    text = text.replace("\u00a0", " ")  # what copying from a web page or a PDF leaves
     for number, line in enumerate(text.split("\n")):
-        if re.match(r" *[\t\u00a0]\s*[^\s#]", line):
-            culprit = "a tab" if "\t" in line else "a non-breaking space"
-            raise LabError(f"{place(number)}: {culprit} indents this line. Use plain spaces.")
+        if re.match(r" *\t\s*[^\s#]", line):
+            raise LabError(f"{place(number)}: a tab indents this line. Use spaces.")
 
     yaml = YAML(typ="safe", pure=True)
     values = 0

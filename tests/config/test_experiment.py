@@ -63,6 +63,11 @@ def test_a_file_saved_on_windows_reads_the_same(load):
     assert load(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()).config == load(text).config
 
 
+def test_pasted_spaces_and_quoted_numbers_read_the_same(load):
+    pasted = load('seeds:\u00a0"2"\nsweep:\n\u00a0\u00a0model.num_heads: ["1", "4"]')
+    assert pasted.config == load("seeds: 2\nsweep:\n  model.num_heads: [1, 4]").config
+
+
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
 )
