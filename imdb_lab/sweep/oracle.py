@@ -44,11 +44,12 @@ class Oracle:
         space = keras_tuner.HyperParameters()
         for key, parameter in search.parameters.items():
             draw(space, key, parameter)
+        digest = hashlib.sha256(f"search {search.options.seed}".encode()).hexdigest()
         shared = {
             "objective": keras_tuner.Objective("score", "max"),
             "hyperparameters": space,
             # To KerasTuner 0 means unseeded, and nearby seeds propose nearly the same trials.
-            "seed": 1 + int(hashlib.sha256(str(search.options.seed).encode()).hexdigest()[:7], 16),
+            "seed": 1 + int(digest[:7], 16),
             "max_consecutive_failed_trials": None,
         }
         # The caller counts trials. Nothing here sees `max_trials`, so raising it only appends.
