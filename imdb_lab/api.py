@@ -50,6 +50,11 @@ class SweepResult:
         return tables.trials_table(self._results)
 
     @cached_property
+    def pretraining(self) -> pd.DataFrame:
+        """Empty unless something is pretrained."""
+        return tables.pretraining_table(self._results)
+
+    @cached_property
     def figures(self) -> dict[str, Figure]:
         """Matplotlib figures by name, such as "curves" and "comparison"."""
         return draw_figures(self._results)

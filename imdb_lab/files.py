@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +36,18 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
+
+
+def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
+    import numpy as np  # not before it is needed: `--help` passes through this module
+
+    with atomic(path) as partial:
+        np.savez(partial, **arrays)
+
+
+def copy(source: Path, target: Path) -> None:
+    with atomic(target) as partial:
+        shutil.copyfile(source, partial)
 
 
 def decode(content: bytes, source: str | Path) -> str:

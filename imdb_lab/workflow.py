@@ -16,7 +16,7 @@ from imdb_lab.store.runs import RunStore
 from imdb_lab.sweep import cost
 from imdb_lab.sweep.executor import Executor
 from imdb_lab.sweep.local import LocalExecutor
-from imdb_lab.sweep.plan import Job, Planner, check_memory
+from imdb_lab.sweep.plan import Job, Planner, check_memory, with_pretraining
 from imdb_lab.sweep.progress import Display
 from imdb_lab.sweep.refresh import Refresh
 from imdb_lab.sweep.runner import Runner
@@ -81,7 +81,9 @@ class Sweep:
         ]
 
     def preview(self) -> Preview:
-        runs = [(job, self.store.folder(job.run_id).status()) for job in self.jobs]
+        runs = [
+            (job, self.store.folder(job.run_id).status()) for job in with_pretraining(self.jobs)
+        ]
         speeds = cost.Speeds(self.store.newest_first())
         times = [speeds.seconds(j.spec.settings, j.sizes) for j, status in runs if status != "done"]
         if self.experiment.search and not self._search_is_stored():
@@ -99,9 +101,10 @@ class Sweep:
             if experiment.search and not self._search_is_stored():
                 is_local = self.options.scheduler is None
                 self._search(Searcher(self.planner, experiment.search, runner, is_local))
-            stored = sum(self.store.folder(job.run_id).is_done() for job in self.jobs)
+            jobs = with_pretraining(self.jobs)
+            stored = sum(self.store.folder(job.run_id).is_done() for job in jobs)
             self.display.say(
-                f"{experiment.name}: {len(self.jobs)} runs on {self.jobs[0].spec.data.title}, "
+                f"{experiment.name}: {len(jobs)} runs on {jobs[0].spec.data.title}, "
                 f"{stored} already done."
             )
             runner.run(self.jobs, self._tick)

@@ -31,6 +31,7 @@ def findings(results: Results) -> list[str]:
         return ["No run has finished."]
     sentences = search_findings(results)
     sentences += [_against_baseline(results, variant) for variant in results.finished]
+    sentences += pretraining_findings(results)
     if len(results.finished) > 1:
         if winner := results.winner():
             sentences.append(
@@ -40,7 +41,8 @@ def findings(results: Results) -> list[str]:
             )
         by_time = sorted(results.finished, key=lambda variant: variant.mean("train_seconds"))
         ends = [f"{v.mean('train_seconds'):.0f} s ({v.label})" for v in (by_time[0], by_time[-1])]
-        sentences.append(f"A run's training took from {ends[0]} to {ends[1]}.")
+        apart = ", apart from pretraining" if results.has_pretraining else ""
+        sentences.append(f"A run's training took from {ends[0]} to {ends[1]}{apart}.")
     return sentences
 
 
@@ -69,6 +71,25 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
     if verdict.word == ONE_SEED:
         sentence += " Telling a difference from luck takes several finished seeds on both sides."
     return sentence
+
+
+def pretraining_findings(results: Results) -> list[str]:
+    """Said only where pretraining is all that sets a variant apart from the baseline."""
+
+    def apart_from_pretraining(variant: VariantResult) -> dict[str, object]:
+        return {k: v for k, v in variant.settings.changed().items() if "pretrain." not in k}
+
+    baseline, by_verdict = results.baseline, defaultdict(list)
+    for variant in results.finished:
+        alike = apart_from_pretraining(variant) == apart_from_pretraining(baseline)
+        if alike and variant.record.pretrained and not baseline.record.pretrained:
+            by_verdict[results.verdicts[variant.label].word].append(variant.label)
+    leads = {
+        BETTER: "Pretraining helped",
+        UNDETECTED: "Pretraining gave no detectable help at this size",
+        WORSE: "Pretraining did harm at this size",
+    }
+    return [f"{leads[word]}: {listed(by_verdict[word])}." for word in leads if by_verdict[word]]
 
 
 def search_findings(results: Results) -> list[str]:
@@ -159,6 +180,11 @@ def _about_models(results: Results) -> list[str]:
         sentences.append(
             "The linear models read whole reviews with no limit on their vocabulary, while the "
             "others see at most data.maxlen tokens of data.vocab_size kinds."
+        )
+    if any(len(v.done) > 1 and v.settings.objective != "none" for v in results.finished):
+        sentences.append(
+            "A variant's seeds all start from one pretrained model, so the intervals leave out the "
+            "luck of pretraining. Sweep pretrain.seed to see it."
         )
     guessing = [
         variant.label

@@ -11,7 +11,13 @@ from imdb_lab.analysis.statistics import Verdict, difference, judge, mean_interv
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.experiments import read_experiment
-from imdb_lab.store.records import ExperimentRecord, Point, RunRecord, VariantRecord
+from imdb_lab.store.records import (
+    ExperimentRecord,
+    Point,
+    RunRecord,
+    VariantRecord,
+    validation_rank,
+)
 from imdb_lab.store.runs import RunStore
 
 BASELINE = "baseline"
@@ -38,6 +44,19 @@ class VariantResult:
     @cached_property
     def done(self) -> list[RunRecord]:
         return [run for run in self.runs.values() if run and run.status == "done"]
+
+    @cached_property
+    def pretraining(self) -> RunRecord | None:
+        """The finished run that all the seeds started from."""
+        run = self.record.pretrained and self.store.folder(self.record.pretrained).read()
+        return run if run and run.pretraining else None
+
+    @property
+    def pretrain_seconds(self) -> float:
+        """0 without pretraining; NaN while it is not finished."""
+        if self.pretraining and self.pretraining.pretraining:
+            return self.pretraining.pretraining.train_seconds
+        return np.nan if self.record.pretrained else 0.0
 
     @property
     def test_set(self) -> tuple[str, int]:
@@ -118,6 +137,10 @@ class Results:
     def validates_on_test(self) -> bool:
         return any(variant.settings.validates_on_test for variant in self.variants)
 
+    @property
+    def has_pretraining(self) -> bool:
+        return any(variant.record.pretrained for variant in self.variants)
+
     def has_failures(self) -> bool:
         trials = self.record.search.trials if self.record.search else []
         tried = [self.store.folder(trial.run_id).status() for trial in trials if trial.run_id]
@@ -141,12 +164,12 @@ class Results:
             return min(self.finished, key=lambda variant: variant.mean("val_loss"))
         return max(self.finished, key=lambda v: (v.mean("val_accuracy"), -v.mean("val_loss")))
 
-    def best_run(self) -> RunRecord:
+    def best_run(self, among: list[VariantResult] | None = None) -> RunRecord:
         """By validation. Where that is the test set nothing may be picked, so it is the first."""
-        runs = [(run, run.scores) for v in self.finished for run in v.done if run.scores]
+        runs = [(run, run.scores) for v in among or self.finished for run in v.done if run.scores]
         if self.validates_on_test:
             return runs[0][0]
-        return max(runs, key=lambda pair: (pair[1].val_accuracy, -pair[1].val_loss))[0]
+        return max(runs, key=lambda pair: validation_rank(pair[1]))[0]
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:

@@ -5,14 +5,15 @@ from typing import Any
 import pandas as pd
 
 from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.config.schema import without_folders
 from imdb_lab.config.values import show
-from imdb_lab.store.records import Point, Scores
+from imdb_lab.store.records import Point, PretrainingScores, Scores
 
 SUMMARY_SCORES = ("val_loss", "val_accuracy", "test_accuracy", "train_seconds")
 
 
 def _identity(results: Results, variant: VariantResult) -> dict[str, Any]:
-    used = variant.record.settings
+    used = without_folders(variant.record.settings)
     values = {key: _cell(used[key]) if key in used else None for key in results.record.varied}
     return {"variant": variant.label, **values}
 
@@ -34,6 +35,7 @@ def runs_table(results: Results) -> pd.DataFrame:
                 if run and run.scores
                 else dict.fromkeys(Scores.model_fields)
             ),
+            "pretrain_seconds": variant.pretrain_seconds,
             "error": run.error if run else "",
             "data": results.data_name([variant]),
         }
@@ -70,6 +72,7 @@ def summary_table(results: Results) -> pd.DataFrame:
         rows.append(
             row
             | {
+                "pretrain_seconds": variant.pretrain_seconds,
                 "best_epoch_mean": variant.mean("best_epoch"),
                 "difference": verdict.difference,
                 "difference_ci_low": verdict.low,
@@ -112,10 +115,29 @@ def trials_table(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"trial": "Int64"}) if rows else pd.DataFrame()
 
 
+def pretraining_table(results: Results) -> pd.DataFrame:
+    """A row for each variant whose pretraining has finished. Variants may share a run."""
+    rows = [
+        {
+            "run_id": run.run_id,
+            "variant": variant.label,
+            "objective": variant.settings.objective,
+            **run.pretraining.model_dump(),
+            "data": results.data_name([variant]),
+        }
+        for variant in results.variants
+        if (run := variant.pretraining) and run.pretraining
+    ]
+    columns = ["run_id", "variant", "objective", *PretrainingScores.model_fields, "data"]
+    return pd.DataFrame(rows, columns=columns)
+
+
 def all_tables(results: Results) -> dict[str, pd.DataFrame]:
     makers = {"runs": runs_table, "history": history_table, "summary": summary_table}
     if results.record.search:
         makers["trials"] = trials_table
+    if results.has_pretraining:
+        makers["pretraining"] = pretraining_table
     return {name: make(results) for name, make in makers.items()}
 
 

@@ -24,6 +24,7 @@ for command in (
     inspection.predict,
     inspection.explain,
     inspection.walkthrough,
+    inspection.generate,
 ):
     app.command()(command)
 

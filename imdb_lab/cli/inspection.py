@@ -1,4 +1,4 @@
-"""`predict`, `explain` and `walkthrough`."""
+"""`predict`, `explain`, `walkthrough` and `generate`."""
 
 import json
 import sys
@@ -104,3 +104,28 @@ def walkthrough(
     folder = to or results.folder
     print_blocks(write_walkthrough(results, trace(load_run(results.folder), strings), folder))
     print(f"\n{folder / PAGE}")
+
+
+def generate(
+    run: RunPath,
+    prompt: Annotated[
+        str, Argument(help="Text to continue, or for denoise to rebuild; [MASK] hides a word.")
+    ],
+    temperature: Annotated[
+        float, Option(min=0, metavar="T", help="0 takes the likeliest token; above 0, samples.")
+    ] = 0,
+    max_tokens: Annotated[int, Option(min=1, max=10_000, metavar="N", help="The limit.")] = 60,
+    seed: Annotated[int, Option(min=0, metavar="N", help="For sampling.")] = 0,
+    objective: Annotated[
+        str | None, Option(metavar="causal|denoise", help="Which, if an experiment has both.")
+    ] = None,
+) -> None:
+    """Write text, token by token, with a causal or denoise pretrained model."""
+    from imdb_lab.explain.generation import load_writer
+
+    writer = load_writer(run, objective)
+    note(f"The {writer.settings.objective} model of run {writer.folder.name}:")
+    written = writer.write(prompt, temperature, max_tokens, seed)
+    print(written.text)
+    for warning in written.warnings:
+        note(warning)

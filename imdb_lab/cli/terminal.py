@@ -67,12 +67,15 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 
 def print_results(results: "Results", paths: list[Path]) -> None:
     from imdb_lab.analysis.findings import caveats, search_findings
-    from imdb_lab.report.summary import readable_summary
+    from imdb_lab.report.summary import readable_pretraining, readable_summary
 
     title = Heading(f"{results.record.name} on {results.data_name()}", 1)
     key = Paragraph("Accuracy in %, difference in points, ± a 95% interval.\n")
     remarks = search_findings(results) + caveats(results)
-    print_blocks([title, readable_summary(results), key, Bullets(remarks)])
+    print_blocks([title, readable_summary(results), key])
+    if pretraining := readable_pretraining(results):
+        print_blocks([*pretraining, Paragraph("")])
+    print_blocks([Bullets(remarks)])
     if remarks:
         print()
     for path in paths:

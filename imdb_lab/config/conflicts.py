@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from imdb_lab.config.schema import Settings
+from imdb_lab.config.schema import PASSAGE_OBJECTIVES, RECURRENT, SHORTEST_PASSAGE, Settings
 
 
 class Conflict(NamedTuple):
@@ -41,5 +41,44 @@ def find_conflict(settings: Settings) -> Conflict | None:
         return Conflict(
             ("model.kind", "data.source"),
             f"{model.kind} counts words, and toy strings have none. Use a neural model.kind.",
+        )
+    return _pretraining_conflict(settings)
+
+
+def _pretraining_conflict(settings: Settings) -> Conflict | None:
+    model, objective = settings.model, settings.objective
+    if objective != "none" and settings.pretrain.vectors:
+        return Conflict(
+            ("pretrain.vectors", "pretrain.objective"),
+            f"pretrain.vectors and the objective {objective} would both set the word vectors. "
+            "Keep one, or compare them under `variants:`.",
+        )
+    if objective not in PASSAGE_OBJECTIVES:
+        return None
+    has_blocks = model.kind == "transformer" and model.num_blocks > 0
+    if not has_blocks and not (objective == "causal" and model.kind in RECURRENT):
+        others = " or a recurrent model" if objective == "causal" else ""
+        return Conflict(
+            ("pretrain.objective", "model.kind", "model.num_blocks"),
+            f"the objective {objective} needs a transformer with a block{others}. Change the "
+            "model, or use skipgram or cbow.",
+        )
+    if settings.used_value("model.bidirectional"):
+        return Conflict(
+            ("model.bidirectional", "pretrain.objective"),
+            "a bidirectional model would see the token that it is asked to predict. "
+            "Set model.bidirectional to false, or use skipgram or cbow.",
+        )
+    if settings.maxlen < SHORTEST_PASSAGE:
+        return Conflict(
+            ("data.maxlen", "pretrain.objective"),
+            f"the objective {objective} needs a data.maxlen of {SHORTEST_PASSAGE} or more.",
+        )
+    learned = settings.used_value("model.positional") == "learned"
+    if learned and settings.passage_length < settings.maxlen:
+        return Conflict(
+            ("pretrain.length", "model.positional"),
+            f"passages of {settings.passage_length} tokens would leave the learned positions up to "
+            f"{settings.maxlen} untrained. Remove pretrain.length, or use rotary positions.",
         )
     return None

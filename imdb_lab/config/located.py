@@ -22,6 +22,7 @@ class Located:
 
     value: Any
     where: str
+    folder: Path = Path()  # what a path in the value is relative to
 
     def fail(self, message: str) -> NoReturn:
         raise LabError(f"{self.where}: {message}")
@@ -48,7 +49,7 @@ def from_python(value: Any, where: str) -> Located:
         return Located({str(k): from_python(v, where) for k, v in value.items()}, where)
     if isinstance(value, list | tuple | range):
         return Located([from_python(item, where) for item in value], where)
-    return Located(value, where)
+    return Located(str(value) if isinstance(value, Path) else value, where)
 
 
 def read_file(path: Path) -> Located:
@@ -61,10 +62,10 @@ def read_file(path: Path) -> Located:
             f"{path}: can't read it ({error.strerror}). Give the path of an experiment file; "
             "`imdb-lab init` copies the shipped ones to configs/."
         ) from None
-    return parse(text, str(path))
+    return parse(text, str(path), folder=path.parent)
 
 
-def parse(text: str, source: str, *, numbered: bool = True) -> Located:
+def parse(text: str, source: str, *, numbered: bool = True, folder: Path = Path()) -> Located:
     def place(line: int) -> str:
         return f"{source}:{line + 1}" if numbered else source
 
@@ -88,7 +89,8 @@ def parse(text: str, source: str, *, numbered: bool = True) -> Located:
             if node.value == "":
                 return Located(Blank(), where)
             typed = str(node.tag).endswith((":int", ":float", ":bool", ":null"))
-            return Located(yaml.constructor.construct_object(node) if typed else node.value, where)
+            value = yaml.constructor.construct_object(node) if typed else node.value
+            return Located(value, where, folder)
         if not isinstance(node, MappingNode):
             items = [convert(item, place(item.start_mark.line), depth + 1) for item in node.value]
             return Located(items, where)

@@ -6,7 +6,7 @@ from typing import Any
 from imdb_lab.config.schema import Settings
 
 MAX_SEEDS = 2
-SIZES = {"data.train_size": 8000, "data.test_size": 2500}
+SIZES = {"data.train_size": 8000, "data.test_size": 2500, "pretrain.size": 8000}
 
 
 def quick_settings(settings: Settings, varied: Collection[str]) -> Settings:

@@ -3,6 +3,7 @@
 A released default never changes, because run ids leave out the settings that are at their default.
 """
 
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
@@ -15,8 +16,15 @@ LINEAR = ("tfidf", "nbsvm")
 NEURAL = ("transformer", "mlp", *RECURRENT)
 KINDS = (*NEURAL, *LINEAR)
 
+WORD_OBJECTIVES = ("skipgram", "cbow")
+PASSAGE_OBJECTIVES = ("masked", "causal", "denoise")
+SHORTEST_PASSAGE = 4
+
 TOY_LONGEST = 200
 TOY_VOCAB_SIZE = 7  # four special ids, then a, b and c
+
+# In a file, a path is relative to that file. `config/values.py` makes it absolute.
+FilePath = Annotated[str, Field(min_length=1)]
 
 
 def setting(
@@ -123,6 +131,33 @@ class ModelSettings(Section):
         return self.embed_dim // self.num_heads if self.head_dim == "split" else self.head_dim
 
 
+class PretrainSettings(Section):
+    objective: Literal["none", "skipgram", "cbow", "masked", "causal", "denoise"] = setting(
+        "none", "What is learned from text without labels, before the classifier.", needs="text"
+    )
+    vectors: FilePath | None = setting(
+        None, "A GloVe or word2vec text file that the word vectors start from.", needs="text"
+    )
+    freeze: bool = setting(False, "Keep the pretrained weights as they are.", needs="pretrained")
+    epochs: int = setting(1, "Passes over the text.", needs="objective", ge=1, le=10_000)
+    size: Annotated[int, Field(ge=2)] | None = setting(
+        None, "Pretrain on this many reviews at most; `all` for no limit.", needs="objective"
+    )
+    seed: int = setting(
+        0, "The pretraining's own seed: all `seeds` share it.", needs="objective", ge=0, lt=2**31
+    )
+    context: int = setting(
+        10, "Words on each side that count as a word's context.", needs="words", ge=1, le=1000
+    )
+    length: Annotated[int, Field(ge=SHORTEST_PASSAGE, le=10_000)] | None = setting(
+        None, "Tokens in a passage; `none` means `data.maxlen`.", needs="passages"
+    )
+    batch_size: int = setting(32, "Passages in a step.", needs="passages", ge=1, le=65_536)
+    learning_rate: float = setting(
+        0.005, "Adam's step size at its peak; it then falls to 0.", needs="passages", gt=0
+    )
+
+
 class TrainSettings(Section):
     epochs: int = setting(2, "Passes over the training reviews.", ge=1, le=10_000)
     batch_size: int = setting(32, "Reviews in a training step.", ge=1, le=65_536)
@@ -161,6 +196,7 @@ class Settings(BaseModel):
 
     data: DataSettings = DataSettings()
     model: ModelSettings = ModelSettings()
+    pretrain: PretrainSettings = PretrainSettings()
     train: TrainSettings = TrainSettings()
 
     @classmethod
@@ -185,6 +221,11 @@ class Settings(BaseModel):
         """The settings that affect this run."""
         return {key: value for key, value in self.flat().items() if not self.why_ignored(key)}
 
+    def used_value(self, key: str) -> Any:
+        """The setting's value, or None if it has no effect on this run."""
+        section, name = key.split(".")
+        return None if self.why_ignored(key) else getattr(getattr(self, section), name)
+
     def changed(self) -> dict[str, Any]:
         """The settings that affect this run and are not at their default."""
         return {key: value for key, value in self.used().items() if value != FIELDS[key].default}
@@ -192,6 +233,19 @@ class Settings(BaseModel):
     @property
     def is_linear(self) -> bool:
         return self.model.kind in LINEAR
+
+    @property
+    def objective(self) -> str:
+        """The pretraining objective that takes effect."""
+        return "none" if self.is_linear or self.is_toy else self.pretrain.objective
+
+    @property
+    def is_pretrained(self) -> bool:
+        return self.objective != "none" or bool(self.used_value("pretrain.vectors"))
+
+    @property
+    def passage_length(self) -> int:
+        return min(self.pretrain.length or self.maxlen, self.maxlen)
 
     @property
     def is_toy(self) -> bool:
@@ -215,6 +269,13 @@ CONDITIONS: dict[str, tuple[Any, str]] = {
     "text": (lambda s: not s.is_toy, "data.source is toy"),
     "blocks": (lambda s: s.model.num_blocks > 0, "model.num_blocks is 0"),
     "masking": (lambda s: s.model.mask_padding, "model.mask_padding is false"),
+    "pretrained": (lambda s: s.is_pretrained, "nothing is pretrained"),
+    "objective": (lambda s: s.objective != "none", "pretrain.objective is none"),
+    "words": (lambda s: s.objective in WORD_OBJECTIVES, "the objective is not skipgram or cbow"),
+    "passages": (
+        lambda s: s.objective in PASSAGE_OBJECTIVES,
+        "the objective is not masked, causal or denoise",
+    ),
 }
 SECTIONS: dict[str, Any] = {name: field.annotation for name, field in Settings.model_fields.items()}
 FIELDS: dict[str, FieldInfo] = {
@@ -222,6 +283,15 @@ FIELDS: dict[str, FieldInfo] = {
     for section, model in SECTIONS.items()
     for name, field in model.model_fields.items()
 }
+
+
+def is_path(key: str, value: Any) -> bool:
+    return key == "pretrain.vectors" and value is not None
+
+
+def without_folders(values: dict[str, Any]) -> dict[str, Any]:
+    """Files by their name alone, for labels and for records that get passed around."""
+    return {k: PurePath(v).name if is_path(k, v) else v for k, v in values.items()}
 
 
 def nest(values: dict[str, Any]) -> dict[str, dict[str, Any]]:

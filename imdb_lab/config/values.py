@@ -1,11 +1,12 @@
 """Checking one written key or value against the schema, and describing what it allows."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from imdb_lab.config.located import Blank, Located
-from imdb_lab.config.schema import FIELDS, SECTIONS
+from imdb_lab.config.schema import FIELDS, SECTIONS, is_path
 from imdb_lab.errors import did_you_mean
 
 BOUNDS = {
@@ -24,6 +25,7 @@ TYPE_NAMES = {
 # Names from the keras.io example and from habit, which spelling alone would not find.
 OTHER_NAMES = {
     "lr": "train.learning_rate",
+    "seed": "seeds",
     "rate": "model.dropout",
     "key_dim": "model.head_dim",
     "patience": "train.early_stopping",
@@ -71,7 +73,10 @@ def checked_setting(key: str, written: Located) -> Located:
     if isinstance(written.value, list):
         written.fail(f"{key} takes one value here. To try several, move it under `sweep:`.")
     section, name = key.split(".")
-    return Located(checked_field(SECTIONS[section], name, written, key), written.where)
+    value = checked_field(SECTIONS[section], name, written, key)
+    if is_path(key, value):
+        value = (written.folder / Path(value).expanduser()).resolve().as_posix()
+    return Located(value, written.where)
 
 
 def checked_field(model: type[BaseModel], name: str, written: Located, shown_as: str) -> Any:

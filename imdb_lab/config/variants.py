@@ -8,7 +8,7 @@ from typing import Any
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import Document
 from imdb_lab.config.located import Blank, Located
-from imdb_lab.config.schema import FIELDS, Settings
+from imdb_lab.config.schema import FIELDS, Settings, without_folders
 from imdb_lab.config.values import checked_setting, dotted, show
 
 MAX_RUNS = 2000
@@ -86,7 +86,11 @@ def cross(document: Document, named: list[Cell], grid: dict[str, list[Located]])
 
 
 def label_of(values: dict[str, Any]) -> str:
-    return ", ".join(f"{key.split('.')[1]}={show(value)}" for key, value in values.items())
+    def name(key: str) -> str:
+        section, setting = key.split(".")
+        return key if section == "pretrain" and f"train.{setting}" in FIELDS else setting
+
+    return ", ".join(f"{name(key)}={show(v)}" for key, v in without_folders(values).items())
 
 
 def resolve(document: Document, cell: Cell) -> Variant:

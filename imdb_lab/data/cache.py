@@ -1,5 +1,6 @@
 """A tokenized corpus as one file of plain arrays, which is all that a worker needs."""
 
+import hashlib
 import itertools
 import os
 import zipfile
@@ -13,7 +14,7 @@ import numpy as np
 
 from imdb_lab.data.corpus import Corpus, CorpusInfo
 from imdb_lab.data.tokenizer import tokenize
-from imdb_lab.files import atomic
+from imdb_lab.files import write_arrays
 
 CACHE_FORMAT = 1
 
@@ -38,14 +39,14 @@ def is_whole(path: Path) -> bool:
         return False
 
 
-@dataclass(frozen=True)
-class CachedCorpus:
+class CachedArrays:
     """Reads each array only when asked. Tokens index `words`, which holds every word seen."""
 
-    info: CorpusInfo
+    def __init__(self, fingerprint: str) -> None:
+        self.fingerprint = fingerprint
 
     def _array(self, name: str) -> np.ndarray:
-        with np.load(corpus_path(self.info.fingerprint)) as arrays:
+        with np.load(corpus_path(self.fingerprint)) as arrays:
             return np.asarray(arrays[name])
 
     def _pieces(self, name: str) -> list[np.ndarray]:
@@ -69,6 +70,20 @@ class CachedCorpus:
     def groups(self, part: str) -> np.ndarray:
         return self._array(f"{part}_groups")
 
+    def vectors(self) -> np.ndarray:
+        return self._array("vectors")
+
+
+@dataclass(frozen=True)
+class CachedCorpus(CachedArrays):
+    """The labelled reviews of a run."""
+
+    info: CorpusInfo
+
+    @property
+    def fingerprint(self) -> str:  # type: ignore[override]
+        return self.info.fingerprint
+
 
 def write_corpus(corpus: Corpus) -> CorpusInfo:
     info = corpus.info()
@@ -84,9 +99,16 @@ def write_corpus(corpus: Corpus) -> CorpusInfo:
             arrays[f"{name}_{kind}_ends"] = np.cumsum([len(piece) for piece in pieces])
         arrays[f"{name}_labels"] = part.labels
         arrays[f"{name}_groups"] = part.groups
-    with atomic(corpus_path(info.fingerprint)) as partial:
-        np.savez(partial, words=_utf8(" ".join(numbers)), **arrays)
+    write_arrays(corpus_path(info.fingerprint), {"words": _utf8(" ".join(numbers)), **arrays})
     return info
+
+
+def write_vectors(words: list[str], vectors: np.ndarray) -> str:
+    """Caches word vectors, (words, width), and returns their fingerprint."""
+    joined = _utf8(" ".join(words))
+    fingerprint = hashlib.sha256(joined.tobytes() + vectors.tobytes()).hexdigest()[:16]
+    write_arrays(corpus_path(fingerprint), {"words": joined, "vectors": vectors})
+    return fingerprint
 
 
 def _utf8(text: str) -> np.ndarray:

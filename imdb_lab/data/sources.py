@@ -5,12 +5,23 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from imdb_lab.config.schema import Settings
 from imdb_lab.data import download, toy
-from imdb_lab.data.cache import CACHE_FORMAT, cache_folder, corpus_path, is_whole, write_corpus
+from imdb_lab.data.cache import (
+    CACHE_FORMAT,
+    CachedCorpus,
+    cache_folder,
+    corpus_path,
+    is_whole,
+    write_corpus,
+    write_vectors,
+)
 from imdb_lab.data.corpus import Corpus, CorpusInfo
 from imdb_lab.data.offline import offline_file, read_offline
-from imdb_lab.data.stanford import corpus_root, read_stanford
+from imdb_lab.data.stanford import corpus_root, read_stanford, read_unlabelled
+from imdb_lab.data.vector_files import check_width, read_vectors
 from imdb_lab.errors import LabError
 from imdb_lab.files import read_json, write_json
 
@@ -33,6 +44,7 @@ class Sources:
         switch = os.environ.get("IMDB_LAB_OFFLINE", "").strip().lower()
         self.offline = self.offline or switch not in ("", "0", "false", "no", "off")
         self._opened: dict[str, CorpusInfo] = {}
+        self._beside: dict[tuple[str | None, CorpusInfo], str] = {}
 
     def open(self, source: str) -> CorpusInfo:
         """Makes sure that the source is in the cache, and says what it turned out to be."""
@@ -64,16 +76,60 @@ class Sources:
             return archive
         return download.download_archive(cache_folder(), self.say)
 
+    def pretraining_data(self, settings: Settings) -> str:
+        """Caches what pretraining reads beside the corpus, and returns its fingerprint, if any."""
+        if not settings.is_pretrained:
+            return ""
+        corpus, file = self.open(settings.data.source), settings.used_value("pretrain.vectors")
+        if (file, corpus) not in self._beside:
+            self._beside[file, corpus] = (
+                self._vectors(Path(file), corpus) if file else self._unlabelled(corpus)
+            )
+        if file:
+            check_width(Path(file), self._beside[file, corpus], settings.model.embed_dim)
+        return self._beside[file, corpus]
+
+    def _vectors(self, path: Path, corpus: CorpusInfo) -> str:
+        def build() -> dict[str, Any]:
+            self.say(f"Reading {path.name} (once).")
+            return {"fingerprint": write_vectors(*read_vectors(path, CachedCorpus(corpus).words()))}
+
+        if not path.is_file():
+            raise LabError(f"{path}: no such file. pretrain.vectors is relative to its YAML file.")
+        return str(_remembered(f"vectors-{corpus.fingerprint}", path, build)["fingerprint"])
+
+    def _unlabelled(self, corpus: CorpusInfo) -> str:
+        def build() -> dict[str, Any]:
+            self.say("Reading and tokenizing the unlabelled reviews (once).")
+            found = read_unlabelled(path)
+            return {"fingerprint": write_corpus(found).fingerprint if found else ""}
+
+        fingerprint = ""
+        if corpus.source == "imdb" and (stanford := self.stanford_path()):
+            path = stanford
+            fingerprint = _remembered("unlabelled", path, build)["fingerprint"]
+        if not fingerprint:
+            self.say(
+                f"{corpus.title} has no unlabelled texts: pretraining reads its training part."
+            )
+        return fingerprint
+
     def _cached(self, path: Path, read: Callable[[Path], Corpus]) -> CorpusInfo:
-        entry = cache_folder() / f"source-v{CACHE_FORMAT}-{_signature(path)}.json"
-        if known := read_json(entry, CACHE_FORMAT):
-            info = CorpusInfo(**known)
-            if is_whole(corpus_path(info.fingerprint)):
-                return info
-        self.say("Reading and tokenizing the data (once).")
-        info = write_corpus(read(path))
-        write_json(entry, CACHE_FORMAT, info.model_dump())
-        return info
+        def build() -> dict[str, Any]:
+            self.say("Reading and tokenizing the data (once).")
+            return write_corpus(read(path)).model_dump()
+
+        return CorpusInfo(**_remembered("source", path, build))
+
+
+def _remembered(kind: str, path: Path, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """What `build` said when it last cached `path`, unless that or its cached form has changed."""
+    entry = cache_folder() / f"{kind}-v{CACHE_FORMAT}-{_signature(path)}.json"
+    known = read_json(entry, CACHE_FORMAT)
+    if known is None or (known["fingerprint"] and not is_whole(corpus_path(known["fingerprint"]))):
+        known = build()
+        write_json(entry, CACHE_FORMAT, known)
+    return known
 
 
 def _signature(path: Path) -> str:

@@ -52,7 +52,7 @@ def hold_out_groups(groups: np.ndarray, labels: np.ndarray, share: float) -> np.
     names, group_of = np.unique(groups, return_inverse=True)
     votes = np.zeros((len(names), labels.max() + 1))
     np.add.at(votes, (group_of, labels), 1)
-    order = _fixed_order(len(names))
+    order = fixed_order(len(names))
     prevailing = votes.argmax(axis=1)[order]
     chosen = []
     for label in np.unique(prevailing):
@@ -76,7 +76,7 @@ def _subset(labels: np.ndarray, size: int | None, key: str) -> np.ndarray:
         raise SplitError(
             key, f"{key} is {size:,}, but there are only {len(labels):,}. Lower it, or use `all`."
         )
-    order = _fixed_order(len(labels))
+    order = fixed_order(len(labels))
     turn = np.empty(len(labels), dtype=int)
     for label in np.unique(labels):
         members = order[labels[order] == label]
@@ -84,6 +84,6 @@ def _subset(labels: np.ndarray, size: int | None, key: str) -> np.ndarray:
     return np.sort(np.lexsort((labels, turn))[:size])
 
 
-def _fixed_order(count: int) -> np.ndarray:
+def fixed_order(count: int) -> np.ndarray:
     # Unlike Generator, RandomState gives the same stream in every NumPy version.
     return np.random.RandomState(0).permutation(count)

@@ -12,10 +12,11 @@ import numpy as np
 from imdb_lab.data.corpus import IMDB_CLASSES, Corpus, Reviews
 from imdb_lab.errors import LabError
 
-OFFICIAL_COUNT = 50_000
+OFFICIAL_COUNT = UNLABELLED_COUNT = 50_000
 MAX_MEMBER_BYTES = 20_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000
 WANTED = re.compile(r"(?:^|/)(train|test)/(?:(neg|pos)/(\d+)_\d+|urls_(neg|pos))\.txt$")
+UNLABELLED = re.compile(r"(?:^|/)train/unsup/(\d+)_\d+\.txt$")
 FETCH_AGAIN = "Download or unpack aclImdb_v1.tar.gz again."
 
 
@@ -59,6 +60,15 @@ def read_stanford(path: Path) -> Corpus:
     count = sum(len(part.texts) for part in parts.values())
     title = "IMDB" if count == OFFICIAL_COUNT else f"IMDB-style corpus of {count:,} reviews"
     return Corpus("imdb", title, IMDB_CLASSES, parts)
+
+
+def read_unlabelled(path: Path) -> Corpus | None:
+    """None if the copy lacks train/unsup/, as the many trimmed ones do."""
+    found = sorted((int(match[1]), text) for match, text in read_members(path, UNLABELLED))
+    if not found:
+        return None
+    reviews = Reviews([text for _, text in found], np.zeros(0, int), np.zeros(0, int))
+    return Corpus("imdb", "IMDB's unlabelled reviews", (), {"unlabelled": reviews})
 
 
 def read_members(path: Path, wanted: re.Pattern[str]) -> Iterator[tuple[re.Match[str], str]]:

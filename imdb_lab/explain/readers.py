@@ -4,7 +4,7 @@ import re
 import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -58,21 +58,25 @@ class LinearReader:
         return self.logits([" ".join(text) for text in hidden])
 
 
+def load_weights(model: Any, folder: Path) -> None:
+    """Only weights are read: the layers that someone else's file names are never built."""
+    try:
+        model.load_weights(folder / MODEL)
+    except (ValueError, KeyError, OSError, zipfile.BadZipFile):
+        raise LabError(
+            f"{folder / MODEL}: damaged, or not this run's model. Delete the run's folder and "
+            "run the sweep again."
+        ) from None
+
+
 class NeuralReader:
     def __init__(self, folder: Path, settings: Settings, num_classes: int) -> None:
         import_keras()
         from imdb_lab.models.classifier import build_classifier, logits_model
 
         self.settings, self.vocabulary = settings, Vocabulary.load(folder / VOCABULARY)
-        # Only weights are read: the layers that someone else's file names are never built.
         self.model = build_classifier(settings, num_classes)
-        try:
-            self.model.load_weights(folder / MODEL)
-        except (ValueError, KeyError, OSError, zipfile.BadZipFile):
-            raise LabError(
-                f"{folder / MODEL}: damaged, or not this run's model. Delete the run's folder and "
-                "run the sweep again."
-            ) from None
+        load_weights(self.model, folder)
         self._to_logits = logits_model(self.model)
 
     def _words(self, text: str) -> list[str]:

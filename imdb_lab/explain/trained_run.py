@@ -105,6 +105,15 @@ def load_run(path: str | Path) -> TrainedRun:
         results = Results.load(folder)
         run = results.best_run()
         return TrainedRun(results.store.folder(run.run_id).path, run)
+    record = read_finished(folder)
+    if record.pretraining:
+        raise LabError(
+            f"{folder}: a pretraining run, which has no classifier. Give its experiment's folder."
+        )
+    return TrainedRun(folder, record)
+
+
+def read_finished(folder: Path) -> RunRecord:
     record = RunFolder(folder).read()
     if record is None and (folder / runs.RECORD).exists():
         raise LabError(f"{folder}: a file is missing or damaged. Copy it again, or redo the sweep.")
@@ -115,4 +124,4 @@ def load_run(path: str | Path) -> TrainedRun:
         )
     if record.status != "done":
         raise LabError(f"{folder}: this run failed and has no model ({record.error})")
-    return TrainedRun(folder, record)
+    return record

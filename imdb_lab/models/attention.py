@@ -1,4 +1,4 @@
-"""Multi-head self-attention, written as the textbook formula."""
+"""Multi-head attention, written as the textbook formula."""
 
 import math
 from typing import Any
@@ -7,7 +7,7 @@ import keras
 from keras import ops
 
 from imdb_lab.models.fast import attention as fast
-from imdb_lab.models.masking import cls_self_bias, padding_bias
+from imdb_lab.models.masking import cls_self_bias, look_ahead_bias, padding_bias
 from imdb_lab.models.positions import rotate
 from imdb_lab.models.tensor import Shape, Tensor
 
@@ -24,6 +24,7 @@ class SelfAttention(keras.layers.Layer):
         head_dim: The size of each head's queries, keys and values.
         rotary: Whether queries and keys are turned by their position.
         cls_attends_to_self: Whether the first token may attend to itself.
+        causal: Whether a token is kept from attending to later ones.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class SelfAttention(keras.layers.Layer):
         head_dim: int,
         rotary: bool = False,
         cls_attends_to_self: bool = True,
+        causal: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -43,6 +45,7 @@ class SelfAttention(keras.layers.Layer):
         self.head_dim = head_dim
         self.rotary = rotary
         self.cls_attends_to_self = cls_attends_to_self
+        self.causal = causal
 
     def build(self, input_shape: Shape) -> None:
         width, heads = input_shape[-1], (self.num_heads, self.head_dim)
@@ -59,14 +62,24 @@ class SelfAttention(keras.layers.Layer):
             self.add_weight(shape=outputs, initializer="zeros", name=f"{name}_bias"),
         )
 
-    def activations(self, x: Tensor, padding_mask: Tensor | None = None) -> dict[str, Tensor]:
+    def pair_bias(self, num_queries: Tensor, num_keys: Tensor) -> Tensor | None:
+        """What is added to every head's scores, (queries, keys), to forbid some pairs."""
+        rules = [cls_self_bias] * (not self.cls_attends_to_self) + [look_ahead_bias] * self.causal
+        biases = [rule(num_queries, num_keys, self.compute_dtype) for rule in rules]
+        return sum(biases) if biases else None
+
+    def activations(
+        self, x: Tensor, padding_mask: Tensor | None = None, memory: Tensor | None = None
+    ) -> dict[str, Tensor]:
         """Every step of attention. b: batch, q and k: positions, w: width, h: head, s: head size.
 
-        `padding_mask` is (batch, length), true for real tokens.
+        `padding_mask` is (batch, length), true for real tokens. Keys and values come from
+        `memory`, which in self-attention is `x` itself.
         """
+        memory = x if memory is None else memory
         queries = ops.einsum("bqw,whs->bqhs", x, self.query_kernel) + self.query_bias
-        keys = ops.einsum("bkw,whs->bkhs", x, self.key_kernel) + self.key_bias
-        values = ops.einsum("bkw,whs->bkhs", x, self.value_kernel) + self.value_bias
+        keys = ops.einsum("bkw,whs->bkhs", memory, self.key_kernel) + self.key_bias
+        values = ops.einsum("bkw,whs->bkhs", memory, self.value_kernel) + self.value_bias
         if self.rotary:
             queries, keys = rotate(queries), rotate(keys)
 
@@ -75,8 +88,8 @@ class SelfAttention(keras.layers.Layer):
         masked = scores
         if padding_mask is not None:
             masked = masked + padding_bias(padding_mask, self.compute_dtype)[:, None, None, :]
-        if not self.cls_attends_to_self:
-            masked = masked + cls_self_bias(ops.shape(x)[1], ops.shape(x)[1], self.compute_dtype)
+        if (pair_bias := self.pair_bias(ops.shape(x)[1], ops.shape(memory)[1])) is not None:
+            masked = masked + pair_bias
         pattern = ops.softmax(masked, axis=-1)
 
         gathered = ops.einsum("bhqk,bkhs->bqhs", pattern, values)
@@ -91,7 +104,7 @@ class SelfAttention(keras.layers.Layer):
         }
 
     def call(self, x: Tensor, padding_mask: Tensor | None = None, cls_only: bool = False) -> Tensor:
-        return fast.self_attention(self, x[:, :1] if cls_only else x, x, padding_mask)
+        return fast.attention(self, x[:, :1] if cls_only else x, x, padding_mask)
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -100,4 +113,18 @@ class SelfAttention(keras.layers.Layer):
             "head_dim": self.head_dim,
             "rotary": self.rotary,
             "cls_attends_to_self": self.cls_attends_to_self,
+            "causal": self.causal,
         }
+
+
+@keras.saving.register_keras_serializable(package="imdb_lab")
+class CrossAttention(SelfAttention):
+    """The same formula, with queries from `x` and keys and values from `memory`.
+
+    `padding_mask` belongs to `memory`, (batch, memory length, width).
+    """
+
+    def call(  # type: ignore[override]
+        self, x: Tensor, memory: Tensor, padding_mask: Tensor | None = None
+    ) -> Tensor:
+        return fast.attention(self, x, memory, padding_mask)

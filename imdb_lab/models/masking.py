@@ -1,4 +1,4 @@
-"""Turning a padding mask into something to add to scores before a softmax."""
+"""Masks, as something to add to scores before a softmax."""
 
 from keras import ops
 
@@ -24,3 +24,9 @@ def cls_self_bias(num_queries: Tensor, num_keys: Tensor, dtype: str) -> Tensor:
     first_query = ops.cast(ops.equal(ops.arange(num_queries), 0), dtype)
     first_key = ops.cast(ops.equal(ops.arange(num_keys), 0), dtype)
     return first_query[:, None] * first_key * (penalty(dtype) / 2)
+
+
+def look_ahead_bias(num_queries: Tensor, num_keys: Tensor, dtype: str) -> Tensor:
+    """(queries, keys), penalising every key that stands after its query."""
+    later = ops.arange(num_keys) > ops.arange(num_queries)[:, None]
+    return ops.cast(later, dtype) * penalty(dtype)

@@ -31,6 +31,7 @@ class TransformerBlock(keras.layers.Layer):
         cls_attends_to_self: Whether the first token may attend to itself.
         cls_only: Whether to compute only the first token's output, (batch, 1, embed_dim). That
             is all a last block owes to CLS pooling.
+        causal: Whether a token is kept from attending to later ones.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class TransformerBlock(keras.layers.Layer):
         rotary: bool = False,
         cls_attends_to_self: bool = True,
         cls_only: bool = False,
+        causal: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -58,6 +60,7 @@ class TransformerBlock(keras.layers.Layer):
         self.rotary = rotary
         self.cls_attends_to_self = cls_attends_to_self
         self.cls_only = cls_only
+        self.causal = causal
 
         dtype = self.dtype_policy
         self.attention = SelfAttention(
@@ -65,6 +68,7 @@ class TransformerBlock(keras.layers.Layer):
             head_dim or embed_dim,
             rotary,
             cls_attends_to_self,
+            causal,
             dtype=dtype,
             name="attention",
         )
@@ -145,4 +149,5 @@ class TransformerBlock(keras.layers.Layer):
             "rotary": self.rotary,
             "cls_attends_to_self": self.cls_attends_to_self,
             "cls_only": self.cls_only,
+            "causal": self.causal,
         }

@@ -6,7 +6,7 @@ import numpy as np
 
 from imdb_lab.analysis.findings import caveats, findings
 from imdb_lab.analysis.results import Results
-from imdb_lab.config.schema import FIELDS
+from imdb_lab.config.schema import FIELDS, without_folders
 from imdb_lab.config.values import show
 from imdb_lab.report.blocks import (
     Block,
@@ -21,7 +21,7 @@ from imdb_lab.report.blocks import (
 )
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.notes import NOTES, read_discussion
-from imdb_lab.report.summary import LEGEND, readable_summary
+from imdb_lab.report.summary import LEGEND, readable_pretraining, readable_summary
 
 CITATION = (
     "The reviews are the Large Movie Review Dataset v1.0, collected and labelled from star ratings "
@@ -67,6 +67,7 @@ def _experiment(results: Results, level: int) -> list[Block]:
         Paragraph(f"Experiment: {results.record.name}. Data: {results.data_name()}."),
         *section("Set-up", *_set_up(results)),
         *section("Results", readable_summary(results), Paragraph(LEGEND)),
+        *section("Pretraining", *readable_pretraining(results)),
         *section("Findings", Bullets(findings(results))),
         *(section("Keep in mind", Bullets(warnings)) if warnings else []),
         *section("Figures", *pictures),
@@ -96,8 +97,9 @@ def _set_up(results: Results) -> list[Block]:
     if not results.validates_on_test:
         sentence += " Validation picks each run's checkpoint, which is scored once on the test set."
     varied, shared = [], []
+    settings = [without_folders(variant.record.settings) for variant in variants]
     for key, field in FIELDS.items():
-        values = [v.record.settings[key] for v in variants if key in v.record.settings]
+        values = [used[key] for used in settings if key in used]
         if len(set(values)) > 1:
             varied.append(f"{key}: {choices(values)}")
         elif values and (key in ALWAYS_SHOWN or values[0] != field.default):

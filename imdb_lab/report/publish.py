@@ -44,19 +44,19 @@ def _write_winner(results: Results) -> None:
     if results.record.search and results.record.search.complete and settled and winner:
         # Built from the config, so that a quick search's winner runs at full size.
         config, name = results.record.config, results.record.config["name"]
-        best = {section: dict(config[section]) for section in SECTIONS}
+        best = {section: dict(config.get(section, {})) for section in SECTIONS}
         for key in results.record.varied:
             section, setting = key.split(".")
             best[section][setting] = winner.settings.flat()[key]
         question = f"How good is the winner of {results.record.name}?"
         top = {"name": f"{name}-best", "question": question, "seeds": config["seeds"]}
-        write_yaml(results.folder / BEST, top | best)
+        write_yaml(results.folder / BEST, top | {k: v for k, v in best.items() if v})
 
 
 def remove_outputs(folder: Path) -> None:
     """Clears what another config left, so that nothing stale lies beside the new results."""
     figures = [f"{name}.{suffix}" for name in CAPTIONS for suffix in FIGURE_FORMATS]
-    for name in (*figures, "report.html", "report.pdf", "trials.csv", BEST):
+    for name in (*figures, "report.html", "report.pdf", "trials.csv", "pretraining.csv", BEST):
         (folder / name).unlink(missing_ok=True)
 
 

@@ -3,8 +3,9 @@
 import math
 
 from imdb_lab.analysis.findings import points
-from imdb_lab.analysis.results import BASELINE, Results
-from imdb_lab.report.blocks import Table
+from imdb_lab.analysis.results import BASELINE, Results, VariantResult
+from imdb_lab.analysis.tables import pretraining_table
+from imdb_lab.report.blocks import Block, Paragraph, Table
 
 LEGEND = (
     "Accuracies are in %, and differences from the baseline in points. ± gives a 95% interval: "
@@ -20,6 +21,44 @@ def _with_margin(mean: float, low: float, high: float, signed: bool = False) -> 
     return points(mean, signed) + margin
 
 
+def _time(variant: VariantResult) -> str:
+    before = f"{variant.pretrain_seconds:.0f} + " if variant.pretraining else ""
+    return f"{before}{variant.mean('train_seconds'):.0f} s"
+
+
+def readable_pretraining(results: Results) -> list[Block]:
+    """A table of the finished pretraining runs and its key, or nothing."""
+    table = pretraining_table(results)
+    if table.empty:
+        return []
+    formats = {
+        "reviews": ("Reviews", "{:,}"),
+        "removed": ("Left out", "{:,}"),
+        "train_seconds": ("Time", "{:.0f} s"),
+        "held_out_loss": ("Held-out loss", "{:.2f}"),
+        "unigram_loss": ("Unigram loss", "{:.2f}"),
+        "coverage": ("Words found", "{:.1%}"),
+    }
+    scores = table[list(formats)].astype(object).fillna(0)
+    shown = [name for name in formats if scores[name].any()]
+    rows = [
+        [label, *(formats[name][1].format(row[name]) if row[name] else "–" for name in shown)]
+        for label, row in zip(table["variant"], scores.to_dict("records"), strict=True)
+    ]
+    header = ["Pretraining for", *(formats[name][0] for name in shown)]
+    key = ["A time such as 90 + 40 s is pretraining, done once, plus each seed's training."]
+    if "removed" in shown:
+        key.append("Reviews are left out when they also stand in validation or test.")
+    if "held_out_loss" in shown:
+        key.append(
+            "Losses are per predicted token of the validation reviews; the unigram model knows "
+            "only how common each token is."
+        )
+    if "denoise" in set(table["objective"]):
+        key.append("denoise can copy most of its tokens, so objectives' losses don't compare.")
+    return [Table(header, rows, "l" + "r" * len(shown)), Paragraph(" ".join(key))]
+
+
 def readable_summary(results: Results) -> Table:
     header = ["Variant", "Runs", "Parameters", "Epoch", "Time", "Validation", "Test"]
     rows = []
@@ -29,7 +68,7 @@ def readable_summary(results: Results) -> Table:
             cells = [
                 f"{variant.mean('params'):,.0f}",
                 "–" if variant.settings.is_linear else f"{variant.mean('best_epoch'):.2f}",
-                f"{variant.mean('train_seconds'):.0f} s",
+                _time(variant),
                 points(variant.mean("val_accuracy")),
             ]
         verdict = results.verdicts[variant.label]

@@ -51,6 +51,21 @@ class Scores(BaseModel):
     train_seconds: float
 
 
+def validation_rank(scored: Point | Scores) -> tuple[float, float]:
+    """Higher is better: accuracy, then loss."""
+    return scored.val_accuracy, -scored.val_loss
+
+
+class PretrainingScores(BaseModel):
+    train_seconds: float
+    reviews: int = 0
+    tokens: int = 0
+    removed: int = 0  # reviews left out because they also stand in validation or test
+    held_out_loss: float | None = None  # per predicted token, for a passage objective
+    unigram_loss: float | None = None  # on the same tokens
+    coverage: float | None = None  # the share of the vocabulary that a vector file has
+
+
 class RunRecord(BaseModel):
     run_id: RunId
     status: Literal["done", "failed"]
@@ -58,7 +73,10 @@ class RunRecord(BaseModel):
     settings: dict[str, Any]  # by dotted key; only those that affect the run
     seed: int
     data: CorpusInfo
+    pretraining_data: str = ""
+    pretrained: RunId | None = None  # the run that this classifier started from
     scores: Scores | None = None
+    pretraining: PretrainingScores | None = None  # in place of `scores`
     history: list[Point] = []
     mistakes: list[Mistake] = []
     environment: dict[str, str] = {}
@@ -73,6 +91,7 @@ class VariantRecord(BaseModel):
     data: CorpusInfo
     sizes: dict[str, int]
     runs: dict[int, RunId]  # by seed
+    pretrained: RunId | None = None
 
     def parsed_settings(self) -> Settings:
         return stored_settings(self.settings)

@@ -1,6 +1,5 @@
 """The folders under `_runs/`, each holding one run."""
 
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,8 @@ import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
 
-from imdb_lab.files import PARTIAL_PREFIX, atomic, read_json, write_json
+from imdb_lab.config.schema import without_folders
+from imdb_lab.files import PARTIAL_PREFIX, copy, read_json, write_arrays, write_json
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import RUN_FORMAT, RunRecord
 
@@ -21,8 +21,10 @@ LINEAR_MODEL = "model.npz"
 VOCABULARY = "vocabulary.json"
 PREDICTIONS = "predictions.npz"
 CHECKPOINT = "checkpoint.npz"
+ENCODER = "encoder.npz"  # what a pretraining run hands on
+START = "start.npz"  # a classifier's copy of that, while it trains
 PROGRESS = ".progress"
-RESULT_FILES = (MODEL, LINEAR_MODEL, VOCABULARY, PREDICTIONS)
+RESULT_FILES = (MODEL, LINEAR_MODEL, ENCODER, VOCABULARY, PREDICTIONS)
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,19 @@ class RunFolder:
         present = [self.path / name for name in RESULT_FILES]
         record = RunRecord(
             run_id=spec.run_id,
-            settings=spec.settings.used(),
+            settings=without_folders(spec.settings.used()),
             seed=spec.seed,
             data=spec.data,
+            pretraining_data=spec.pretraining_data,
+            pretrained=spec.pretraining.run_id if spec.pretraining else None,
             files={file.name: file.stat().st_size for file in present if file.exists()},
             **fields,
         )
         write_json(self.path / RECORD, RUN_FORMAT, record.model_dump())
 
     def write_predictions(self, probabilities: np.ndarray, labels: np.ndarray) -> None:
-        with atomic(self.path / PREDICTIONS) as partial:
-            np.savez(partial, probabilities=probabilities.astype("float32"), labels=labels)
+        arrays = {"probabilities": probabilities.astype("float32"), "labels": labels}
+        write_arrays(self.path / PREDICTIONS, arrays)
 
     def predictions(self) -> tuple[np.ndarray, np.ndarray]:
         """Class probabilities (reviews, classes) and true labels, for the test set in order."""
@@ -87,8 +91,11 @@ class RunFolder:
     def adopt_checkpoint(self, parent: "RunFolder") -> None:
         """Starts from where a shorter run of the same settings stopped, if that is on disk."""
         if (parent.path / CHECKPOINT).exists() and not (self.path / CHECKPOINT).exists():
-            with atomic(self.path / CHECKPOINT) as partial:
-                shutil.copyfile(parent.path / CHECKPOINT, partial)
+            copy(parent.path / CHECKPOINT, self.path / CHECKPOINT)
+
+    def adopt_pretrained(self, pretraining: "RunFolder") -> None:
+        """With its own copy, the folder is all that a worker on any machine needs."""
+        copy(pretraining.path / ENCODER, self.path / START)
 
     def write_progress(self, fraction: float) -> None:
         (self.path / PROGRESS).write_text(f"{fraction:.4f}")

@@ -12,7 +12,7 @@ from imdb_lab.data.cache import corpus_path
 from imdb_lab.errors import LabError
 from imdb_lab.files import write_bytes
 from imdb_lab.store.identity import RunSpec
-from imdb_lab.store.runs import CHECKPOINT, RECORD, RunFolder
+from imdb_lab.store.runs import CHECKPOINT, RECORD, START, RunFolder
 from imdb_lab.sweep import remote
 from imdb_lab.sweep.executor import WorkerDiedError
 
@@ -149,18 +149,23 @@ class ClusterExecutor:
         if self._closed.wait(POLL_SECONDS):
             raise InterruptedError
 
-    def _train_on(self, worker: str, spec: RunSpec, folder: RunFolder) -> dict[str, bytes]:
-        checkpoint, ticket = folder.path / CHECKPOINT, uuid4().hex
-        future = None
-        try:
-            self._check_version(worker)
-            fingerprint = spec.data.fingerprint
+    def _send_data(self, worker: str, spec: RunSpec) -> None:
+        beside = spec.pretraining_data if spec.is_pretraining else ""
+        for fingerprint in filter(None, [spec.data.fingerprint, beside]):
             if not self._call(worker, remote.has_corpus, fingerprint):
                 self._say(f"Sending the data to {worker}.")
                 content = corpus_path(fingerprint).read_bytes()
                 self._call(worker, remote.store_corpus, fingerprint, content)
-            carried = {CHECKPOINT: checkpoint.read_bytes()} if checkpoint.exists() else {}
-            self._call(worker, remote.stage, ticket, carried)
+
+    def _train_on(self, worker: str, spec: RunSpec, folder: RunFolder) -> dict[str, bytes]:
+        ticket, future = uuid4().hex, None
+        try:
+            self._check_version(worker)
+            self._send_data(worker, spec)
+            carried = [
+                path for name in (CHECKPOINT, START) if (path := folder.path / name).exists()
+            ]
+            self._call(worker, remote.stage, ticket, {p.name: p.read_bytes() for p in carried})
             future = self._client.submit(remote.train, spec, ticket, workers=[worker], pure=False)
             while not future.done():
                 self._pause()

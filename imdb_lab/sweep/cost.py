@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from imdb_lab import machine
-from imdb_lab.config.schema import RECURRENT, Settings
+from imdb_lab.config.schema import PASSAGE_OBJECTIVES, RECURRENT, Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord, stored_settings
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
 STARTUP_SECONDS = 12
 RECENT_RUNS = 200
+MEAN_REVIEW_TOKENS = 240
 GATES = {"rnn": 1, "gru": 3, "lstm": 4}
 
 
@@ -28,21 +29,37 @@ def _weights_per_token(settings: Settings) -> int:
     return model.num_blocks * model.embed_dim * inner if model.kind == "transformer" else 0
 
 
-def _scores_per_token(settings: Settings) -> int:
+def _scores_per_token(settings: Settings, length: int) -> int:
     model = settings.model
     if model.kind != "transformer" or not model.num_blocks:
         return 0
     full_blocks = model.num_blocks - (model.pooling == "cls")
-    return full_blocks * model.num_heads * settings.maxlen
+    return full_blocks * model.num_heads * length
+
+
+def _work_per_token(settings: Settings, length: int) -> int:
+    model = settings.model
+    attention = _scores_per_token(settings, length) * (2 * model.head_size + 16)
+    return 300 * model.embed_dim + _weights_per_token(settings) + attention
+
+
+def _pretraining_work(settings: Settings, reviews: int) -> float:
+    pretrain, objective = settings.pretrain, settings.objective
+    if objective in PASSAGE_OBJECTIVES:
+        passes = {"masked": 1, "causal": 1.5, "denoise": 3}[objective]
+        per_token = passes * _work_per_token(settings, settings.passage_length)
+    else:
+        per_token = {"none": 1, "cbow": 15_000, "skipgram": 6000 * pretrain.context}[objective]
+    return per_token * pretrain.epochs * reviews * MEAN_REVIEW_TOKENS
 
 
 def work(settings: Settings, sizes: dict[str, int]) -> float:
     """In arbitrary units, roughly proportional to time among models of one kind."""
+    if "pretraining" in sizes:
+        return _pretraining_work(settings, sizes["pretraining"])
     if settings.is_linear:
         return 3e6 * settings.model.ngrams * sum(sizes.values())
-    train, model = settings.train, settings.model
-    per_token = 300 * model.embed_dim + _weights_per_token(settings)
-    per_token += _scores_per_token(settings) * (2 * model.head_size + 16)
+    train, per_token = settings.train, _work_per_token(settings, settings.maxlen)
     epochs = train.stop_epoch or train.epochs
     scored = epochs * train.validations_per_epoch * sizes["validation"] + sizes["test"]
     return settings.maxlen * per_token * (epochs * sizes["train"] + scored / 3)
@@ -58,10 +75,10 @@ def memory(settings: Settings) -> int:
     if model.kind == "mlp":
         head = model.units * (pooled + (model.num_layers - 1) * model.units)
     weights = settings.vocab_size * model.embed_dim + _weights_per_token(settings) + head
-    per_token = (
-        3 * _scores_per_token(settings) + 4 * _weights_per_token(settings) // model.embed_dim
-    )
-    activations = settings.train.batch_size * settings.maxlen * (per_token + 10 * model.embed_dim)
+    per_token = 3 * _scores_per_token(settings, settings.maxlen)
+    per_token += 4 * _weights_per_token(settings) // model.embed_dim + 10 * model.embed_dim
+    rows = max(settings.train.batch_size, settings.used_value("pretrain.batch_size") or 0)
+    activations = rows * settings.maxlen * per_token
     # Each weight also has a gradient, two moments, and copies for the checkpoint.
     return WORKER_BYTES + 4 * (10 * weights + activations)
 
@@ -82,20 +99,22 @@ class Speeds:
                     self.add(record)
 
     def add(self, record: RunRecord) -> None:
-        if record.status == "done":
+        if record.status == "done" and any(record.sizes.values()):
             settings = stored_settings(record.settings)
-            for likeness in self._likenesses(settings):
+            for likeness in self._likenesses(settings, record.sizes):
                 self._rates[likeness].append(record.total_seconds / work(settings, record.sizes))
 
     def seconds(self, settings: Settings, sizes: dict[str, int]) -> float | None:
-        for likeness in self._likenesses(settings):
+        for likeness in self._likenesses(settings, sizes):
             if rates := self._rates.get(likeness):
                 return statistics.median(rates) * work(settings, sizes)
         return None
 
     @staticmethod
-    def _likenesses(settings: Settings) -> list[object]:
+    def _likenesses(settings: Settings, sizes: dict[str, int]) -> list[object]:
         """From the closest match to the loosest."""
+        if "pretraining" in sizes:
+            return [(settings.objective, settings.model.kind), None]
         return [(settings.model, settings.maxlen), (settings.model.kind, settings.is_toy), None]
 
 

@@ -15,6 +15,7 @@ from imdb_lab.config.variants import Variant
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import SplitError, split
+from imdb_lab.data.stanford import UNLABELLED_COUNT
 from imdb_lab.errors import LabError
 from imdb_lab.store.experiments import CONFIG
 from imdb_lab.store.identity import RunSpec
@@ -37,13 +38,30 @@ class Job:
 
     @property
     def title(self) -> str:
-        return (
-            self.label if self.spec.settings.is_linear else f"{self.label}, seed {self.spec.seed}"
-        )
+        alone = self.spec.settings.is_linear or self.spec.is_pretraining
+        return self.label if alone else f"{self.label}, seed {self.spec.seed}"
 
     @cached_property
     def work(self) -> float:
         return cost.work(self.spec.settings, self.sizes)
+
+    @cached_property
+    def pretraining(self) -> "Job | None":
+        """The job that must end before this one starts."""
+        if (spec := self.spec.pretraining) is None:
+            return None
+        reviews = self.sizes["train"] + UNLABELLED_COUNT * bool(spec.pretraining_data)
+        sizes = {"pretraining": min(reviews, spec.settings.pretrain.size or reviews)}
+        return Job(f"pretraining for {self.label}", spec, sizes)
+
+
+def with_pretraining(jobs: list[Job]) -> list[Job]:
+    """Each run once, and first the pretraining that any of them needs."""
+    first = sorted((job.pretraining for job in jobs if job.pretraining), key=lambda j: -j.work)
+    distinct: dict[str, Job] = {}
+    for job in first + jobs:
+        distinct.setdefault(job.run_id, job)
+    return list(distinct.values())
 
 
 def memory_problem(settings: Settings) -> str | None:
@@ -83,7 +101,8 @@ class Planner:
                 whole = Settings.from_flat(settings.flat() | {error.key: None})
                 return self.job(Variant(variant.label, whole), seed)
             self._sizes[key] = {name: len(chosen.rows) for name, chosen in selections.items()}
-        return Job(variant.label, RunSpec(settings, seed, data), self._sizes[key])
+        spec = RunSpec(settings, seed, data, self.sources.pretraining_data(settings))
+        return Job(variant.label, spec, self._sizes[key])
 
     def jobs(self, variants: list[Variant]) -> list[Job]:
         """Seed by seed, so early tables are complete; longest first, so cores finish together."""
@@ -117,6 +136,7 @@ class Planner:
                     data=jobs[0].spec.data,
                     sizes=jobs[0].sizes,
                     runs={job.spec.seed: job.run_id for job in jobs},
+                    pretrained=jobs[0].pretraining.run_id if jobs[0].pretraining else None,
                 )
                 for variant in variants
                 for jobs in [by_label[variant.label]]

@@ -84,6 +84,8 @@ class Display:
             outcome = (
                 f"validation {record.scores.val_accuracy:.2%}, {duration(record.total_seconds)}"
             )
+        elif record and record.pretraining:
+            outcome = duration(record.total_seconds)
         else:
             outcome = f"failed: {record.error if record else 'its files are incomplete'}"
         self.say(f"[{self._ended}/{self._total}] {job.title}: {outcome}")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from filelock import BaseFileLock
 
-from imdb_lab.store.runs import PROGRESS, RunStore
+from imdb_lab.store.runs import PROGRESS, START, RunStore
 from imdb_lab.sweep.cost import Speeds, makespan
 from imdb_lab.sweep.executor import Executor, WorkerDiedError
-from imdb_lab.sweep.plan import Job
+from imdb_lab.sweep.plan import Job, with_pretraining
 from imdb_lab.sweep.progress import Display
 
 POLL_SECONDS = 0.25
@@ -45,7 +45,7 @@ class Runner:
 
         `on_tick` is told whether a run just did. `runs_to_follow` only informs the time estimate.
         """
-        waiting = list({job.run_id: job for job in jobs if self._is_missing(job)}.values())
+        waiting = [job for job in with_pretraining(jobs) if self._is_missing(job)]
         self.display.expect(len(waiting) + runs_to_follow)
         typical = list(itertools.islice(itertools.cycle(waiting), runs_to_follow))
         while waiting or self._in_flight:
@@ -53,7 +53,8 @@ class Runner:
             self._collect()
             capacity = self.executor.capacity()
             for job in list(waiting):
-                if len(self._in_flight) < capacity and self._start(job):
+                has_room = len(self._in_flight) < capacity
+                if has_room and not self._awaits_pretraining(job, waiting) and self._start(job):
                     waiting.remove(job)
             running = [(run.job, run.fraction) for run in self._in_flight.values()]
             self.display.update(running, self._seconds_left(waiting + typical, capacity))
@@ -71,6 +72,11 @@ class Runner:
     def _is_missing(self, job: Job) -> bool:
         return job.run_id not in self._attempted and not self.store.folder(job.run_id).is_done()
 
+    def _awaits_pretraining(self, job: Job, waiting: list[Job]) -> bool:
+        others = itertools.chain(waiting, (run.job for run in self._in_flight.values()))
+        needed = job.pretraining
+        return needed is not None and any(other.run_id == needed.run_id for other in others)
+
     def _start(self, job: Job) -> bool:
         """Whether the job has stopped waiting."""
         folder = self.store.folder(job.run_id)
@@ -86,6 +92,15 @@ class Runner:
         if job.continues:
             folder.adopt_checkpoint(self.store.folder(job.continues))
         self._attempted.add(job.run_id)
+        if job.pretraining:
+            source = self.store.folder(job.pretraining.run_id)
+            if not source.is_done():
+                reason = record.error if (record := source.read()) else "its files are incomplete"
+                folder.write(job.spec, status="failed", error=f"its pretraining failed: {reason}")
+                lock.release()
+                self.display.finish(job, folder.read())
+                return True
+            folder.adopt_pretrained(source)
         self._in_flight[self.executor.submit(job.spec, folder)] = InFlight(job, lock)
         self.display.start(job)
         return True
@@ -103,7 +118,8 @@ class Runner:
             except WorkerDiedError as death:
                 if not folder.is_done():
                     folder.write(run.job.spec, status="failed", error=str(death))
-            (folder.path / PROGRESS).unlink(missing_ok=True)
+            for name in (PROGRESS, START):
+                (folder.path / name).unlink(missing_ok=True)
             record = folder.read()
             self._in_flight.pop(future).lock.release()
             if record and self._speeds:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from imdb_lab.errors import LabError
 from imdb_lab.files import write_text
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
@@ -66,7 +67,7 @@ def execute(spec: RunSpec, folder: RunFolder) -> None:
         raise
     except Exception as error:
         reason = str(error)
-        if not isinstance(error, FloatingPointError):
+        if not isinstance(error, FloatingPointError | LabError):
             write_text(folder.path / ERROR_LOG, traceback.format_exc())
             last_line = (reason.strip().splitlines() or [""])[-1][:200]
             reason = f"{type(error).__name__}: {last_line} (see {ERROR_LOG} in the run's folder)"

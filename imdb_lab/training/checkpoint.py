@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from imdb_lab.files import atomic
+from imdb_lab.files import write_arrays
 from imdb_lab.store.records import Point
 
 CHECKPOINT_FORMAT = 1
@@ -35,8 +35,7 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     }
     arrays: dict[str, Any] = {f"variable_{i}": v for i, v in enumerate(checkpoint.variables)}
     arrays |= {f"best_{i}": value for i, value in enumerate(checkpoint.best_weights)}
-    with atomic(path) as partial:
-        np.savez(partial, state=json.dumps(state), **arrays)
+    write_arrays(path, {"state": json.dumps(state), **arrays})
 
 
 def load_checkpoint(path: Path) -> Checkpoint | None:

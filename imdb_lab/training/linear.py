@@ -16,7 +16,7 @@ from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of, texts_of
 from imdb_lab.data.splits import split
 from imdb_lab.data.tokenizer import Vocabulary
-from imdb_lab.files import atomic
+from imdb_lab.files import write_arrays
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Point
 from imdb_lab.store.runs import LINEAR_MODEL, VOCABULARY, RunFolder
@@ -49,8 +49,8 @@ class LinearModel:
 
     def save(self, folder: Path) -> None:
         Vocabulary(self.terms).save(folder / VOCABULARY)
-        with atomic(folder / LINEAR_MODEL) as partial:
-            np.savez(partial, idf=self.idf, weights=self.weights, bias=self.bias)
+        arrays = {"idf": self.idf, "weights": self.weights, "bias": self.bias}
+        write_arrays(folder / LINEAR_MODEL, arrays)
 
     @classmethod
     def load(cls, folder: Path, settings: ModelSettings) -> Self:

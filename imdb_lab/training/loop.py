@@ -9,11 +9,11 @@ from typing import Protocol
 import numpy as np
 
 from imdb_lab.config.schema import TrainSettings
-from imdb_lab.store.records import Point
+from imdb_lab.store.records import Point, validation_rank
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from imdb_lab.training.schedule import learning_rate, validation_steps
-from imdb_lab.training.steps import Steps, read_values, write_values
+from imdb_lab.training.steps import Inputs, Steps, read_values, write_values
 
 # Guessing costs 0.69 with two classes. A mean loss beyond this is a blow-up, though finite.
 DIVERGED_LOSS = 1000
@@ -24,16 +24,17 @@ class Task(Protocol):
     """What is being learned."""
 
     steps_per_epoch: int
+    section: str  # of the settings that steer it
 
-    def batch(self, step: int) -> tuple[np.ndarray, np.ndarray]:
-        """The ids and labels of a step, the same every time it is asked for."""
+    def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
+        """The inputs and labels of a step, the same every time it is asked for."""
 
     def validate(self) -> tuple[float, float]:
         """Loss and accuracy on held-out data."""
 
 
 def best_by_validation(history: list[Point]) -> Point:
-    return max(history, key=lambda point: (point.val_accuracy, -point.val_loss))
+    return max(history, key=validation_rank)
 
 
 def last(history: list[Point]) -> Point:
@@ -61,6 +62,7 @@ def fit(
     else:
         state = Checkpoint()  # there was none, or another version of Keras wrote it
     stops = validation_steps(train, task.steps_per_epoch)
+    steps.warm_up(*task.batch(0))
     reported = 0.0
 
     for stop in (stop for stop in stops if stop > state.step):
@@ -68,9 +70,9 @@ def fit(
             break
         started, sums, seen = time.perf_counter(), np.zeros(2), 0
         for step in range(state.step, stop):
-            ids, labels = task.batch(step)
-            scores = steps.train(ids, labels, learning_rate(train, step, task.steps_per_epoch))
-            _check(scores[0], math.inf, step / task.steps_per_epoch)
+            inputs, labels = task.batch(step)
+            scores = steps.train(inputs, labels, learning_rate(train, step, task.steps_per_epoch))
+            _check(task, scores[0], math.inf, step / task.steps_per_epoch)
             sums, seen = sums + np.multiply(scores, len(labels)), seen + len(labels)
             if time.perf_counter() - reported > PROGRESS_SECONDS:
                 reported = time.perf_counter()
@@ -86,8 +88,8 @@ def fit(
             val_accuracy=val_accuracy,
             seconds=seconds,
         )
-        _check(point.loss, DIVERGED_LOSS, point.epoch)
-        _check(point.val_loss, math.inf, point.epoch)
+        _check(task, point.loss, DIVERGED_LOSS, point.epoch)
+        _check(task, point.val_loss, math.inf, point.epoch)
         state.step, state.variables = stop, read_values(steps.variables)
         state.history.append(point)
         if choose(state.history) is point:
@@ -106,8 +108,9 @@ def _out_of_patience(history: list[Point], patience: float | None) -> bool:
     return history[-1].epoch - best.epoch >= patience - 1e-9
 
 
-def _check(loss: float, limit: float, epoch: float) -> None:
+def _check(task: Task, loss: float, limit: float, epoch: float) -> None:
     if not loss < limit:
         raise FloatingPointError(
-            f"diverged: the loss was {loss:.3g} at epoch {epoch:.2f}. Lower train.learning_rate."
+            f"diverged: the loss was {loss:.3g} at epoch {epoch:.2f}. "
+            f"Lower {task.section}.learning_rate."
         )

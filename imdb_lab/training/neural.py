@@ -16,10 +16,11 @@ from imdb_lab.data.dataset import Dataset, load_dataset
 from imdb_lab.files import atomic
 from imdb_lab.models.classifier import build_classifier, logits_model
 from imdb_lab.store.identity import RunSpec
-from imdb_lab.store.runs import MODEL, VOCABULARY, RunFolder
+from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
 from imdb_lab.training.loop import best_by_validation, fit, last
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
 from imdb_lab.training.steps import Steps, build_steps, read_values, write_values
+from imdb_lab.training.transfer import start_from
 
 KEPT_STEPS = 4
 
@@ -28,6 +29,8 @@ _kept_steps: OrderedDict[str, tuple[Steps, list[np.ndarray]]] = OrderedDict()
 
 class Classification:
     """The task of labelling reviews."""
+
+    section = "train"
 
     def __init__(self, dataset: Dataset, steps: Steps, spec: RunSpec) -> None:
         self.dataset, self.steps, self.settings, self.seed = (
@@ -70,6 +73,8 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     dataset = load_dataset(CachedCorpus(spec.data), settings)
     with seeded(spec):
         classifier = build_classifier(settings, len(spec.data.classes))
+    if settings.is_pretrained:
+        start_from(folder.path / START, classifier, settings.pretrain.freeze)
     steps = _steps_for(logits_model(classifier), spec)
     task = Classification(dataset, steps, spec)
     choose = last if settings.validates_on_test else best_by_validation
@@ -101,7 +106,8 @@ def _steps_for(model: keras.Model, spec: RunSpec) -> Steps:
     """Steps that start from `model`'s variables, traced for an earlier seed if there was one."""
     settings, train = spec.settings, spec.settings.train
     shape = (settings.model, settings.maxlen, settings.vocab_size, len(spec.data.classes))
-    key = repr((*shape, train.optimizer, train.weight_decay, train.precision))
+    trainable = [weight.trainable for weight in model.weights]
+    key = repr((*shape, trainable, train.optimizer, train.weight_decay, train.precision))
     if key not in _kept_steps:
         if len(_kept_steps) == KEPT_STEPS:
             _kept_steps.popitem(last=False)

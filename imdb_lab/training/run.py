@@ -2,18 +2,46 @@
 
 import sys
 
+from imdb_lab.config.schema import PASSAGE_OBJECTIVES
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
 from imdb_lab.data.splits import split
+from imdb_lab.files import write_arrays
 from imdb_lab.machine import describe_environment
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Scores
-from imdb_lab.store.runs import CHECKPOINT, RunFolder
+from imdb_lab.store.runs import CHECKPOINT, ENCODER, RunFolder
 from imdb_lab.training.scoring import confident_mistakes, loss_and_accuracy
 
 
 def train_run(spec: RunSpec, folder: RunFolder) -> None:
     folder.path.mkdir(parents=True, exist_ok=True)
+    (_pretrain if spec.is_pretraining else _classify)(spec, folder)
+    # A run that stopped short keeps its checkpoint, for a longer one to continue from.
+    if (spec.settings.train.stop_epoch or spec.settings.train.epochs) == spec.settings.train.epochs:
+        (folder.path / CHECKPOINT).unlink(missing_ok=True)
+
+
+def _pretrain(spec: RunSpec, folder: RunFolder) -> None:
+    uses_keras = spec.settings.objective in PASSAGE_OBJECTIVES
+    if uses_keras:
+        from imdb_lab.training.language import train_language_model as train
+    else:
+        from imdb_lab.training.word_vectors import train_word_vectors as train
+    pretrained = train(spec, folder)
+    write_arrays(folder.path / ENCODER, pretrained.weights)
+    folder.write(
+        spec,
+        status="done",
+        pretraining=pretrained.scores,
+        history=pretrained.history,
+        environment=describe_environment() | (_backend() if uses_keras else {}),
+        total_seconds=pretrained.total_seconds,
+        sizes={"pretraining": pretrained.scores.reviews},
+    )
+
+
+def _classify(spec: RunSpec, folder: RunFolder) -> None:
     # Imported here, so that a linear model doesn't wait for TensorFlow.
     if spec.settings.is_linear:
         from imdb_lab.training.linear import train_linear as train
@@ -44,9 +72,6 @@ def train_run(spec: RunSpec, folder: RunFolder) -> None:
         total_seconds=trained.total_seconds,
         sizes={name: len(selection.rows) for name, selection in selections.items()},
     )
-    # A run that stopped short keeps its checkpoint, for a longer one to continue from.
-    if (spec.settings.train.stop_epoch or spec.settings.train.epochs) == spec.settings.train.epochs:
-        (folder.path / CHECKPOINT).unlink(missing_ok=True)
 
 
 def _backend() -> dict[str, str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.splits import Selection
-from imdb_lab.store.records import Mistake, Point
+from imdb_lab.store.records import Mistake, Point, PretrainingScores
 
 MISTAKES_KEPT = 5
 EXCERPT_LENGTH = 300
@@ -18,6 +18,14 @@ class Trained:
     history: list[Point]
     chosen: Point
     test_probabilities: np.ndarray
+    total_seconds: float
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    weights: dict[str, np.ndarray]  # see `transfer`
+    scores: PretrainingScores
+    history: list[Point]
     total_seconds: float
 
 

@@ -12,6 +12,8 @@ from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.training.optimizers import build_optimizer
 
+Inputs = np.ndarray | dict[str, np.ndarray]  # token ids, or a language model's several arrays
+
 
 class Steps:
     """The steps through Keras's own trainer, which works on every back end."""
@@ -29,15 +31,18 @@ class Steps:
         self.model.compile(self.optimizer, loss, metrics=["accuracy"], auto_scale_loss=False)
         self.variables = [*self.model.variables, *self.optimizer.variables]
 
-    def train(self, ids: np.ndarray, labels: np.ndarray, rate: float) -> tuple[float, float]:
+    def train(self, inputs: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
         """Updates the weights once, and returns the batch's mean loss and accuracy."""
         self.optimizer.learning_rate = rate
         self.model.reset_metrics()
-        loss, accuracy = self.model.train_on_batch(ids, labels)
+        loss, accuracy = self.model.train_on_batch(inputs, labels)
         return float(loss), float(accuracy)
 
-    def logits(self, ids: np.ndarray) -> np.ndarray:
-        return np.asarray(self.model.predict_on_batch(ids))
+    def warm_up(self, inputs: Inputs, labels: np.ndarray) -> None:
+        """Does any one-off work that should stay off the training clock."""
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return np.asarray(self.model.predict_on_batch(inputs))
 
 
 class TensorFlowSteps(Steps):
@@ -48,10 +53,10 @@ class TensorFlowSteps(Steps):
     def _prepare(self) -> None:
         import tensorflow as tf
 
-        def train(ids: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
+        def train(inputs: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
             weights = self.model.trainable_variables
             with tf.GradientTape() as tape:
-                logits = self.model(ids, training=True)
+                logits = self.model(inputs, training=True)
                 loss = tf.reduce_mean(
                     tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
                 )
@@ -64,20 +69,31 @@ class TensorFlowSteps(Steps):
             correct = tf.equal(tf.argmax(logits, -1, output_type=tf.int32), labels)
             return tf.stack([loss, ops.mean(ops.cast(correct, "float32"))])
 
-        batch = tf.TensorSpec([None, None], tf.int32)
-        signature = [batch, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.float32)]
-        self._train = tf.function(train, signature, autograph=False).get_concrete_function()
-        self._logits = tf.function(
-            lambda ids: self.model(ids), [batch], autograph=False
-        ).get_concrete_function()
+        self._functions = {"train": train, "logits": lambda inputs: self.model(inputs)}
+        self._graphs: dict[str, Any] = {}
         self.variables = [*self.model.variables, *self.optimizer.variables]
 
-    def train(self, ids: np.ndarray, labels: np.ndarray, rate: float) -> tuple[float, float]:
-        loss, accuracy = self._train(ids, labels, np.float32(rate)).numpy()
+    def _graph(self, name: str, *arguments: Any) -> Any:
+        if name not in self._graphs:
+            import tensorflow as tf
+
+            signature = keras.tree.map_structure(
+                lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), arguments
+            )
+            function = tf.function(self._functions[name], signature, autograph=False)
+            self._graphs[name] = function.get_concrete_function()
+        return self._graphs[name]
+
+    def warm_up(self, inputs: Inputs, labels: np.ndarray) -> None:
+        self._graph("train", inputs, labels, np.float32(0))
+
+    def train(self, inputs: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
+        arguments = inputs, labels, np.float32(rate)
+        loss, accuracy = self._graph("train", *arguments)(*arguments).numpy()
         return float(loss), float(accuracy)
 
-    def logits(self, ids: np.ndarray) -> np.ndarray:
-        return np.asarray(self._logits(ids).numpy())
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return np.asarray(self._graph("logits", inputs)(inputs).numpy())
 
 
 def build_steps(model: keras.Model, train: TrainSettings) -> Steps:

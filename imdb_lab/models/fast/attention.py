@@ -1,4 +1,4 @@
-"""Self-attention with its products reordered, to move as little memory as possible."""
+"""Attention with its products reordered, to move as little memory as possible."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from keras import ops
 
 from imdb_lab.models.fast import ON_TENSORFLOW
-from imdb_lab.models.masking import cls_self_bias, padding_bias
+from imdb_lab.models.masking import padding_bias
 from imdb_lab.models.positions import rotate
 from imdb_lab.models.tensor import Tensor
 
@@ -14,16 +14,14 @@ if ON_TENSORFLOW:
     from imdb_lab.models.fast import tensorflow_kernels
 
 
-def self_attention(layer: Any, askers: Tensor, x: Tensor, padding_mask: Tensor | None) -> Tensor:
-    """The output of the `SelfAttention` `layer` on `x`, for its leading positions `askers`."""
+def attention(layer: Any, askers: Tensor, x: Tensor, padding_mask: Tensor | None) -> Tensor:
+    """The output of the `SelfAttention` `layer` when `askers` attend to `x`."""
     dtype = layer.compute_dtype
     if padding_mask is None:
         key_bias = ops.zeros_like(x[:, :, 0])
     else:
         key_bias = padding_bias(padding_mask, dtype)
-    pair_bias = None
-    if not layer.cls_attends_to_self:
-        pair_bias = cls_self_bias(ops.shape(askers)[1], ops.shape(x)[1], dtype)
+    pair_bias = layer.pair_bias(ops.shape(askers)[1], ops.shape(x)[1])
 
     # Folding makes every head cost as much as a full-width one, and rotation stands in its way.
     foldable = not layer.rotary and 2 * layer.head_dim >= x.shape[-1]

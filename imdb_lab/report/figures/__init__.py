@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis.results import Results
-from imdb_lab.report.figures import comparison, curves, heatmap, search
+from imdb_lab.report.figures import comparison, curves, heatmap, pretraining, search
 
 CAPTIONS = {
     "curves": "Training and validation curves: the mean over seeds, in a band from the lowest seed "
@@ -12,6 +12,8 @@ CAPTIONS = {
     "from the baseline.",
     "heatmap": "Mean test accuracy at each point of the grid.",
     "time": "Mean test accuracy against the time spent in training steps.",
+    "pretraining": "Each language model's loss in the course of pretraining, against a unigram "
+    "model's.",
     "search_progress": "The best validation score against the training time spent.",
     "search_parameters": "Each trial's validation score against each parameter.",
     "search_parallel": "Each trial as a line through its parameters and its score.",
@@ -21,6 +23,8 @@ CAPTIONS = {
 def draw_figures(results: Results) -> dict[str, Figure]:
     """The figures that apply, by file stem."""
     figures = search.draw_search(results)
+    if runs := pretraining.with_curves(results):
+        figures["pretraining"] = pretraining.draw_pretraining(results, runs)
     if results.finished:
         figures["curves"] = curves.draw_curves(results)
         figures["comparison"] = comparison.draw_comparison(results)

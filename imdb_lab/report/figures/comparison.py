@@ -71,7 +71,9 @@ def draw_time(results: Results) -> Figure:
     note = "Bars are 95% intervals over seeds." + note
     figure = style.titled_figure(results, 6 + 3 * columns, height, note)
     axes, count, keys = figure.subplots(), len(style.COLOURS), []
-    seconds = [max(variant.mean("train_seconds"), 0.01) for variant in variants]
+    seconds = [
+        max(v.mean("train_seconds") + np.nan_to_num(v.pretrain_seconds), 0.01) for v in variants
+    ]
     for index, (variant, x) in enumerate(zip(variants, seconds, strict=True)):
         mean, low, high = 100 * np.array(variant.interval("test_accuracy"))
         colour, marker = (
@@ -85,6 +87,7 @@ def draw_time(results: Results) -> Figure:
         style.plain_log_ticks(axes.xaxis)
     else:
         axes.set_xlim(0, 1.1 * max(seconds))
-    axes.set(xlabel="Training time of a run (s)", ylabel="Test accuracy (%)")
+    included = ", pretraining included" if results.has_pretraining else ""
+    axes.set(xlabel=f"Training time of a run{included} (s)", ylabel="Test accuracy (%)")
     axes.legend(keys, labels, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=9, ncols=columns)
     return figure

@@ -1,0 +1,54 @@
+"""The reviews that pretraining may read: unlabelled and training ones, never held-out ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imdb_lab.config.schema import Settings
+from imdb_lab.data.cache import CachedArrays, CachedCorpus
+from imdb_lab.data.dataset import build_vocabulary, review_ids
+from imdb_lab.data.splits import fixed_order, split
+from imdb_lab.data.tokenizer import Vocabulary
+
+
+@dataclass(frozen=True)
+class PretrainingText:
+    vocabulary: Vocabulary
+    reviews: list[np.ndarray]  # whole, as ids
+    validation: list[np.ndarray]
+    removed: int
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(len, self.reviews))
+
+
+def load_pretraining_text(
+    corpus: CachedCorpus, unlabelled: str, settings: Settings
+) -> PretrainingText:
+    """`unlabelled` is the fingerprint of the unlabelled reviews, or empty."""
+    selections = split(corpus, settings)
+    train, validation = selections["train"], selections["validation"]
+    vocabulary = build_vocabulary(corpus, train, settings)
+
+    # Copies are found by their words, so a change of case or punctuation doesn't hide one.
+    tokens = corpus.tokens(validation.part)
+    held_out = {tokens[row].tobytes() for row in validation.rows}
+    held_out |= {review.tobytes() for review in corpus.tokens("test")}
+    tokens = corpus.tokens(train.part)
+    sources = [(corpus.words(), [tokens[row] for row in train.rows])]
+    if unlabelled:
+        cached = CachedArrays(unlabelled)
+        sources.append((cached.words(), cached.tokens("unlabelled")))
+
+    numbers = {word: number for number, word in enumerate(sources[0][0])}
+    reviews, removed = [], 0
+    for words, candidates in sources:
+        as_in_corpus = np.array([numbers.get(word, -1) for word in words], dtype="int32")
+        as_ids = vocabulary.ids(words)
+        kept = [as_ids[r] for r in candidates if as_in_corpus[r].tobytes() not in held_out]
+        reviews, removed = reviews + kept, removed + len(candidates) - len(kept)
+
+    # The corpus is sorted by label and movie, which word2vec's falling step size would remember.
+    chosen = [reviews[index] for index in fixed_order(len(reviews))[: settings.pretrain.size]]
+    return PretrainingText(vocabulary, chosen, review_ids(corpus, validation, vocabulary), removed)

@@ -1,0 +1,71 @@
+"""Reading word vectors from a GloVe or word2vec text file."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from imdb_lab.data.cache import CachedArrays
+from imdb_lab.errors import LabError
+
+EXPECTED = "Each line must hold a word and its numbers, as in GloVe's and word2vec's text files."
+
+
+def read_vectors(path: Path, wanted: Iterable[str]) -> tuple[list[str], np.ndarray]:
+    """The `wanted` words that the file has, and their vectors.
+
+    The lab's words are lower-case, so the first of "The" and "the" counts: files put the commoner
+    first.
+    """
+    missing, found, width = set(wanted), {}, 0
+    for number, fields in _lines(path):
+        if not width and re.fullmatch(r"\d+ \d{2,}", " ".join(fields)):
+            continue  # word2vec's header: the counts of words and of numbers
+        if not width:
+            width = len(fields) - 1
+        elif len(fields) <= width:
+            raise LabError(
+                f"{path}:{number}: {len(fields) - 1} numbers, where earlier lines have {width}. "
+                f"{EXPECTED}"
+            )
+        # A few of GloVe's "words" hold spaces, which makes their lines longer. None is wanted.
+        word = fields[0].lower()
+        if not found or word in missing:
+            vector = _numbers(fields[len(fields) - width :], f"{path}:{number}")
+            if word in missing and len(fields) == width + 1:
+                found[word] = vector
+                missing.remove(word)
+    if not found:
+        raise LabError(f"{path}: has a vector for none of the data's words. {EXPECTED}")
+    return list(found), np.stack(list(found.values()))
+
+
+def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, 1):
+                if fields := line.split():
+                    yield number, fields
+    except UnicodeDecodeError:
+        raise LabError(
+            f"{path}: this is not UTF-8 text. Unpack it, or convert a binary word2vec file to text."
+        ) from None
+
+
+def _numbers(fields: list[str], where: str) -> np.ndarray:
+    try:
+        vector = np.array(fields, dtype="float32")
+    except ValueError:
+        vector = np.empty(0)
+    if not vector.size or not np.isfinite(vector).all():
+        raise LabError(f"{where}: can't read this line's numbers. {EXPECTED}")
+    return vector
+
+
+def check_width(path: Path, fingerprint: str, embed_dim: int) -> None:
+    if (width := CachedArrays(fingerprint).vectors().shape[1]) != embed_dim:
+        raise LabError(
+            f"{path}: its vectors have {width} numbers, but model.embed_dim is {embed_dim}. "
+            f"Set model.embed_dim to {width}."
+        )

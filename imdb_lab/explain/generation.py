@@ -1,0 +1,115 @@
+"""Writing text with a pretrained decoder, one token at a time."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from imdb_lab.analysis.results import Results
+from imdb_lab.data.passages import as_source
+from imdb_lab.data.tokenizer import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary, tokenize
+from imdb_lab.errors import LabError
+from imdb_lab.explain.readers import load_weights
+from imdb_lab.explain.trained_run import read_finished
+from imdb_lab.quiet import import_keras
+from imdb_lab.store import experiments
+from imdb_lab.store.records import stored_settings
+from imdb_lab.store.runs import VOCABULARY
+
+WRITING_OBJECTIVES = ("causal", "denoise")
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    warnings: list[str]
+
+
+def decode(
+    next_logits: Callable[[list[int]], np.ndarray], temperature: float, limit: int, seed: int = 0
+) -> list[int]:
+    """Word ids, until the last class (the end) or `limit`. `next_logits` gets those so far."""
+    random, written = np.random.default_rng(seed), list[int]()
+    while len(written) < limit:
+        logits = next_logits(written)[FIRST_WORD:].astype("float64")  # never [UNK] or [MASK]
+        # The largest of logits plus Gumbel noise is a draw from softmax(logits / temperature).
+        choice = int(np.argmax(logits + temperature * random.gumbel(size=len(logits))))
+        if choice == len(logits) - 1:
+            break
+        written.append(choice + FIRST_WORD)
+    return written
+
+
+class Writer:
+    """A pretraining run of a causal or denoise model."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, record = folder, read_finished(folder)
+        self.settings = stored_settings(record.settings)
+        self.vocabulary = Vocabulary.load(folder / VOCABULARY)
+        import_keras()
+        from imdb_lab.models.language_model import LanguageModel
+
+        self.model = LanguageModel(record.settings)
+        load_weights(self.model, folder)
+
+    def write(
+        self, prompt: str, temperature: float = 0, max_tokens: int = 60, seed: int = 0
+    ) -> Written:
+        """A causal model continues the prompt; a denoise model rebuilds it."""
+        words, ids = self._read(prompt)
+        length, rebuilds = self.settings.passage_length, self.settings.objective == "denoise"
+        if rebuilds and not 0 < len(ids) <= length - 2:
+            raise LabError(
+                f"The prompt has {len(ids)} words, and this model rebuilds 1 to {length - 2}. "
+                "Give it a passage of that length."
+            )
+        source = {"source": as_source(np.array([ids], dtype="int32"))} if rebuilds else {}
+
+        def next_logits(written: list[int]) -> np.ndarray:
+            seen = [START, *([] if rebuilds else ids), *written][-length:]
+            # Padding keeps one shape, and can't reach back to earlier places.
+            row = np.pad(np.array([seen], dtype="int32"), [(0, 0), (0, length - len(seen))])
+            inputs = {"ids": row, "places": np.array([len(seen) - 1], dtype="int32")}
+            logits = np.array(self.model.predict_on_batch(inputs | source)[0])
+            logits[FIRST_WORD + len(self.vocabulary.words) : -1] = -np.inf  # ids without a word
+            return logits
+
+        limit = min(max_tokens, length) if rebuilds else max_tokens
+        written = decode(next_logits, temperature, limit, seed)
+        warnings = []
+        if unknown := [word for word, id_ in zip(words, ids, strict=True) if id_ == UNKNOWN]:
+            warnings.append(f"Not in the vocabulary: {', '.join(dict.fromkeys(unknown))}.")
+        if len(written) == limit:
+            warnings.append(f"Stopped at the limit of {limit} tokens.")
+        new = [self.vocabulary.token(token) for token in written]
+        return Written(" ".join(new if rebuilds else words + new), warnings)
+
+    def _read(self, prompt: str) -> tuple[list[str], list[int]]:
+        mask = self.vocabulary.token(MASK)
+        pieces = re.split(re.escape(mask), prompt, flags=re.IGNORECASE)
+        words = [word for piece in pieces for word in (mask, *tokenize(piece))][1:]
+        ids = self.vocabulary.ids(words).tolist()
+        return words, [MASK if w == mask else id_ for w, id_ in zip(words, ids, strict=True)]
+
+
+def load_writer(path: str | Path, objective: str | None = None) -> Writer:
+    """From a pretraining run, a classifier that started from one, or an experiment's best such."""
+    folder, wanted = Path(path), (objective.lower(),) if objective else WRITING_OBJECTIVES
+    if not set(wanted) <= set(WRITING_OBJECTIVES):
+        raise LabError(f"--objective can't be '{objective}'. Use causal or denoise.")
+    problem = LabError(
+        f"{folder}: has no finished {' or '.join(wanted)} model. Train one with "
+        f"`--set pretrain.objective={wanted[0]}`, or see configs/pretraining.yaml."
+    )
+    if (folder / experiments.RECORD).exists():
+        results = Results.load(folder)
+        if not (able := [v for v in results.finished if v.settings.objective in wanted]):
+            raise problem
+        folder = results.store.folder(results.best_run(able).run_id).path
+    record = read_finished(folder)
+    if stored_settings(record.settings).objective not in wanted:
+        raise problem
+    return Writer(folder.resolve().parent / record.pretrained if record.pretrained else folder)

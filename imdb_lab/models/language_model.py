@@ -1,0 +1,73 @@
+"""Assembling the layers into a model that predicts tokens."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from imdb_lab.config.schema import RECURRENT, Settings
+from imdb_lab.data.tokenizer import PADDING
+from imdb_lab.models.decoder_block import DecoderBlock
+from imdb_lab.models.encoder import block_arguments, build_embeddings, encode, final_norm
+from imdb_lab.models.tensor import Tensor
+from imdb_lab.models.token_logits import TokenLogits
+
+
+@keras.saving.register_keras_serializable(package="imdb_lab")
+class LanguageModel(keras.Model):
+    """Maps a dict of arrays to logits, (places, classes).
+
+    The dict holds:
+        "ids": (batch, length). For `denoise`, what the decoder has written so far.
+        "source": (batch, source length), the encoder's input. Only for `denoise`.
+        "places": (places,), where to predict, as indices into the flattened `ids`.
+        Optionally "targets", "negatives" and "log_expected"; see `TokenLogits`.
+
+    Args:
+        settings: The lab's settings by dotted key, with a passage objective.
+    """
+
+    def __init__(self, settings: dict[str, Any], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.settings = dict(settings)
+        # A model this small underfits this much text, so dropout would only slow it down.
+        parsed = Settings.from_flat(settings | {"model.dropout": 0})
+        self.body = _build_body(parsed)
+        self.token_logits = TokenLogits(parsed.vocab_size, name="token_logits")
+        self.token_logits.build((None, parsed.model.embed_dim))
+        self.built = True
+
+    def call(self, inputs: dict[str, Tensor]) -> Tensor:
+        states = self.body({name: inputs[name] for name in self.body.input})
+        chosen = ops.take(ops.reshape(states, (-1, states.shape[-1])), inputs["places"], axis=0)
+        word_vectors = ops.convert_to_tensor(self.body.get_layer("embeddings").tokens.embeddings)
+        sampled = (inputs.get(name) for name in ("targets", "negatives", "log_expected"))
+        return self.token_logits(chosen, word_vectors, *sampled)
+
+    def encoder_layers(self) -> list[keras.layers.Layer]:
+        """The layers that a classifier has too, under the same names."""
+        kept = (layer for layer in self.body.layers if not layer.name.startswith("decoder_"))
+        return [layer for layer in kept if layer.weights]
+
+    def get_config(self) -> dict[str, Any]:
+        return {"settings": dict(self.settings), "name": self.name}
+
+
+def _build_body(settings: Settings) -> keras.Model:
+    """From "ids", and perhaps "source", to (batch, length, embed_dim)."""
+    model, embeddings = settings.model, build_embeddings(settings)
+    inputs = {"ids": keras.Input(shape=(None,), dtype="int32", name="ids")}
+    x = embeddings(inputs["ids"])
+    if settings.objective == "denoise":
+        inputs["source"] = keras.Input(shape=(None,), dtype="int32", name="source")
+        padding_mask = ops.not_equal(inputs["source"], PADDING)
+        memory = encode(embeddings(inputs["source"]), padding_mask, model)
+        for index in range(model.num_blocks):
+            block = DecoderBlock(**block_arguments(model), name=f"decoder_block_{index}")
+            x = block(x, memory, padding_mask=padding_mask)
+        x = final_norm(x, model, "decoder_norm")
+    else:
+        x = encode(x, None, model, causal=settings.objective == "causal")
+    if model.kind in RECURRENT:
+        x = keras.layers.Dense(model.embed_dim, name="decoder_projection")(x)
+    return keras.Model(inputs, x, name="body")
