@@ -157,7 +157,10 @@ class Results:
 
     def winner(self) -> VariantResult | None:
         """The best mean validation score, if every variant was validated on the same reviews."""
-        splits = {(v.record.data.fingerprint, v.settings.data.validation) for v in self.finished}
+        splits = {
+            (v.record.data.fingerprint, v.settings.data.validation, v.settings.data.fold)
+            for v in self.finished
+        }
         if self.validates_on_test or len(splits) != 1:
             return None
         if self.record.search and self.record.search.objective == "val_loss":

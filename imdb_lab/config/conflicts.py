@@ -12,7 +12,7 @@ class Conflict(NamedTuple):
 
 def find_conflict(settings: Settings) -> Conflict | None:
     """The first conflict among the settings that the run uses."""
-    model, train, used = settings.model, settings.train, settings.used()
+    data, model, train, used = settings.data, settings.model, settings.train, settings.used()
     if used.get("model.head_dim") == "split" and model.embed_dim % model.num_heads:
         divisors = [str(n) for n in range(1, model.embed_dim + 1) if model.embed_dim % n == 0]
         return Conflict(
@@ -25,6 +25,22 @@ def find_conflict(settings: Settings) -> Conflict | None:
             ("model.head_dim", "model.num_heads", "model.embed_dim", "model.positional"),
             f"rotary positions turn pairs of features, but the head size is {model.head_size}. "
             "Make it even, with model.head_dim or model.embed_dim.",
+        )
+    if used.get("model.window") and model.pooling == "cls":
+        return Conflict(
+            ("model.window", "model.pooling"),
+            "CLS would see only the first window of a review. Use another model.pooling.",
+        )
+    if used.get("model.window") and not model.cls_attends_to_self:
+        return Conflict(
+            ("model.cls_attends_to_self", "model.window"),
+            "with model.window, every token attends to itself. Remove one of the two settings.",
+        )
+    if "data.fold" in used and data.fold >= (folds := int(1 / used["data.validation"] + 1e-9)):
+        return Conflict(
+            ("data.fold", "data.validation"),
+            f"a data.validation of {data.validation} makes {folds} folds. "
+            f"Use a data.fold from 0 to {folds - 1}.",
         )
     if settings.validates_on_test and used.get("train.early_stopping"):
         return Conflict(

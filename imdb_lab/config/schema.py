@@ -69,6 +69,14 @@ class DataSettings(Section):
         KINDS,
         needs="text",
     )
+    fold: int = setting(
+        0,
+        "Which share is held out, from 0. Folds have no movie in common.",
+        KINDS,
+        needs="held out",
+        ge=0,
+        le=999,
+    )
     train_size: Annotated[int, Field(ge=2)] | None = setting(
         None, "Train on a fixed, label-balanced subset of this size; `all` for no limit.", KINDS
     )
@@ -93,12 +101,23 @@ class ModelSettings(Section):
     norm: Literal["post", "pre", "none"] = block_setting(
         "post", "Layer normalisation after each residual addition, before each sublayer, or never."
     )
+    window: Annotated[int, Field(ge=2, le=10_000)] | None = block_setting(
+        None, "Attend only within runs of this many tokens, which makes long reviews cheap."
+    )
     cls_attends_to_self: bool = block_setting(True, "Whether the first token attends to itself.")
     positional: Literal["learned", "sinusoidal", "rotary", "none"] = setting(
         "learned", "How the model learns of word order.", ("transformer",)
     )
     pooling: Literal["average", "max", "flatten", "cls", "attention"] = setting(
         "average", "How a vector per token becomes a vector per review.", ("transformer", "mlp")
+    )
+    evidence: int = setting(
+        0,
+        "Tell each token how the runs of up to this many words that end at it were labelled in "
+        "training (naive Bayes's log-count ratios); 0 tells it nothing.",
+        needs="text",
+        ge=0,
+        le=5,
     )
     dropout: float = setting(0.1, "Dropout rate; 0 removes every dropout layer.", ge=0, lt=1)
     mask_padding: bool = setting(
@@ -267,6 +286,10 @@ class Settings(BaseModel):
 # For each `needs`: whether it holds, and what to say when it doesn't.
 CONDITIONS: dict[str, tuple[Any, str]] = {
     "text": (lambda s: not s.is_toy, "data.source is toy"),
+    "held out": (
+        lambda s: not s.is_toy and not s.validates_on_test,
+        "data.validation is test or data.source is toy",
+    ),
     "blocks": (lambda s: s.model.num_blocks > 0, "model.num_blocks is 0"),
     "masking": (lambda s: s.model.mask_padding, "model.mask_padding is false"),
     "pretrained": (lambda s: s.is_pretrained, "nothing is pretrained"),

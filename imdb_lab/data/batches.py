@@ -48,7 +48,10 @@ def predict_in_batches(
     """`predict` on rows of similar length at a time, put back in order."""
     size = 256
     if heads := settings.used().get("model.num_heads"):
-        size = int(np.clip(PREDICTION_SCORES // (heads * ids.shape[1] ** 2), 1, size))
+        # With a narrow window, a token's own vectors outweigh its scores.
+        length = ids.shape[1]
+        reach = min(max(settings.model.window or length, settings.model.embed_dim), length)
+        size = int(np.clip(PREDICTION_SCORES // (heads * length * reach), 1, size))
     order = np.argsort(lengths_of(ids), kind="stable")
     outputs = [
         predict(

@@ -16,6 +16,7 @@ from imdb_lab.data.toy import ALPHABET
 class Examples:
     ids: np.ndarray  # (reviews, maxlen)
     labels: np.ndarray
+    groups: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ def _load(corpus: CachedCorpus, settings: Settings, layout: Layout) -> Dataset:
     vocabulary = build_vocabulary(corpus, selections["train"], settings)
     examples = {
         name: Examples(
-            layout.rows(review_ids(corpus, chosen, vocabulary)), labels_of(corpus, chosen)
+            layout.rows(review_ids(corpus, chosen, vocabulary)),
+            labels_of(corpus, chosen),
+            corpus.groups(chosen.part)[chosen.rows],
         )
         for name, chosen in selections.items()
     }

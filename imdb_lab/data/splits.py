@@ -37,13 +37,15 @@ def split(corpus: CachedCorpus, settings: Settings) -> dict[str, Selection]:
         share = data.validation
         if corpus.info.source == "imdb-offline":
             share *= TEST_EVERY / (TEST_EVERY - 1)  # a share of all 25,000, test part included
-        held_out = hold_out_groups(corpus.groups("train"), labels, share)
+        held_out = hold_out_groups(corpus.groups("train"), labels, share, data.fold)
         validation, pool = Selection("train", pool[held_out]), pool[~held_out]
     train = Selection("train", pool[_subset(labels[pool], data.train_size, "data.train_size")])
     return {"train": train, "validation": validation, "test": test}
 
 
-def hold_out_groups(groups: np.ndarray, labels: np.ndarray, share: float) -> np.ndarray:
+def hold_out_groups(
+    groups: np.ndarray, labels: np.ndarray, share: float, fold: int = 0
+) -> np.ndarray:
     """A mask of whole groups: `share` of those in which each label prevails.
 
     Reviews of one movie share names and usually a verdict. Split at random, they would make
@@ -57,8 +59,11 @@ def hold_out_groups(groups: np.ndarray, labels: np.ndarray, share: float) -> np.
     chosen = []
     for label in np.unique(prevailing):
         candidates = order[prevailing == label]
-        chosen.append(candidates[: max(round(share * len(candidates)), 1)])
+        size = max(round(share * len(candidates)), 1)
+        chosen.append(candidates[fold * size : (fold + 1) * size])
     held_out = np.isin(group_of, np.concatenate(chosen))
+    if not held_out.any():
+        raise SplitError("data.fold", f"the data has no fold {fold} of this size. Use a lower one.")
     if len(np.unique(labels[~held_out])) < votes.shape[1]:
         raise SplitError(
             "data.validation",

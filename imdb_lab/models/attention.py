@@ -7,7 +7,7 @@ import keras
 from keras import ops
 
 from imdb_lab.models.fast import attention as fast
-from imdb_lab.models.masking import cls_self_bias, look_ahead_bias, padding_bias
+from imdb_lab.models.masking import cls_self_bias, look_ahead_bias, padding_bias, window_bias
 from imdb_lab.models.positions import rotate
 from imdb_lab.models.tensor import Shape, Tensor
 
@@ -25,6 +25,7 @@ class SelfAttention(keras.layers.Layer):
         rotary: Whether queries and keys are turned by their position.
         cls_attends_to_self: Whether the first token may attend to itself.
         causal: Whether a token is kept from attending to later ones.
+        window: If given, tokens attend only within their own run of this many.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class SelfAttention(keras.layers.Layer):
         rotary: bool = False,
         cls_attends_to_self: bool = True,
         causal: bool = False,
+        window: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -41,11 +43,16 @@ class SelfAttention(keras.layers.Layer):
             raise ValueError(
                 f"`head_dim` must be even with rotary positions. Received: head_dim={head_dim}"
             )
+        if window and not cls_attends_to_self:
+            raise ValueError(
+                f"`cls_attends_to_self` must be true with a window. Received: window={window}"
+            )
         self.num_heads = num_heads
         self.head_dim = head_dim
         self.rotary = rotary
         self.cls_attends_to_self = cls_attends_to_self
         self.causal = causal
+        self.window = window
 
     def build(self, input_shape: Shape) -> None:
         width, heads = input_shape[-1], (self.num_heads, self.head_dim)
@@ -90,6 +97,8 @@ class SelfAttention(keras.layers.Layer):
             masked = masked + padding_bias(padding_mask, self.compute_dtype)[:, None, None, :]
         if (pair_bias := self.pair_bias(ops.shape(x)[1], ops.shape(memory)[1])) is not None:
             masked = masked + pair_bias
+        if self.window:
+            masked = masked + window_bias(ops.shape(x)[1], self.window, self.compute_dtype)
         pattern = ops.softmax(masked, axis=-1)
 
         gathered = ops.einsum("bhqk,bkhs->bqhs", pattern, values)
@@ -104,6 +113,9 @@ class SelfAttention(keras.layers.Layer):
         }
 
     def call(self, x: Tensor, padding_mask: Tensor | None = None, cls_only: bool = False) -> Tensor:
+        if self.window:
+            output = fast.attention_in_windows(self, x, padding_mask)
+            return output[:, :1] if cls_only else output
         return fast.attention(self, x[:, :1] if cls_only else x, x, padding_mask)
 
     def get_config(self) -> dict[str, Any]:
@@ -114,6 +126,7 @@ class SelfAttention(keras.layers.Layer):
             "rotary": self.rotary,
             "cls_attends_to_self": self.cls_attends_to_self,
             "causal": self.causal,
+            "window": self.window,
         }
 
 

@@ -6,21 +6,37 @@ from keras import ops
 from imdb_lab.config.schema import RECURRENT, ModelSettings, Settings
 from imdb_lab.data.tokenizer import PADDING
 from imdb_lab.models.encoder import build_embeddings, encode
+from imdb_lab.models.evidence import EvidenceEmbedding, EvidenceTable, table_size
 from imdb_lab.models.fast.layers import Dropout
 from imdb_lab.models.pooling import Pooling
 from imdb_lab.models.tensor import Tensor
 
 
-def build_classifier(settings: Settings, num_classes: int = 2) -> keras.Model:
-    """A model from ids (batch, length) to probabilities (batch, num_classes)."""
+def build_classifier(
+    settings: Settings, num_classes: int = 2, *, evidence_as_input: bool = False
+) -> keras.Model:
+    """A model from ids (batch, length) to probabilities (batch, num_classes).
+
+    With `model.evidence`, training hands in the evidence itself: `evidence_as_input` leaves the
+    table out and makes the input a dict of "ids" and "evidence".
+    """
     model = settings.model
-    ids = keras.Input(shape=(None,), dtype="int32", name="ids")
+    inputs = ids = keras.Input(shape=(None,), dtype="int32", name="ids")
     padding_mask = ops.not_equal(ids, PADDING) if model.mask_padding else None
 
-    x = encode(build_embeddings(settings)(ids), padding_mask, model)
+    x = build_embeddings(settings)(ids)
+    if longest := settings.used_value("model.evidence"):
+        if evidence_as_input:
+            evidence = keras.Input(shape=(None, longest, num_classes), name="evidence")
+            inputs = {"ids": ids, "evidence": evidence}
+        else:
+            size = table_size(settings.vocab_size)
+            evidence = EvidenceTable(longest, size, num_classes, name="evidence_table")(ids)
+        x += EvidenceEmbedding(model.embed_dim, name="evidence_embedding")(evidence)
+    x = encode(x, padding_mask, model)
     if model.kind not in RECURRENT:
         x = Pooling(model.pooling, settings.maxlen, name="pooled")(x, padding_mask=padding_mask)
-    return keras.Model(ids, _head(x, model, num_classes), name=model.kind)
+    return keras.Model(inputs, _head(x, model, num_classes), name=model.kind)
 
 
 def logits_model(classifier: keras.Model) -> keras.Model:

@@ -44,6 +44,7 @@ def encode(
             cls_attends_to_self=model.cls_attends_to_self,
             cls_only=model.pooling == "cls" and index == model.num_blocks - 1,
             causal=causal,
+            window=model.window,
             name=f"block_{index}",
         )(x, padding_mask=padding_mask)
     return final_norm(x, model, "final_norm")

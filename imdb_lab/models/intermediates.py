@@ -14,6 +14,7 @@ def activations(classifier: keras.Model, ids: np.ndarray) -> dict[str, np.ndarra
 
     Returns:
         "embeddings": (batch, length, width)
+        "evidence": (batch, length, width), added to the embeddings, with `model.evidence`
         "block_0.queries", ".keys", ".values": (batch, length, heads, head size)
         "block_0.scores", ".pattern": (batch, heads, query, key), before masking and after softmax
         "block_0.attention_output", ".after_attention", ".output": (batch, length, width)
@@ -25,8 +26,11 @@ def activations(classifier: keras.Model, ids: np.ndarray) -> dict[str, np.ndarra
     ids = ops.convert_to_tensor(ids, "int32")
     pooling = classifier.get_layer("pooled")
     steps = {"embeddings": classifier.get_layer("embeddings")(ids)}
+    if any(layer.name == "evidence_table" for layer in classifier.layers):
+        evidence = classifier.get_layer("evidence_table")(ids)
+        steps["evidence"] = classifier.get_layer("evidence_embedding")(evidence)
     if any(isinstance(layer, TransformerBlock) for layer in classifier.layers):
-        steps |= _through_blocks(classifier, steps["embeddings"], ids)
+        steps |= _through_blocks(classifier, steps["embeddings"] + steps.get("evidence", 0), ids)
     else:
         steps["pooled"] = keras.Model(classifier.input, pooling.output)(ids)
     outputs = {name: classifier.get_layer(name).output for name in ("logits", "probabilities")}

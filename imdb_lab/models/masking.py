@@ -30,3 +30,9 @@ def look_ahead_bias(num_queries: Tensor, num_keys: Tensor, dtype: str) -> Tensor
     """(queries, keys), penalising every key that stands after its query."""
     later = ops.arange(num_keys) > ops.arange(num_queries)[:, None]
     return ops.cast(later, dtype) * penalty(dtype)
+
+
+def window_bias(length: Tensor, window: int, dtype: str) -> Tensor:
+    """(length, length), penalising pairs that lie in different runs of `window` tokens."""
+    run = ops.arange(length) // window
+    return ops.cast(ops.not_equal(run[:, None], run), dtype) * penalty(dtype)

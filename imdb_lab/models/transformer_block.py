@@ -32,6 +32,7 @@ class TransformerBlock(keras.layers.Layer):
         cls_only: Whether to compute only the first token's output, (batch, 1, embed_dim). That
             is all a last block owes to CLS pooling.
         causal: Whether a token is kept from attending to later ones.
+        window: If given, tokens attend only within their own run of this many.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class TransformerBlock(keras.layers.Layer):
         cls_attends_to_self: bool = True,
         cls_only: bool = False,
         causal: bool = False,
+        window: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -61,6 +63,7 @@ class TransformerBlock(keras.layers.Layer):
         self.cls_attends_to_self = cls_attends_to_self
         self.cls_only = cls_only
         self.causal = causal
+        self.window = window
 
         dtype = self.dtype_policy
         self.attention = SelfAttention(
@@ -69,6 +72,7 @@ class TransformerBlock(keras.layers.Layer):
             rotary,
             cls_attends_to_self,
             causal,
+            window,
             dtype=dtype,
             name="attention",
         )
@@ -150,4 +154,5 @@ class TransformerBlock(keras.layers.Layer):
             "cls_attends_to_self": self.cls_attends_to_self,
             "cls_only": self.cls_only,
             "causal": self.causal,
+            "window": self.window,
         }

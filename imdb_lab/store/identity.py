@@ -13,12 +13,13 @@ ARITHMETIC_VERSION = 1
 
 FINGERPRINTED = ("data.source", "pretrain.vectors")
 SHAPE_WORD_VECTORS = (
-    *("data.source", "data.vocab_size", "data.validation", "data.train_size"),
+    *("data.source", "data.vocab_size", "data.validation", "data.fold", "data.train_size"),
     "model.embed_dim",
 )
 SHAPE_ENCODER = (
     *("data.maxlen", "model.kind", "model.num_blocks", "model.num_heads", "model.head_dim"),
     *("model.ff_dim", "model.norm", "model.positional", "model.units", "model.num_layers"),
+    "model.window",
 )
 
 

@@ -13,6 +13,7 @@ from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord, stored_settings
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
+EVIDENCE_BYTES = 600_000_000
 STARTUP_SECONDS = 12
 RECENT_RUNS = 200
 MEAN_REVIEW_TOKENS = 240
@@ -34,7 +35,7 @@ def _scores_per_token(settings: Settings, length: int) -> int:
     if model.kind != "transformer" or not model.num_blocks:
         return 0
     full_blocks = model.num_blocks - (model.pooling == "cls")
-    return full_blocks * model.num_heads * length
+    return full_blocks * model.num_heads * min(length, model.window or length)
 
 
 def _work_per_token(settings: Settings, length: int) -> int:
@@ -62,7 +63,11 @@ def work(settings: Settings, sizes: dict[str, int]) -> float:
     train, per_token = settings.train, _work_per_token(settings, settings.maxlen)
     epochs = train.stop_epoch or train.epochs
     scored = epochs * train.validations_per_epoch * sizes["validation"] + sizes["test"]
-    return settings.maxlen * per_token * (epochs * sizes["train"] + scored / 3)
+    return (
+        min(settings.maxlen, MEAN_REVIEW_TOKENS)
+        * per_token
+        * (epochs * sizes["train"] + scored / 3)
+    )
 
 
 def memory(settings: Settings) -> int:
@@ -80,7 +85,7 @@ def memory(settings: Settings) -> int:
     rows = max(settings.train.batch_size, settings.used_value("pretrain.batch_size") or 0)
     activations = rows * settings.maxlen * per_token
     # Each weight also has a gradient, two moments, and copies for the checkpoint.
-    return WORKER_BYTES + 4 * (10 * weights + activations)
+    return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * (10 * weights + activations)
 
 
 def default_workers(settings: Iterable[Settings], threads: int) -> int:

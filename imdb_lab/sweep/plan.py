@@ -22,6 +22,7 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
 
+SPLIT_KEYS = ("data.validation", "data.fold", "data.train_size", "data.test_size")
 SIZE_KEYS = ("model.embed_dim", "data.maxlen", "model.num_heads", "train.batch_size")
 
 
@@ -90,12 +91,12 @@ class Planner:
     def job(self, variant: Variant, seed: int) -> Job:
         settings = variant.settings
         data = self.sources.open(settings.data.source)
-        key = (data, settings.data.validation, settings.data.train_size, settings.data.test_size)
+        key = (data, *map(settings.used_value, SPLIT_KEYS))
         if key not in self._sizes:
             try:
                 selections = split(CachedCorpus(data), settings)
             except SplitError as error:
-                if not self.experiment.quick or error.key == "data.validation":
+                if not self.experiment.quick or not error.key.endswith("_size"):
                     raise LabError(f"{self.experiment.places[error.key]}: {error}") from None
                 # The data is already smaller than a quick run's subset.
                 whole = Settings.from_flat(settings.flat() | {error.key: None})

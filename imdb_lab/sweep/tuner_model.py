@@ -71,8 +71,10 @@ class LabHyperModel(keras_tuner.HyperModel):
             raise keras_tuner.errors.FailedTrialError(conflict.message)
         if spec.settings.is_linear:
             raise keras_tuner.errors.FailedTrialError("tfidf and nbsvm are not Keras models.")
-        if spec.settings.is_pretrained:
-            raise keras_tuner.errors.FailedTrialError("Pretraining needs `imdb-lab sweep`.")
+        if spec.settings.is_pretrained or spec.settings.used_value("model.evidence"):
+            raise keras_tuner.errors.FailedTrialError(
+                "Pretraining and model.evidence need `imdb-lab sweep`."
+            )
         with seeded(spec):
             model = build_classifier(spec.settings, len(spec.data.classes))
         optimizer = build_optimizer(spec.settings.train, model)

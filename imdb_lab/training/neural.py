@@ -17,9 +17,10 @@ from imdb_lab.files import atomic
 from imdb_lab.models.classifier import build_classifier, logits_model
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
+from imdb_lab.training.evidence import Evidence
 from imdb_lab.training.loop import best_by_validation, fit, last
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
-from imdb_lab.training.steps import Steps, build_steps, read_values, write_values
+from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
 from imdb_lab.training.transfer import start_from
 
 KEPT_STEPS = 4
@@ -32,17 +33,15 @@ class Classification:
 
     section = "train"
 
-    def __init__(self, dataset: Dataset, steps: Steps, spec: RunSpec) -> None:
-        self.dataset, self.steps, self.settings, self.seed = (
-            dataset,
-            steps,
-            spec.settings,
-            spec.seed,
-        )
+    def __init__(
+        self, dataset: Dataset, steps: Steps, spec: RunSpec, evidence: Evidence | None
+    ) -> None:
+        self.dataset, self.steps, self.evidence = dataset, steps, evidence
+        self.settings, self.seed = spec.settings, spec.seed
         self.steps_per_epoch = math.ceil(len(dataset.train.labels) / spec.settings.train.batch_size)
         self._epoch, self._batches = -1, list[np.ndarray]()
 
-    def batch(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+    def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
         epoch, index = divmod(step, self.steps_per_epoch)
         train, masked = self.settings.train, self.settings.model.mask_padding
         if epoch != self._epoch:
@@ -55,11 +54,16 @@ class Classification:
         rows = self._batches[index]
         ids = self.dataset.train.ids[rows]
         ids = trimmed(ids, self.steps.width_multiple) if masked else ids
-        return ids, self.dataset.train.labels[rows]
+        return self._inputs(ids, rows), self.dataset.train.labels[rows]
+
+    def _inputs(self, ids: np.ndarray, training_rows: np.ndarray | None = None) -> Inputs:
+        if self.evidence is None:
+            return ids
+        return {"ids": ids, "evidence": self.evidence.look_up(ids, training_rows)}
 
     def probabilities(self, ids: np.ndarray) -> np.ndarray:
         def predict(batch: np.ndarray) -> np.ndarray:
-            return softmax(self.steps.logits(batch).astype("float64"), axis=-1)
+            return softmax(self.steps.logits(self._inputs(batch)).astype("float64"), axis=-1)
 
         return predict_in_batches(predict, ids, self.settings)
 
@@ -71,22 +75,28 @@ class Classification:
 def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     settings = spec.settings
     dataset = load_dataset(CachedCorpus(spec.data), settings)
+    started, evidence, num_classes = time.perf_counter(), None, len(spec.data.classes)
     with seeded(spec):
-        classifier = build_classifier(settings, len(spec.data.classes))
+        classifier = trainee = build_classifier(settings, num_classes, evidence_as_input=True)
+        if settings.used_value("model.evidence"):
+            classifier = build_classifier(settings, num_classes)
+            evidence = Evidence(classifier.get_layer("evidence_table"), dataset.train)
     if settings.is_pretrained:
-        start_from(folder.path / START, classifier, settings.pretrain.freeze)
-    steps = _steps_for(logits_model(classifier), spec)
-    task = Classification(dataset, steps, spec)
+        start_from(folder.path / START, trainee, settings.pretrain.freeze)
+    preparing = time.perf_counter() - started
+    steps = _steps_for(logits_model(trainee), spec)
+    task = Classification(dataset, steps, spec, evidence)
     choose = last if settings.validates_on_test else best_by_validation
     fitted = fit(steps, task, settings.train, folder, choose)
 
     started = time.perf_counter()
     probabilities = task.probabilities(dataset.test.ids)
-    classifier.set_weights(steps.model.get_weights())
+    for layer in (layer for layer in steps.model.layers if layer.weights):
+        classifier.get_layer(layer.name).set_weights(layer.get_weights())
     with atomic(folder.path / MODEL) as partial:
         classifier.save(partial)
     dataset.vocabulary.save(folder.path / VOCABULARY)
-    seconds = fitted.total_seconds + time.perf_counter() - started
+    seconds = preparing + fitted.total_seconds + time.perf_counter() - started
     return Trained(classifier.count_params(), fitted.history, fitted.chosen, probabilities, seconds)
 
 

@@ -12,7 +12,7 @@ from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.training.optimizers import build_optimizer
 
-Inputs = np.ndarray | dict[str, np.ndarray]  # token ids, or a language model's several arrays
+Inputs = np.ndarray | dict[str, np.ndarray]  # token ids, alone or with other arrays
 
 
 class Steps:
@@ -77,9 +77,11 @@ class TensorFlowSteps(Steps):
         if name not in self._graphs:
             import tensorflow as tf
 
-            signature = keras.tree.map_structure(
-                lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), arguments
-            )
+            def any_size(array: np.ndarray) -> Any:
+                """Batch and length may vary; features may not."""
+                return tf.TensorSpec((None, None, *array.shape[2:])[: array.ndim], array.dtype)
+
+            signature = keras.tree.map_structure(any_size, arguments)
             function = tf.function(self._functions[name], signature, autograph=False)
             self._graphs[name] = function.get_concrete_function()
         return self._graphs[name]

@@ -28,6 +28,19 @@ def attention(layer: Any, askers: Tensor, x: Tensor, padding_mask: Tensor | None
     return (_folded if foldable else _head_by_head)(layer, askers, x, key_bias, pair_bias)
 
 
+def attention_in_windows(layer: Any, x: Tensor, padding_mask: Tensor | None) -> Tensor:
+    """Each window becomes a row of the batch, so the cost grows with length, not its square.
+
+    Rotary positions restart in each row, which changes nothing: only distances count.
+    """
+    batch, length, width = ops.shape(x)[0], ops.shape(x)[1], x.shape[-1]
+    real = ops.ones_like(x[:, :, 0]) if padding_mask is None else ops.cast(padding_mask, x.dtype)
+    missing = -length % layer.window
+    rows = ops.reshape(ops.pad(x, [[0, 0], [0, missing], [0, 0]]), (-1, layer.window, width))
+    real = ops.reshape(ops.pad(real, [[0, 0], [0, missing]]), (-1, layer.window))
+    return ops.reshape(attention(layer, rows, rows, real), (batch, -1, width))[:, :length]
+
+
 def _folded(layer: Any, askers: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor) -> Tensor:
     """Multiplies W_q by W_k^T and W_v by W_o first, so all heads share x as keys and values.
 
