@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from uuid import uuid4
 from imdb_lab.errors import LabError
 
 PARTIAL_PREFIX = ".partial-"
+DAMAGED_RUN = "damaged, or not this run's. Delete the run's folder and run the sweep again."
 
 
 @contextmanager
@@ -25,6 +27,10 @@ def atomic(path: Path) -> Iterator[Path]:
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.filename in (None, partial, str(partial)):
+            error.filename = str(path)  # the scratch name means nothing to the user
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -45,18 +51,33 @@ def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
         np.savez(partial, **arrays)
 
 
+def read_arrays(path: Path) -> dict[str, Any]:
+    """NumPy refuses pickled arrays, so nothing in the file can run."""
+    import numpy as np
+
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (ValueError, EOFError, TypeError, zipfile.BadZipFile):
+        raise LabError(f"{path}: {DAMAGED_RUN}") from None
+
+
 def copy(source: Path, target: Path) -> None:
     with atomic(target) as partial:
         shutil.copyfile(source, partial)
 
 
-def decode(content: bytes, source: str | Path) -> str:
-    """A file that a person wrote, as text with plain line ends."""
+def decode(
+    content: bytes, source: str | Path, encoding: str = "utf-8", fix: str = "Save it as UTF-8."
+) -> str:
+    """A file that a person wrote, as text with plain line ends and no byte-order mark."""
     try:
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise LabError(f"{source}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
+        return io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
+    except LookupError:
+        raise LabError(f"{source}: there is no encoding '{encoding}'. {fix}") from None
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise LabError(f"{source}:{line}: this is not {encoding.upper()} text. {fix}") from None
 
 
 def write_json(path: Path, version: int, content: dict[str, Any]) -> None:

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.experiment import Experiment
+from imdb_lab.config.paths import absolute_paths, relative_paths
 from imdb_lab.config.variants import Variant
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.report.notes import read_discussion
 from imdb_lab.store.experiments import find_experiment, write_experiment
-from imdb_lab.store.records import ExperimentRecord
+from imdb_lab.store.records import ExperimentRecord, stored_settings
 from imdb_lab.store.runs import RunStore
 from imdb_lab.sweep import cost
 from imdb_lab.sweep.executor import Executor
@@ -64,13 +65,16 @@ class Sweep:
         self.planner = Planner(experiment, Sources(options.data, options.offline, self.display.say))
         self.jobs = self.planner.jobs(experiment.variants)
         self.command = self.planner.command(config, overrides, self.folder)
-        self.record = self.planner.record(experiment.variants, experiment.baseline, self.command)
+        self.record = self._record(experiment.variants, experiment.baseline)
         self._earlier = find_experiment(self.folder)
         if self._earlier and self._earlier.search and self._earlier.describes_the_same(self.record):
             # The search's trials and finalists stand until a replay has something newer.
             self.record = self._earlier
             self.jobs = self.planner.jobs(
-                [Variant(v.label, v.parsed_settings()) for v in self.record.variants]
+                [
+                    Variant(v.label, stored_settings(absolute_paths(v.settings, self.folder)))
+                    for v in self.record.variants
+                ]
             )
         self.workers = options.workers or cost.default_workers(
             experiment.largest_settings(), options.threads
@@ -79,6 +83,11 @@ class Sweep:
         self._refreshes = [
             Refresh(write, self.display.say_once) for write in (self._write_tables, self._publish)
         ]
+
+    def _record(self, variants: list[Variant], baseline: str) -> ExperimentRecord:
+        """With paths from the results folder, so that both can move and no home folder shows."""
+        record = self.planner.record(variants, baseline, self.command)
+        return ExperimentRecord(**relative_paths(record.model_dump(), self.folder))
 
     def preview(self) -> Preview:
         runs = [
@@ -156,7 +165,7 @@ class Sweep:
         searcher.run(on_tick)
         finalists = searcher.finalists()
         self.jobs = self.planner.jobs(finalists)
-        record = self.planner.record(finalists, DEFAULT_LABEL, self.command)
+        record = self._record(finalists, DEFAULT_LABEL)
         self._save(record.model_copy(update={"search": searcher.record(True)}))
         self.display.say("Training the finalists and the default again, on fresh seeds.")
 

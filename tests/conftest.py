@@ -1,6 +1,10 @@
 import os
+import signal
+import subprocess
 from concurrent.futures import Future
+from contextlib import suppress
 
+import psutil
 import pytest
 from helpers import write_corpus_folder
 from hypothesis import settings
@@ -62,3 +66,21 @@ def cli(monkeypatch, capsys):
         return (stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def start():
+    started = []
+    # A shell's background job ignores Ctrl-C, and would pass that on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def start(*command, **options):
+        options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
+        started.append(psutil.Popen([*map(str, command)], text=True, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+        process.wait()

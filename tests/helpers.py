@@ -2,9 +2,11 @@
 
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.config.experiment import load_experiment
@@ -57,8 +59,8 @@ def tiny_config(values=None, **top):
 
 
 def tiny_spec(values=None, seed=0):
-    settings = tiny_settings(values)
-    return RunSpec(settings, seed, Sources().open(settings.data.source))
+    settings, sources = tiny_settings(values), Sources()
+    return RunSpec(settings, seed, sources.open_for(settings), sources.pretraining_data(settings))
 
 
 def trained_folder(out, values=None, seed=0):
@@ -66,13 +68,31 @@ def trained_folder(out, values=None, seed=0):
 
     spec = tiny_spec(values, seed)
     folder = RunStore(out).folder(spec.run_id)
+    if spec.pretraining:
+        folder.adopt_pretrained(pretrained_folder(out, values))
     train_run(spec, folder)
+    return folder
+
+
+def pretrained_folder(out, values):
+    from imdb_lab.training.run import train_run
+
+    spec = tiny_spec(values).pretraining
+    folder = RunStore(out).folder(spec.run_id)
+    if not folder.is_done():
+        train_run(spec, folder)
     return folder
 
 
 def curves_of(record):
     """A run's numbers, without its clock."""
     return [point.model_dump(exclude={"seconds"}) for point in record.history]
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def wait_until(condition, seconds=120):

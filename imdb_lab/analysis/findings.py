@@ -8,10 +8,11 @@ from imdb_lab.analysis.results import BASELINE, ONE_SEED, Results, VariantResult
 from imdb_lab.analysis.statistics import BETTER, UNDETECTED, WORSE
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.config.variants import label_of
+from imdb_lab.data.census import Census
 
 OVERFIT_RISE = 1.05  # validation loss this far above its lowest, while training loss falls
 SIZE_RATIO = 1.005
-CHANCE_MARGIN = 0.03
+CHANCE_SHARE = 0.06  # of the way from guessing to 100%
 MOST_NAMED = 6
 
 
@@ -136,6 +137,29 @@ def _about_data(results: Results) -> list[str]:
             "Validation used the test set. Such runs are scored at their last step, and no winner "
             "is named."
         )
+    for variant in results.variants:
+        sentences += _about_census(variant.record.census)
+    return list(dict.fromkeys(sentences))
+
+
+def _about_census(census: Census) -> list[str]:
+    sentences = []
+    if census.majority:
+        sentences.append(
+            "The classes are unbalanced: always answering the commonest one scores "
+            f"{census.majority:.2%} on the test set. Macro F1 weighs every class alike."
+        )
+    for part, count in census.repeated.items():
+        sentences.append(
+            f"Texts that stand in both {part}: {count:,}. They can make scores read too high; "
+            "remove the copies, or keep them together with data.group_column."
+        )
+    if census.shared_groups:
+        sentences.append(
+            f"Test texts whose group also stands in the training data: {census.shared_groups:,}."
+        )
+    if census.wordless:
+        sentences.append(f"Texts without any word: {census.wordless:,}. They were kept.")
     return sentences
 
 
@@ -168,6 +192,12 @@ def _about_runs(results: Results) -> list[str]:
     return sentences
 
 
+def _chance(variant: VariantResult) -> float:
+    """An accuracy that guessing may reach."""
+    guess = variant.record.census.majority or 1 / len(variant.record.data.classes)
+    return guess + CHANCE_SHARE * (1 - guess)
+
+
 def _about_models(results: Results) -> list[str]:
     sentences = []
     sizes = [variant.mean("params") for variant in results.finished]
@@ -189,8 +219,7 @@ def _about_models(results: Results) -> list[str]:
     guessing = [
         variant.label
         for variant in results.finished
-        if variant.mean_curve("accuracy").max()
-        < 1 / len(variant.record.data.classes) + CHANCE_MARGIN
+        if variant.mean_curve("accuracy").max() < _chance(variant)
     ]
     if guessing:
         sentences.append(

@@ -7,10 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from imdb_lab.analysis.statistics import Verdict, difference, judge, mean_interval
+from imdb_lab.analysis.statistics import Verdict, difference, judge, macro_f1, mean_interval
+from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.experiments import read_experiment
+from imdb_lab.store.identity import FINGERPRINTED
 from imdb_lab.store.records import (
     ExperimentRecord,
     Point,
@@ -85,6 +87,13 @@ class VariantResult:
     def mean_curve(self, measure: str) -> np.ndarray:
         return np.asarray(np.nanmean(self.curve(measure), axis=0))
 
+    @cached_property
+    def macro_f1(self) -> dict[int, float]:
+        """On the test set, by seed."""
+        return {
+            run.seed: macro_f1(*self.store.folder(run.run_id).predictions()) for run in self.done
+        }
+
     def correct(self) -> np.ndarray:
         """(seeds, test reviews), true where the prediction is right."""
         stored = (self.store.folder(run.run_id).predictions() for run in self.done)
@@ -136,6 +145,10 @@ class Results:
     @property
     def validates_on_test(self) -> bool:
         return any(variant.settings.validates_on_test for variant in self.variants)
+
+    @property
+    def is_unbalanced(self) -> bool:
+        return any(variant.record.census.majority for variant in self.variants)
 
     @property
     def has_pretraining(self) -> bool:
@@ -246,7 +259,8 @@ def _merged(first: VariantResult, second: VariantResult) -> VariantResult:
 
 
 def _same_model(variant: VariantResult) -> object:
-    return tuple(item for item in variant.settings.changed().items() if item[0] != "data.source")
+    changed = without_folders(variant.settings.changed()).items()
+    return tuple(item for item in changed if item[0] not in FINGERPRINTED or "pretrain" in item[0])
 
 
 def _test_data(results: Results, variant: VariantResult) -> str:

@@ -1,11 +1,12 @@
 """The result tables, as DataFrames and as CSV."""
 
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
 from imdb_lab.analysis.results import Results, VariantResult
-from imdb_lab.config.schema import without_folders
+from imdb_lab.config.paths import without_folders
 from imdb_lab.config.values import show
 from imdb_lab.store.records import Point, PretrainingScores, Scores
 
@@ -23,6 +24,18 @@ def _cell(value: Any) -> Any:
     return show(value) if value is None else value
 
 
+def _against_imbalance(
+    results: Results, variant: VariantResult, seeds: list[int]
+) -> dict[str, float | None]:
+    if not results.is_unbalanced:
+        return {}
+    scores = [variant.macro_f1[seed] for seed in seeds if seed in variant.macro_f1]
+    return {
+        "test_macro_f1": fmean(scores) if scores else None,
+        "majority_accuracy": variant.record.census.majority,
+    }
+
+
 def runs_table(results: Results) -> pd.DataFrame:
     rows = [
         {
@@ -35,6 +48,7 @@ def runs_table(results: Results) -> pd.DataFrame:
                 if run and run.scores
                 else dict.fromkeys(Scores.model_fields)
             ),
+            **_against_imbalance(results, variant, [seed]),
             "pretrain_seconds": variant.pretrain_seconds,
             "error": run.error if run else "",
             "data": results.data_name([variant]),
@@ -72,6 +86,7 @@ def summary_table(results: Results) -> pd.DataFrame:
         rows.append(
             row
             | {
+                **_against_imbalance(results, variant, list(variant.runs)),
                 "pretrain_seconds": variant.pretrain_seconds,
                 "best_epoch_mean": variant.mean("best_epoch"),
                 "difference": verdict.difference,

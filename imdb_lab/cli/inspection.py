@@ -23,18 +23,24 @@ def predict(
         Argument(metavar="[TEXT]...", help="Each in quotes. Default: stdin's lines."),
     ] = None,
     file: Annotated[
-        Path | None, Option(metavar="F", help="A file with one text on each line.")
+        Path | None,
+        Option(metavar="F", help="A text on each line, or a CSV, TSV or JSON Lines table."),
     ] = None,
+    column: Annotated[
+        str | None, Option(metavar="NAME", help="The table's text column, if its name is unusual.")
+    ] = None,
+    encoding: Annotated[str, Option(metavar="NAME", help="Of the file or stdin.")] = "utf-8",
     as_json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
 ) -> None:
     """Classify raw text with a trained run."""
+    from imdb_lab.data.text_files import ENCODING_FIX, lines_of, read_texts
     from imdb_lab.explain.trained_run import load_run
 
     trained, texts = load_run(run), list(texts or [])
     if file:
-        texts += _lines(file.read_bytes(), str(file))
+        texts += read_texts(file, encoding, column, also=trained.settings.data.text_column)
     elif not texts and not sys.stdin.isatty():
-        texts = _lines(sys.stdin.buffer.read(), "stdin")
+        texts = lines_of(decode(sys.stdin.buffer.read(), "stdin", encoding, ENCODING_FIX))
     if not texts:
         raise LabError("No text to classify. Give it in quotes, with --file, or on stdin.")
     predictions = trained.predict(texts)
@@ -44,15 +50,12 @@ def predict(
     if as_json:
         print(json.dumps([prediction.as_json() for prediction in predictions], indent=1))
         return
+    width = max(map(len, trained.classes))
     for prediction in predictions:
         text = "".join(c if c.isprintable() else " " for c in prediction.text[:61])
         confidence = prediction.probabilities[prediction.label]
-        print(f"{prediction.label}  {confidence:6.1%}  {text[:60]}{'…' if len(text) > 60 else ''}")
-
-
-def _lines(content: bytes, source: str) -> list[str]:
-    # Not splitlines(): some IMDB reviews hold characters that it takes for line ends.
-    return [line.strip() for line in decode(content, source).split("\n") if line.strip()]
+        text = text[:60] + "…" * (len(text) > 60)
+        print(f"{prediction.label:{width}}  {confidence:6.1%}  {text}")
 
 
 def explain(

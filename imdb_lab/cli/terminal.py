@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from imdb_lab.analysis.results import Results
 
 NARROW = 115  # columns
-SPARED_WHEN_NARROW = ("Runs", "Parameters", "Epoch")
+SPARED_WHEN_NARROW = ("Runs", "Parameters", "Epoch", "Majority")
 
 
 def console() -> Console:

@@ -70,13 +70,18 @@ def _merge(document: Document, root: Located, folder: Path, chain: tuple[Path, .
             document.top[key] = value
 
 
+def as_sequence(overrides: Sequence[str]) -> Sequence[str]:
+    """A bare "key=value" is one override, not a sequence of letters."""
+    return [overrides] if isinstance(overrides, str) else overrides
+
+
 def _parse_overrides(overrides: Overrides) -> list[tuple[str, Located]]:
     if isinstance(overrides, Mapping):
         return [
             (key, from_python(value, f"overrides[{key!r}]")) for key, value in overrides.items()
         ]
     parsed = []
-    for text in [overrides] if isinstance(overrides, str) else overrides:
+    for text in as_sequence(overrides):
         key, equals, value = text.partition("=")
         if not equals:
             raise LabError(f"--set {text}: write KEY=VALUE, such as --set train.epochs=3.")

@@ -17,6 +17,7 @@ from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.errors import did_you_mean
 
 RESERVED_NAMES = ("reference", "_runs")
+WINDOWS_DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 MAX_SEED = 2**31 - 1
 
 
@@ -133,7 +134,7 @@ def _places(document: Document, cells: list[expand.Cell]) -> dict[str, str]:
 
 def _name(written: Located) -> str:
     name = str(written.plain()).strip()
-    if name.lower() in RESERVED_NAMES:
+    if name.lower() in RESERVED_NAMES or re.fullmatch(WINDOWS_DEVICES, name.lower()):
         written.fail(f"the name '{name}' is reserved. Give the experiment another `name`.")
     if not re.fullmatch(r'[^.\\/:*?"<>|\x00-\x1f][^\\/:*?"<>|\x00-\x1f]{0,99}(?<!\.)', name):
         written.fail(

@@ -3,7 +3,6 @@
 A released default never changes, because run ids leave out the settings that are at their default.
 """
 
-from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
@@ -16,6 +15,7 @@ LINEAR = ("tfidf", "nbsvm")
 NEURAL = ("transformer", "mlp", *RECURRENT)
 KINDS = (*NEURAL, *LINEAR)
 
+BUILT_IN_SOURCES = ("imdb", "imdb-offline", "toy")
 WORD_OBJECTIVES = ("skipgram", "cbow")
 PASSAGE_OBJECTIVES = ("masked", "causal", "denoise")
 SHORTEST_PASSAGE = 4
@@ -23,8 +23,8 @@ SHORTEST_PASSAGE = 4
 TOY_LONGEST = 200
 TOY_VOCAB_SIZE = 7  # four special ids, then a, b and c
 
-# In a file, a path is relative to that file. `config/values.py` makes it absolute.
-FilePath = Annotated[str, Field(min_length=1)]
+# In a file, a path is relative to that file. `config/paths.py` makes it absolute.
+FilePath = Annotated[str, Field(min_length=1, json_schema_extra={"format": "path"})]
 
 
 def setting(
@@ -44,8 +44,14 @@ def block_setting(default: Any, description: str, **limits: Any) -> Any:
     return setting(default, description, ("transformer",), needs="blocks", **limits)
 
 
+def own_setting(default: Any, description: str) -> Any:
+    return setting(default, description, KINDS, needs="own data")
+
+
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     @field_validator("*", mode="before")
     @classmethod
@@ -54,7 +60,19 @@ class Section(BaseModel):
 
 
 class DataSettings(Section):
-    source: Literal["imdb", "imdb-offline", "toy"] = setting("imdb", "The data set.", KINDS)
+    source: Literal["imdb", "imdb-offline", "toy"] | FilePath = setting(
+        "imdb", "The data set, or your own CSV, TSV or JSON Lines file or folder of classes.", KINDS
+    )
+    test_source: FilePath | None = own_setting(None, "A separate test set, in any such form.")
+    test_share: float = setting(
+        0.2, "Share of your data set aside for testing.", KINDS, needs="one file", gt=0, le=0.9
+    )
+    text_column: str | None = own_setting(None, "The texts' column, if its name is unusual.")
+    label_column: str | None = own_setting(None, "The labels' column, if its name is unusual.")
+    group_column: str | None = own_setting(
+        None, "Rows with the same value here, such as a product, stay on one side of a split."
+    )
+    encoding: str = own_setting("utf-8", "How your files were saved, such as cp1252 or utf-16.")
     vocab_size: int = setting(
         20_000, "Token ids in all; rarer words become unknown.", needs="text", ge=5, le=2_000_000
     )
@@ -271,6 +289,10 @@ class Settings(BaseModel):
         return self.data.source == "toy"
 
     @property
+    def has_own_data(self) -> bool:
+        return self.data.source not in BUILT_IN_SOURCES
+
+    @property
     def validates_on_test(self) -> bool:
         return self.data.validation == "test" and not self.is_toy
 
@@ -286,6 +308,11 @@ class Settings(BaseModel):
 # For each `needs`: whether it holds, and what to say when it doesn't.
 CONDITIONS: dict[str, tuple[Any, str]] = {
     "text": (lambda s: not s.is_toy, "data.source is toy"),
+    "own data": (lambda s: s.has_own_data, "data.source is not a path"),
+    "one file": (
+        lambda s: s.has_own_data and not s.data.test_source,
+        "data.source is not a path or data.test_source is set",
+    ),
     "held out": (
         lambda s: not s.is_toy and not s.validates_on_test,
         "data.validation is test or data.source is toy",
@@ -306,15 +333,6 @@ FIELDS: dict[str, FieldInfo] = {
     for section, model in SECTIONS.items()
     for name, field in model.model_fields.items()
 }
-
-
-def is_path(key: str, value: Any) -> bool:
-    return key == "pretrain.vectors" and value is not None
-
-
-def without_folders(values: dict[str, Any]) -> dict[str, Any]:
-    """Files by their name alone, for labels and for records that get passed around."""
-    return {k: PurePath(v).name if is_path(k, v) else v for k, v in values.items()}
 
 
 def nest(values: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -1,12 +1,12 @@
 """Checking one written key or value against the schema, and describing what it allows."""
 
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from imdb_lab.config.located import Blank, Located
-from imdb_lab.config.schema import FIELDS, SECTIONS, is_path
+from imdb_lab.config.paths import find_path, is_path
+from imdb_lab.config.schema import FIELDS, SECTIONS
 from imdb_lab.errors import did_you_mean
 
 BOUNDS = {
@@ -75,7 +75,7 @@ def checked_setting(key: str, written: Located) -> Located:
     section, name = key.split(".")
     value = checked_field(SECTIONS[section], name, written, key)
     if is_path(key, value):
-        value = (written.folder / Path(value).expanduser()).resolve().as_posix()
+        value = find_path(key, value, written)
     return Located(value, written.where)
 
 
@@ -103,6 +103,8 @@ def describe(schema: dict[str, Any]) -> str:
         return ", or ".join(describe(option) for option in schema["anyOf"])
     if words := _words(schema):
         return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    if schema.get("format") == "path":
+        return "a path"
     bounds = [f"{word} {schema[bound]:,}" for bound, word in BOUNDS.items() if bound in schema]
     return (
         " ".join([TYPE_NAMES[schema["type"]], " and ".join(bounds)]).replace("and up", "up").strip()

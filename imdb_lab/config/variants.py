@@ -8,7 +8,8 @@ from typing import Any
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import Document
 from imdb_lab.config.located import Blank, Located
-from imdb_lab.config.schema import FIELDS, Settings, without_folders
+from imdb_lab.config.paths import without_folders
+from imdb_lab.config.schema import FIELDS, Settings
 from imdb_lab.config.values import checked_setting, dotted, show
 
 MAX_RUNS = 2000

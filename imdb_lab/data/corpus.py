@@ -37,7 +37,7 @@ class Corpus:
 
     def info(self) -> CorpusInfo:
         """The fingerprint covers content alone, so an archive and its folder are the same data."""
-        digest = hashlib.sha256(json.dumps(self.classes).encode())
+        digest = hashlib.sha256(json.dumps([name.casefold() for name in self.classes]).encode())
         for name, part in sorted(self.parts.items()):
             content = [name, part.texts, part.labels.tolist(), part.groups.tolist()]
             digest.update(json.dumps(content).encode())

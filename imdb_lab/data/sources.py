@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from imdb_lab.data.cache import (
 )
 from imdb_lab.data.corpus import Corpus, CorpusInfo
 from imdb_lab.data.offline import offline_file, read_offline
+from imdb_lab.data.own import READING_SETTINGS, read_own
 from imdb_lab.data.stanford import corpus_root, read_stanford, read_unlabelled
 from imdb_lab.data.vector_files import check_width, read_vectors
 from imdb_lab.errors import LabError
@@ -52,15 +54,26 @@ class Sources:
             self._opened[source] = self._open(source)
         return self._opened[source]
 
+    def open_for(self, settings: Settings) -> CorpusInfo:
+        """`open` for any source, the user's own files included."""
+        data = settings.data
+        if not settings.has_own_data:
+            return self.open(data.source)
+        reading = repr([getattr(data, name) for name in READING_SETTINGS])
+        if reading not in self._opened:
+            paths = [Path(path) for path in (data.source, data.test_source) if path]
+            self._opened[reading] = self._cached(paths, lambda: read_own(data, self.say), reading)
+        return self._opened[reading]
+
     def _open(self, source: str) -> CorpusInfo:
         if source == "toy":
-            return self._cached(Path(toy.__file__), lambda path: toy.make_toy())
+            return self._cached([Path(toy.__file__)], toy.make_toy)
         if source == "imdb":
             if path := self.stanford_path():
-                return self._cached(path, read_stanford)
+                return self._cached([path], partial(read_stanford, path))
             why = "downloads are off" if self.offline else "Stanford's server can't be reached"
             self.say(OFFLINE_NOTICE.format(why=why))
-        return self._cached(offline_file(), read_offline)
+        return self._cached([offline_file()], partial(read_offline, offline_file()))
 
     def stanford_path(self) -> Path | None:
         if self.data:
@@ -80,7 +93,7 @@ class Sources:
         """Caches what pretraining reads beside the corpus, and returns its fingerprint, if any."""
         if not settings.is_pretrained:
             return ""
-        corpus, file = self.open(settings.data.source), settings.used_value("pretrain.vectors")
+        corpus, file = self.open_for(settings), settings.used_value("pretrain.vectors")
         if (file, corpus) not in self._beside:
             self._beside[file, corpus] = (
                 self._vectors(Path(file), corpus) if file else self._unlabelled(corpus)
@@ -94,9 +107,8 @@ class Sources:
             self.say(f"Reading {path.name} (once).")
             return {"fingerprint": write_vectors(*read_vectors(path, CachedCorpus(corpus).words()))}
 
-        if not path.is_file():
-            raise LabError(f"{path}: no such file. pretrain.vectors is relative to its YAML file.")
-        return str(_remembered(f"vectors-{corpus.fingerprint}", path, build)["fingerprint"])
+        signature = _signature([path], corpus.fingerprint)
+        return str(_remembered("vectors", signature, build)["fingerprint"])
 
     def _unlabelled(self, corpus: CorpusInfo) -> str:
         def build() -> dict[str, Any]:
@@ -107,24 +119,24 @@ class Sources:
         fingerprint = ""
         if corpus.source == "imdb" and (stanford := self.stanford_path()):
             path = stanford
-            fingerprint = _remembered("unlabelled", path, build)["fingerprint"]
+            fingerprint = _remembered("unlabelled", _signature([path]), build)["fingerprint"]
         if not fingerprint:
             self.say(
                 f"{corpus.title} has no unlabelled texts: pretraining reads its training part."
             )
         return fingerprint
 
-    def _cached(self, path: Path, read: Callable[[Path], Corpus]) -> CorpusInfo:
+    def _cached(self, paths: list[Path], read: Callable[[], Corpus], how: str = "") -> CorpusInfo:
         def build() -> dict[str, Any]:
             self.say("Reading and tokenizing the data (once).")
-            return write_corpus(read(path)).model_dump()
+            return write_corpus(read()).model_dump()
 
-        return CorpusInfo(**_remembered("source", path, build))
+        return CorpusInfo(**_remembered("source", _signature(paths, how), build))
 
 
-def _remembered(kind: str, path: Path, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """What `build` said when it last cached `path`, unless that or its cached form has changed."""
-    entry = cache_folder() / f"{kind}-v{CACHE_FORMAT}-{_signature(path)}.json"
+def _remembered(kind: str, signature: str, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """What `build` said for this signature before, unless what it cached is gone or damaged."""
+    entry = cache_folder() / f"{kind}-v{CACHE_FORMAT}-{signature}.json"
     known = read_json(entry, CACHE_FORMAT)
     if known is None or (known["fingerprint"] and not is_whole(corpus_path(known["fingerprint"]))):
         known = build()
@@ -132,10 +144,10 @@ def _remembered(kind: str, path: Path, build: Callable[[], dict[str, Any]]) -> d
     return known
 
 
-def _signature(path: Path) -> str:
-    """Changes when any file of the source does, without reading the files."""
-    digest = hashlib.sha256()
-    for name in _file_names(path.resolve()):
+def _signature(paths: list[Path], how: str = "") -> str:
+    """Changes when any file of the source does, or `how` it is read, without reading the files."""
+    digest = hashlib.sha256(how.encode(errors="backslashreplace"))
+    for name in (name for path in paths for name in _file_names(path.resolve())):
         status = os.stat(name)  # noqa: PTH116 (Path objects for 100,000 files would take a second)
         digest.update(repr((name, status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:16]
@@ -144,5 +156,5 @@ def _signature(path: Path) -> str:
 def _file_names(path: Path) -> list[str]:
     if path.is_file():
         return [str(path)]
-    walks = (os.walk(path / part) for part in ("train", "test"))
+    walks = (os.walk(folder) for folder in path.iterdir())
     return sorted(f"{top}/{name}" for walk in walks for top, _, names in walk for name in names)

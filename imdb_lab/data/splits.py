@@ -67,8 +67,8 @@ def hold_out_groups(
     if len(np.unique(labels[~held_out])) < votes.shape[1]:
         raise SplitError(
             "data.validation",
-            f"holding out validation leaves a class with nothing to train on: the data has only "
-            f"{len(labels):,} training rows in {len(names):,} groups. Use more data.",
+            f"holding out {share:.0%} leaves a class with nothing to train on: there are only "
+            f"{len(labels):,} rows in {len(names):,} groups to divide. Use more data.",
         )
     return held_out
 

@@ -13,6 +13,7 @@ from imdb_lab.data import toy
 from imdb_lab.data.batches import predict_in_batches
 from imdb_lab.data.tokenizer import FIRST_WORD, UNKNOWN, Layout, Vocabulary, tokenize
 from imdb_lab.errors import LabError
+from imdb_lab.files import DAMAGED_RUN
 from imdb_lab.quiet import import_keras
 from imdb_lab.store.runs import MODEL, VOCABULARY
 
@@ -63,10 +64,7 @@ def load_weights(model: Any, folder: Path) -> None:
     try:
         model.load_weights(folder / MODEL)
     except (ValueError, KeyError, OSError, zipfile.BadZipFile):
-        raise LabError(
-            f"{folder / MODEL}: damaged, or not this run's model. Delete the run's folder and "
-            "run the sweep again."
-        ) from None
+        raise LabError(f"{folder / MODEL}: {DAMAGED_RUN}") from None
 
 
 class NeuralReader:

@@ -6,7 +6,9 @@ import numpy as np
 
 from imdb_lab.analysis.findings import caveats, findings
 from imdb_lab.analysis.results import Results
-from imdb_lab.config.schema import FIELDS, without_folders
+from imdb_lab.analysis.statistics import confusion
+from imdb_lab.config.paths import without_folders
+from imdb_lab.config.schema import FIELDS
 from imdb_lab.config.values import show
 from imdb_lab.report.blocks import (
     Block,
@@ -29,6 +31,7 @@ CITATION = (
     "Potts: “Learning Word Vectors for Sentiment Analysis”, ACL 2011."
 )
 MISTAKES_SHOWN = 3
+MOST_COLUMNS = 6
 ALWAYS_SHOWN = (
     *("data.vocab_size", "data.maxlen", "model.kind", "model.embed_dim", "model.num_blocks"),
     *("model.num_heads", "model.ff_dim", "model.positional", "model.pooling", "model.dropout"),
@@ -118,8 +121,14 @@ def _set_up(results: Results) -> list[Block]:
 def confusion_table(
     probabilities: np.ndarray, labels: np.ndarray, classes: tuple[str, ...]
 ) -> Table:
-    counts = np.zeros((len(classes), len(classes)), dtype=int)
-    np.add.at(counts, (labels, probabilities.argmax(axis=1)), 1)
+    counts = confusion(probabilities, labels)
+    if len(classes) > MOST_COLUMNS:
+        wrong = counts - np.diag(counts.diagonal())
+        rows = [
+            [name, f"{row.sum():,}", f"{row[i]:,}", classes[bad.argmax()] if bad.any() else "–"]
+            for i, (name, row, bad) in enumerate(zip(classes, counts, wrong, strict=True))
+        ]
+        return Table(["True label", "Texts", "Right", "Most often taken for"], rows, "lrrl")
     rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(classes, counts, strict=True)]
     header = ["True label", *(f"Predicted {name}" for name in classes)]
     return Table(header, rows, "l" + "r" * len(classes))

@@ -1,6 +1,7 @@
 """The summary table as people read it, for the terminal and for documents."""
 
 import math
+from statistics import fmean
 
 from imdb_lab.analysis.findings import points
 from imdb_lab.analysis.results import BASELINE, Results, VariantResult
@@ -24,6 +25,13 @@ def _with_margin(mean: float, low: float, high: float, signed: bool = False) -> 
 def _time(variant: VariantResult) -> str:
     before = f"{variant.pretrain_seconds:.0f} + " if variant.pretraining else ""
     return f"{before}{variant.mean('train_seconds'):.0f} s"
+
+
+def _against_imbalance(variant: VariantResult) -> list[str]:
+    f1 = fmean(variant.macro_f1.values()) if variant.done else None
+    return [
+        "–" if score is None else points(score) for score in (f1, variant.record.census.majority)
+    ]
 
 
 def readable_pretraining(results: Results) -> list[Block]:
@@ -61,6 +69,7 @@ def readable_pretraining(results: Results) -> list[Block]:
 
 def readable_summary(results: Results) -> Table:
     header = ["Variant", "Runs", "Parameters", "Epoch", "Time", "Validation", "Test"]
+    header += ["Macro F1", "Majority"] * results.is_unbalanced
     rows = []
     for variant in results.variants:
         cells = ["–"] * 4
@@ -79,10 +88,12 @@ def readable_summary(results: Results) -> Table:
                 str(len(variant.done)),
                 *cells,
                 _with_margin(*variant.interval("test_accuracy")),
+                *(_against_imbalance(variant) if results.is_unbalanced else []),
                 "" if verdict.word == BASELINE else gap,
                 verdict.word,
             ]
         )
+    align = "l" + "r" * (len(header) - 1)
     if len(rows) == 1:
-        return Table(header, [rows[0][:-2]], "lrrrrrr")
-    return Table([*header, "Difference", "Verdict"], rows, "lrrrrrrrl")
+        return Table(header, [rows[0][:-2]], align)
+    return Table([*header, "Difference", "Verdict"], rows, f"{align}rl")

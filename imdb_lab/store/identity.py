@@ -11,7 +11,11 @@ from imdb_lab.data.corpus import CorpusInfo
 # Raise this whenever the same settings would train to other numbers, so that old runs are redone.
 ARITHMETIC_VERSION = 1
 
-FINGERPRINTED = ("data.source", "pretrain.vectors")
+# These say where the data lies and how to read it. Its fingerprint stands for them all.
+FINGERPRINTED = (
+    *("data.source", "data.test_source", "data.test_share", "data.encoding", "pretrain.vectors"),
+    *("data.text_column", "data.label_column", "data.group_column"),
+)
 SHAPE_WORD_VECTORS = (
     *("data.source", "data.vocab_size", "data.validation", "data.fold", "data.train_size"),
     "model.embed_dim",
@@ -34,7 +38,6 @@ class RunSpec:
     @cached_property
     def run_id(self) -> str:
         """Leaves out defaults, so that adding a setting keeps every existing id."""
-        # Fingerprints say what the data is, wherever its files lie.
         changed = {k: v for k, v in self.settings.changed().items() if k not in FINGERPRINTED}
         if changed.get("train.stop_epoch") == self.settings.train.epochs:
             del changed["train.stop_epoch"]

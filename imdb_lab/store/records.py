@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from imdb_lab.config.schema import Settings
+from imdb_lab.data.census import Census
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.errors import LabError
 
@@ -92,6 +93,7 @@ class VariantRecord(BaseModel):
     sizes: dict[str, int]
     runs: dict[int, RunId]  # by seed
     pretrained: RunId | None = None
+    census: Census = Census()
 
     def parsed_settings(self) -> Settings:
         return stored_settings(self.settings)

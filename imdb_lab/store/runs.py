@@ -9,8 +9,8 @@ import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
 
-from imdb_lab.config.schema import without_folders
-from imdb_lab.files import PARTIAL_PREFIX, copy, read_json, write_arrays, write_json
+from imdb_lab.config.paths import without_folders
+from imdb_lab.files import PARTIAL_PREFIX, copy, read_arrays, read_json, write_arrays, write_json
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import RUN_FORMAT, RunRecord
 
@@ -68,8 +68,8 @@ class RunFolder:
 
     def predictions(self) -> tuple[np.ndarray, np.ndarray]:
         """Class probabilities (reviews, classes) and true labels, for the test set in order."""
-        with np.load(self.path / PREDICTIONS) as arrays:
-            return arrays["probabilities"], arrays["labels"]
+        arrays = read_arrays(self.path / PREDICTIONS)
+        return arrays["probabilities"], arrays["labels"]
 
     def try_lock(self) -> BaseFileLock | None:
         """Claims the run against other sweeps. The system frees the lock if this process dies."""

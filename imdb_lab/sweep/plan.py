@@ -7,12 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from imdb_lab import machine
-from imdb_lab.config.document import ConfigSource, Overrides
+from imdb_lab.config.document import ConfigSource, Overrides, as_sequence
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.config.values import show
 from imdb_lab.config.variants import Variant
 from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.census import Census, take_census
+from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import SplitError, split
 from imdb_lab.data.stanford import UNLABELLED_COUNT
@@ -83,15 +85,25 @@ def check_memory(experiment: Experiment) -> None:
             raise LabError(f"{where}: '{variant.label}' {problem}")
 
 
+def _split_key(data: CorpusInfo, settings: Settings) -> object:
+    return data, *map(settings.used_value, SPLIT_KEYS)
+
+
 class Planner:
     def __init__(self, experiment: Experiment, sources: Sources) -> None:
         self.experiment, self.sources = experiment, sources
         self._sizes: dict[object, dict[str, int]] = {}
+        self._censuses: dict[object, Census] = {}
 
     def job(self, variant: Variant, seed: int) -> Job:
         settings = variant.settings
-        data = self.sources.open(settings.data.source)
-        key = (data, *map(settings.used_value, SPLIT_KEYS))
+        data = self.sources.open_for(settings)
+        if settings.used_value("model.output") == "sigmoid" and len(data.classes) > 2:
+            raise LabError(
+                f"{self.experiment.places['model.output']}: a sigmoid output tells two classes "
+                f"apart, and {data.title} has {len(data.classes)}. Use softmax."
+            )
+        key = _split_key(data, settings)
         if key not in self._sizes:
             try:
                 selections = split(CachedCorpus(data), settings)
@@ -137,12 +149,21 @@ class Planner:
                     data=jobs[0].spec.data,
                     sizes=jobs[0].sizes,
                     runs={job.spec.seed: job.run_id for job in jobs},
+                    census=self._census(jobs[0].spec),
                     pretrained=jobs[0].pretraining.run_id if jobs[0].pretraining else None,
                 )
                 for variant in variants
                 for jobs in [by_label[variant.label]]
             ],
         )
+
+    def _census(self, spec: RunSpec) -> Census:
+        if not spec.settings.has_own_data:
+            return Census()
+        key = _split_key(spec.data, spec.settings)
+        if key not in self._censuses:
+            self._censuses[key] = take_census(CachedCorpus(spec.data), spec.settings)
+        return self._censuses[key]
 
     def fell_back(self) -> bool:
         """Whether the offline copy stands in for the corpus that every variant asked for."""
@@ -158,7 +179,7 @@ class Planner:
         if isinstance(overrides, Mapping):
             overrides = [f"{key}={show(value)}" for key, value in overrides.items()]
         words = ["imdb-lab", "sweep", path]
-        for override in [overrides] if isinstance(overrides, str) else overrides:
+        for override in as_sequence(overrides):
             words += ["--set", override]
         if self.fell_back():
             words += ["--set", "data.source=imdb-offline"]

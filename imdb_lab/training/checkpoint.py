@@ -4,14 +4,14 @@ Keras's own formats leave out dropout's random state, so a run resumed from them
 """
 
 import json
-import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from imdb_lab.files import write_arrays
+from imdb_lab.errors import LabError
+from imdb_lab.files import read_arrays, write_arrays
 from imdb_lab.store.records import Point
 
 CHECKPOINT_FORMAT = 1
@@ -41,15 +41,15 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 def load_checkpoint(path: Path) -> Checkpoint | None:
     """None if missing or damaged: the run then starts over, and ends with the same numbers."""
     try:
-        with path.open("rb") as file, np.load(file) as arrays:
-            state = json.loads(str(arrays["state"]))
-            variables, best = (
-                [arrays[name] for name in arrays.files if name.startswith(prefix)]
-                for prefix in ("variable_", "best_")
-            )
-    except (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError, KeyError):
+        arrays = read_arrays(path)
+        state = json.loads(str(arrays["state"]))
+    except (FileNotFoundError, LabError, ValueError, KeyError):
         return None
     if state["format"] != CHECKPOINT_FORMAT:
         return None
+    variables, best = (
+        [array for name, array in arrays.items() if name.startswith(prefix)]
+        for prefix in ("variable_", "best_")
+    )
     history = [Point(**point) for point in state["history"]]
     return Checkpoint(state["step"], history, state["total_seconds"], variables, best)

@@ -6,7 +6,8 @@ import time
 import numpy as np
 from scipy.special import log_softmax
 
-from imdb_lab.config.schema import TrainSettings, without_folders
+from imdb_lab.config.paths import without_folders
+from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import chunks
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.passages import Exercise, cut_passages, join_reviews, make_exercise

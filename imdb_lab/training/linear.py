@@ -16,7 +16,7 @@ from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of, texts_of
 from imdb_lab.data.splits import split
 from imdb_lab.data.tokenizer import Vocabulary
-from imdb_lab.files import write_arrays
+from imdb_lab.files import read_arrays, write_arrays
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Point
 from imdb_lab.store.runs import LINEAR_MODEL, VOCABULARY, RunFolder
@@ -55,8 +55,8 @@ class LinearModel:
     @classmethod
     def load(cls, folder: Path, settings: ModelSettings) -> Self:
         terms = Vocabulary.load(folder / VOCABULARY).words
-        with np.load(folder / LINEAR_MODEL) as arrays:
-            return cls(settings, terms, arrays["idf"], arrays["weights"], arrays["bias"])
+        arrays = read_arrays(folder / LINEAR_MODEL)
+        return cls(settings, terms, arrays["idf"], arrays["weights"], arrays["bias"])
 
 
 def _counter(settings: ModelSettings, terms: list[str] | None = None) -> CountVectorizer:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from imdb_lab.files import read_arrays
+
 WORD_VECTORS = "word_vectors"
 
 
@@ -25,7 +27,6 @@ def weights_by_layer(layers: Iterable[Any]) -> dict[str, np.ndarray]:
 def start_from(path: Path, classifier: Any, freeze: bool) -> None:
     """Overwrites the weights that the file has. The others keep their random start."""
     weights = _named_weights(classifier.layers)
-    with np.load(path) as arrays:
-        for name in arrays.files:
-            weights[name].assign(arrays[name])
-            weights[name].trainable = not freeze
+    for name, value in read_arrays(path).items():
+        weights[name].assign(value)
+        weights[name].trainable = not freeze

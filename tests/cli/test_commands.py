@@ -22,6 +22,15 @@ def test_imports_point_only_to_earlier_stages():
                 assert STAGES.index(module.split(".")[1]) <= STAGES.index(stage), (path, module)
 
 
+def test_nothing_depends_on_posix():
+    modules = {"fcntl", "resource", "pwd", "grp", "termios", "pty", "posix"}
+    names = {"fork", "setsid", "killpg", "getuid", "symlink", "SIGKILL", "SIGALRM", "SIGHUP"}
+    for path in (ROOT / "imdb_lab").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            used = {getattr(node, field, None) for field in ("name", "module", "attr")}
+            assert not used & (modules | names), (path, node.lineno)
+
+
 def test_commands_that_do_not_train_never_import_keras(tmp_path):
     folder = stored_results(tmp_path, {"seeds": 2}).folder
     commands = [

@@ -7,7 +7,7 @@ from imdb_lab import LabError
 from imdb_lab.config.schema import FIELDS, Settings
 from imdb_lab.config.spelling import alternatives
 from imdb_lab.data.corpus import CorpusInfo
-from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.identity import FINGERPRINTED, RunSpec
 
 DATA = CorpusInfo(source="imdb", title="IMDB", classes=("no", "yes"), fingerprint="0" * 16)
 
@@ -20,15 +20,19 @@ def another_value(key):
     default, words = FIELDS[key].default, alternatives(FIELDS[key].annotation)
     if isinstance(default, bool):
         return not default
+    if default == 0 and isinstance(default, int):
+        return 1
     if isinstance(default, str):
         return next(word for word in words if word != default)
-    return 3 if default is None else default + type(default)(1 if default >= 1 else 0.1)
+    return 4 if default is None else default + type(default)(1 if default >= 1 else 0.1)
 
 
-@pytest.mark.parametrize("key", sorted(FIELDS.keys() - {"data.source"}))
+@pytest.mark.parametrize("key", sorted(FIELDS.keys() - set(FINGERPRINTED)))
 def test_a_setting_changes_the_id_exactly_where_it_has_an_effect(key):
     for kind in ("transformer", "mlp", "lstm", "nbsvm"):
         base = {"model.kind": kind}
+        if key.startswith("pretrain.") and key != "pretrain.objective":
+            base["pretrain.objective"] = "cbow" if key == "pretrain.context" else "causal"
         if (changed := base | {key: another_value(key)}) != base:
             used = kind in FIELDS[key].json_schema_extra["kinds"]
             assert (run_id(changed) != run_id(base)) == used

@@ -8,9 +8,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
-import psutil
 import pytest
-from helpers import IMDB_LAB, curves_of, tiny_config, wait_until
+from helpers import IMDB_LAB, curves_of, is_gone, tiny_config, wait_until
 
 from imdb_lab import LabError, run_sweep
 from imdb_lab.analysis.results import Results
@@ -39,24 +38,6 @@ def expected(tmp_path_factory):
 
 
 @pytest.fixture
-def start():
-    started = []
-    # A shell's background job ignores Ctrl-C, and would pass that on.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    def start(*command, **options):
-        options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
-        started.append(psutil.Popen([*map(str, command)], text=True, **options))
-        return started[-1]
-
-    yield start
-    for process in started:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-        process.wait()
-
-
-@pytest.fixture
 def out(tmp_path):
     (tmp_path / "long.yaml").write_text(json.dumps(CONFIG))
     return tmp_path / "résultats 1"
@@ -75,12 +56,6 @@ def wait_for_a_new_checkpoint(out):
 
     before = stamps()
     wait_until(lambda: stamps() - before)
-
-
-def is_gone(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
@@ -146,7 +121,9 @@ def test_a_cluster_survives_a_dead_worker_and_gives_the_local_numbers(
         # A checkpoint travels with the run that continues it: the first point keeps its clock.
         search = {"method": "hyperband", "max_trials": 8, "finalists": 1, "parallel_trials": 2}
         search["parameters"] = {"train.learning_rate": {"min": 0.001, "max": 0.02}}
-        result = run_sweep(tiny_config(seeds=1, search=search), out=out, scheduler=client)
+        config = tiny_config({"pretrain.objective": "cbow"}, seeds=1, search=search)
+        result = run_sweep(config, out=out, scheduler=client)
+    assert len(result.pretraining) == 2  # pretrained weights travel too
     store = Results.load(result.folder).store
     promoted = result.trials.dropna(subset="continues").iloc[0]
     child, parent = (store.folder(promoted[name]).read() for name in ("run_id", "continues"))

@@ -1,0 +1,61 @@
+"""Settings that name files: absolute while a sweep runs, and portable once stored."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path, PurePath
+from typing import Any
+
+from imdb_lab.config.located import Located
+from imdb_lab.config.schema import BUILT_IN_SOURCES, SECTIONS
+from imdb_lab.errors import did_you_mean
+
+PATH_KEYS = ("data.source", "data.test_source", "pretrain.vectors")
+
+
+def is_path(key: str, value: Any) -> bool:
+    built_in = key == "data.source" and value in BUILT_IN_SOURCES
+    return key in PATH_KEYS and isinstance(value, str) and not built_in
+
+
+def find_path(key: str, value: str, written: Located) -> str:
+    path = written.folder / Path(value.strip().replace("\\", "/")).expanduser()
+    if not (path.is_file() if key == "pretrain.vectors" else path.exists()):
+        neighbours = [entry.name for entry in path.parent.glob("*")]
+        hint = did_you_mean(path.name, neighbours + [*BUILT_IN_SOURCES] * (key == "data.source"))
+        written.fail(f"{key}: can't find {path}. In a file, a path is relative to that file.{hint}")
+    return path.resolve().as_posix()
+
+
+def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
+    """Applies `change` to every path, however deep it stands in settings, a config or a record."""
+    if isinstance(content, dict):
+
+        def key_of(name: Any) -> str:
+            return key if key in PATH_KEYS else f"{key}.{name}" if key in SECTIONS else str(name)
+
+        return {name: _changed(item, change, key_of(name)) for name, item in content.items()}
+    if isinstance(content, list):
+        return [_changed(item, change, key) for item in content]
+    if not is_path(key, content):
+        return content
+    path = change(content)
+    return f"./{path}" if path in BUILT_IN_SOURCES else path
+
+
+def without_folders(values: dict[str, Any]) -> dict[str, Any]:
+    """Files by their name alone, for labels and for run records, which experiments share."""
+    return dict(_changed(values, lambda path: PurePath(path).name))
+
+
+def relative_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:
+    def relative(path: str) -> str:
+        with suppress(ValueError):  # no relative path leads to another Windows drive
+            return PurePath(os.path.relpath(path, folder.resolve())).as_posix()
+        return path
+
+    return dict(_changed(content, relative))
+
+
+def absolute_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return dict(_changed(content, lambda path: (folder / path).resolve().as_posix()))
