@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis import tables
-from imdb_lab.analysis.findings import caveats, findings
+from imdb_lab.analysis.caveats import caveats
+from imdb_lab.analysis.findings import findings
 from imdb_lab.analysis.results import Results
 from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.experiment import load_experiment

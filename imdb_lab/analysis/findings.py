@@ -1,30 +1,13 @@
-"""What the numbers say, and what to beware of, in sentences computed from them."""
+"""What the numbers say, in sentences computed from them."""
 
 from collections import defaultdict
 
-import numpy as np
-
+from imdb_lab.analysis.caveats import caveats as caveats  # released under this name too
+from imdb_lab.analysis.phrases import listed, points
 from imdb_lab.analysis.results import BASELINE, ONE_SEED, Results, VariantResult
 from imdb_lab.analysis.statistics import BETTER, UNDETECTED, WORSE
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.config.variants import label_of
-from imdb_lab.data.census import Census
-
-OVERFIT_RISE = 1.05  # validation loss this far above its lowest, while training loss falls
-SIZE_RATIO = 1.005
-CHANCE_SHARE = 0.06  # of the way from guessing to 100%
-MOST_NAMED = 6
-
-
-def points(fraction: float, signed: bool = False) -> str:
-    return f"{100 * fraction:{'+' if signed else ''}.2f}"
-
-
-def listed(names: list[str]) -> str:
-    if len(names) > MOST_NAMED:
-        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"]
-    separator = "; " if any("," in name for name in names) else ", "
-    return " and ".join(filter(None, [separator.join(names[:-1]), names[-1]]))
 
 
 def findings(results: Results) -> list[str]:
@@ -112,136 +95,5 @@ def search_findings(results: Results) -> list[str]:
         sentences.append(
             f"{lead}, {variant.label} ({label_of(values)}) had a mean validation {name} "
             f"of {variant.mean(search.objective):{style}}."
-        )
-    return sentences
-
-
-def caveats(results: Results) -> list[str]:
-    return [*_about_data(results), *_about_runs(results), *_about_models(results)]
-
-
-def _about_data(results: Results) -> list[str]:
-    sentences = []
-    if results.record.quick:
-        sentences.append(
-            "This is a quick run, on fewer and shorter reviews and at most two seeds. Use it to "
-            "check the set-up, not to draw conclusions."
-        )
-    if any(variant.record.data.source == "imdb-offline" for variant in results.variants):
-        sentences.append(
-            "The data is the offline copy, whose test part is cut from IMDB's training reviews. "
-            "Its scores can't be compared with published ones."
-        )
-    if results.validates_on_test:
-        sentences.append(
-            "Validation used the test set. Such runs are scored at their last step, and no winner "
-            "is named."
-        )
-    for variant in results.variants:
-        sentences += _about_census(variant.record.census)
-    return list(dict.fromkeys(sentences))
-
-
-def _about_census(census: Census) -> list[str]:
-    sentences = []
-    if census.majority:
-        sentences.append(
-            "The classes are unbalanced: always answering the commonest one scores "
-            f"{census.majority:.2%} on the test set. Macro F1 weighs every class alike."
-        )
-    for part, count in census.repeated.items():
-        sentences.append(
-            f"Texts that stand in both {part}: {count:,}. They can make scores read too high; "
-            "remove the copies, or keep them together with data.group_column."
-        )
-    if census.shared_groups:
-        sentences.append(
-            f"Test texts whose group also stands in the training data: {census.shared_groups:,}."
-        )
-    if census.wordless:
-        sentences.append(f"Texts without any word: {census.wordless:,}. They were kept.")
-    return sentences
-
-
-def _about_runs(results: Results) -> list[str]:
-    sentences, pending = [], 0
-    failures = defaultdict(list)
-    for variant in results.variants:
-        for seed, run in variant.runs.items():
-            pending += run is None
-            if run and run.status == "failed":
-                failures[variant.label].append((seed, run.error))
-    for label, failed in failures.items():
-        seeds = listed([str(seed) for seed, _ in failed])
-        sentences.append(
-            f"{label} failed with seed {seeds}, which the means leave out. Reason: {failed[0][1]}"
-        )
-    if pending:
-        sentences.append(f"Runs not finished yet: {pending}. These results are partial.")
-    if (search := results.record.search) and not (trials := trials_table(results)).empty:
-        if not search.complete:
-            sentences.append("The search is not finished, so there are no finalists yet.")
-        elif search.method == "hyperband" and trials["continues"].isna().all():
-            sentences.append("Hyperband promoted no trial. Raise max_trials or widen the space.")
-        counts = trials["status"].value_counts()
-        if counts.get("failed") or counts.get("invalid"):
-            sentences.append(
-                f"Failed trials: {counts.get('failed', 0)}. Invalid combinations skipped: "
-                f"{counts.get('invalid', 0)}. trials.csv gives the reasons."
-            )
-    return sentences
-
-
-def _chance(variant: VariantResult) -> float:
-    """An accuracy that guessing may reach."""
-    guess = variant.record.census.majority or 1 / len(variant.record.data.classes)
-    return guess + CHANCE_SHARE * (1 - guess)
-
-
-def _about_models(results: Results) -> list[str]:
-    sentences = []
-    sizes = [variant.mean("params") for variant in results.finished]
-    if sizes and max(sizes) > SIZE_RATIO * min(sizes):
-        sentences.append(
-            f"The variants differ in size, from {min(sizes):,.0f} to {max(sizes):,.0f} parameters, "
-            "so a gap may come from size rather than design."
-        )
-    if len({variant.settings.is_linear for variant in results.finished}) > 1:
-        sentences.append(
-            "The linear models read whole reviews with no limit on their vocabulary, while the "
-            "others see at most data.maxlen tokens of data.vocab_size kinds."
-        )
-    if any(len(v.done) > 1 and v.settings.objective != "none" for v in results.finished):
-        sentences.append(
-            "A variant's seeds all start from one pretrained model, so the intervals leave out the "
-            "luck of pretraining. Sweep pretrain.seed to see it."
-        )
-    guessing = [
-        variant.label
-        for variant in results.finished
-        if variant.mean_curve("accuracy").max() < _chance(variant)
-    ]
-    if guessing:
-        sentences.append(
-            f"Never learned: {listed(guessing)}. Even training accuracy stayed at chance. Try "
-            "another learning rate, and note that CLS sees no text without a transformer block."
-        )
-    overfitting, improving = defaultdict(list), []
-    for variant in results.finished:
-        val_loss, loss = variant.mean_curve("val_loss"), variant.mean_curve("loss")
-        lowest = int(np.argmin(val_loss))
-        if val_loss[-1] > OVERFIT_RISE * val_loss[lowest] and loss[-1] < loss[lowest]:
-            overfitting[round(variant.mean_curve("epoch")[lowest], 2)].append(variant.label)
-        elif lowest == len(val_loss) - 1 > 0:
-            improving.append(variant.label)
-    for epoch, labels in sorted(overfitting.items()):
-        sentences.append(
-            f"Overfitting starts after epoch {epoch:g} for {listed(labels)}: validation loss is "
-            "lowest there and ends higher, while training loss ends lower."
-        )
-    if improving:
-        sentences.append(
-            f"Still improving at the end: {listed(improving)}. Validation loss is lowest at the "
-            "last step, so more epochs could change the result."
         )
     return sentences

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from imdb_lab.analysis.statistics import Verdict, difference, judge, macro_f1, mean_interval
-from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.experiments import read_experiment
@@ -259,8 +258,8 @@ def _merged(first: VariantResult, second: VariantResult) -> VariantResult:
 
 
 def _same_model(variant: VariantResult) -> object:
-    changed = without_folders(variant.settings.changed()).items()
-    return tuple(item for item in changed if item[0] not in FINGERPRINTED or "pretrain" in item[0])
+    changed = variant.settings.changed().items()
+    return variant.record.pretrained, *(item for item in changed if item[0] not in FINGERPRINTED)
 
 
 def _test_data(results: Results, variant: VariantResult) -> str:

@@ -24,16 +24,18 @@ def _cell(value: Any) -> Any:
     return show(value) if value is None else value
 
 
-def _against_imbalance(
+def _occasional(
     results: Results, variant: VariantResult, seeds: list[int]
 ) -> dict[str, float | None]:
-    if not results.is_unbalanced:
-        return {}
-    scores = [variant.macro_f1[seed] for seed in seeds if seed in variant.macro_f1]
-    return {
-        "test_macro_f1": fmean(scores) if scores else None,
-        "majority_accuracy": variant.record.census.majority,
-    }
+    """The columns that only some experiments need."""
+    columns = {}
+    if results.is_unbalanced:
+        scores = [variant.macro_f1[seed] for seed in seeds if seed in variant.macro_f1]
+        columns["test_macro_f1"] = fmean(scores) if scores else None
+        columns["majority_accuracy"] = variant.record.census.majority
+    if results.has_pretraining:
+        columns["pretrain_seconds"] = variant.pretrain_seconds
+    return columns
 
 
 def runs_table(results: Results) -> pd.DataFrame:
@@ -48,8 +50,7 @@ def runs_table(results: Results) -> pd.DataFrame:
                 if run and run.scores
                 else dict.fromkeys(Scores.model_fields)
             ),
-            **_against_imbalance(results, variant, [seed]),
-            "pretrain_seconds": variant.pretrain_seconds,
+            **_occasional(results, variant, [seed]),
             "error": run.error if run else "",
             "data": results.data_name([variant]),
         }
@@ -86,8 +87,7 @@ def summary_table(results: Results) -> pd.DataFrame:
         rows.append(
             row
             | {
-                **_against_imbalance(results, variant, list(variant.runs)),
-                "pretrain_seconds": variant.pretrain_seconds,
+                **_occasional(results, variant, list(variant.runs)),
                 "best_epoch_mean": variant.mean("best_epoch"),
                 "difference": verdict.difference,
                 "difference_ci_low": verdict.low,

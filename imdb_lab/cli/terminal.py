@@ -66,7 +66,8 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 
 
 def print_results(results: "Results", paths: list[Path]) -> None:
-    from imdb_lab.analysis.findings import caveats, search_findings
+    from imdb_lab.analysis.caveats import caveats
+    from imdb_lab.analysis.findings import search_findings
     from imdb_lab.report.summary import readable_pretraining, readable_summary
 
     title = Heading(f"{results.record.name} on {results.data_name()}", 1)

@@ -121,7 +121,9 @@ def _records(
             except csv.Error:
                 yield number, line.split("\t")
         return
-    table, number = reader(io.StringIO("\n".join(line.rstrip(" ") for line in lines))), above + 1
+    quoted_cell = rf'(?m)((?:^|(?<=[{separator}])) *"(?:[^"]+|"")*+") *'
+    tidied = re.sub(quoted_cell, r"\1", "\n".join(lines))  # csv refuses spaces after the quote
+    table, number = reader(io.StringIO(tidied)), above + 1
     try:
         for cells in table:
             yield number, cells

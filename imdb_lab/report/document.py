@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from imdb_lab.analysis.findings import caveats, findings
+from imdb_lab.analysis.caveats import caveats
+from imdb_lab.analysis.findings import findings
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import confusion
 from imdb_lab.config.paths import without_folders

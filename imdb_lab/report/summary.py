@@ -3,7 +3,7 @@
 import math
 from statistics import fmean
 
-from imdb_lab.analysis.findings import points
+from imdb_lab.analysis.phrases import points
 from imdb_lab.analysis.results import BASELINE, Results, VariantResult
 from imdb_lab.analysis.tables import pretraining_table
 from imdb_lab.report.blocks import Block, Paragraph, Table

@@ -5,7 +5,8 @@ import pytest
 from helpers import stored_results
 
 from imdb_lab import LabError
-from imdb_lab.analysis.findings import caveats, findings
+from imdb_lab.analysis.caveats import caveats
+from imdb_lab.analysis.findings import findings
 from imdb_lab.analysis.results import combine
 from imdb_lab.analysis.tables import all_tables, summary_table, to_csv
 

@@ -1,0 +1,14 @@
+"""Numbers and lists as a sentence gives them."""
+
+MOST_NAMED = 6
+
+
+def points(fraction: float, signed: bool = False) -> str:
+    return f"{100 * fraction:{'+' if signed else ''}.2f}"
+
+
+def listed(names: list[str]) -> str:
+    if len(names) > MOST_NAMED:
+        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"]
+    separator = "; " if any("," in name for name in names) else ", "
+    return " and ".join(filter(None, [separator.join(names[:-1]), names[-1]]))
