@@ -56,8 +56,8 @@ def _causal(passages: np.ndarray, vocab_size: int, random: np.random.RandomState
 def _denoise(passages: np.ndarray, vocab_size: int, random: np.random.RandomState) -> Exercise:
     """Each batch is recut to a length of its own, so the decoder must learn where to end."""
     length = random.randint(1, passages.shape[1] - 2)  # leaves room for the source's two ends
-    text = passages[:, :-1].ravel()
-    text = text[: len(text) // (length + 2) * length].reshape(-1, length)
+    stream = passages[:, :-1].ravel()
+    text = stream[: len(stream) // (length + 2) * length].reshape(-1, length)
     corrupted = np.where(random.random(text.shape) < DENOISE_SHARE, MASK, text)
     return translation(as_source(corrupted), text, vocab_size)
 

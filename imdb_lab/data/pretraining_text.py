@@ -42,7 +42,7 @@ def load_pretraining_text(
         sources.append((cached.words(), cached.tokens("unlabelled")))
 
     numbers = {word: number for number, word in enumerate(sources[0][0])}
-    reviews, removed = [], 0
+    reviews, removed = list[np.ndarray](), 0
     for words, candidates in sources:
         as_in_corpus = np.array([numbers.get(word, -1) for word in words], dtype="int32")
         as_ids = vocabulary.ids(words)

@@ -18,7 +18,7 @@ def read_vectors(path: Path, wanted: Iterable[str]) -> tuple[list[str], np.ndarr
     The lab's words are lower-case, so the first of "The" and "the" counts: files put the commoner
     first.
     """
-    missing, found, width = set(wanted), {}, 0
+    missing, found, width = set(wanted), dict[str, np.ndarray](), 0
     for number, fields in _lines(path):
         if not width and re.fullmatch(r"\d+ \d{2,}", " ".join(fields)):
             continue  # word2vec's header: the counts of words and of numbers

@@ -20,7 +20,8 @@ class DecoderBlock(TransformerBlock):
     """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"causal": True})
+        kwargs["causal"] = True
+        super().__init__(*args, **kwargs)
         self.cross_attention = CrossAttention(
             self.num_heads,
             self.attention.head_dim,

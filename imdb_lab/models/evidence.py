@@ -4,7 +4,7 @@ Most bigrams and trigrams are too rare to learn a vector of their own. Their cou
 something, and the transformer learns how far to trust that in each context.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import keras
 from keras import ops
@@ -79,7 +79,7 @@ class EvidenceEmbedding(keras.layers.Layer):
         self.embed_dim = embed_dim
 
     def build(self, input_shape: Shape) -> None:
-        longest, num_classes = input_shape[2:]
+        longest, num_classes = cast(tuple[int, int], input_shape[2:])
         shape = (longest * (2 * num_classes - 1), self.embed_dim)
         self.kernel = self.add_weight(shape, "glorot_uniform", name="kernel")
 

@@ -41,7 +41,7 @@ class TokenPrediction:
         )
         self.stream = join_reviews(text.reviews, self.settings.objective)
         self.steps_per_epoch = math.ceil(len(self.stream) / (self.length * self.batch_size))
-        self._epoch, self._starts = -1, np.empty(0)
+        self._epoch, self._starts = -1, np.empty((0, self.batch_size), int)
         self.unigram = self._count_targets()
         # Flattened as in word2vec, so that rare words are drawn now and then.
         self._chances = self.unigram**0.75 / np.sum(self.unigram**0.75)
