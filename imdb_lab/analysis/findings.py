@@ -31,7 +31,7 @@ def findings(results: Results) -> list[str]:
 
 
 def _against_baseline(results: Results, variant: VariantResult) -> str:
-    verdict, baseline = results.verdicts[variant.label], results.baseline.label
+    verdict, baseline = results.verdicts[variant.label], results.baseline_of(variant).label
     mean, low, high = variant.interval("test_accuracy")
     if verdict.word == BASELINE:
         role = ", the baseline," if len(results.variants) > 1 else ""
@@ -58,13 +58,14 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
 
 
 def pretraining_findings(results: Results) -> list[str]:
-    """Said only where pretraining is all that sets a variant apart from the baseline."""
+    """Said only where pretraining is all that sets a variant apart from its baseline."""
 
     def apart_from_pretraining(variant: VariantResult) -> dict[str, object]:
         return {k: v for k, v in variant.settings.changed().items() if "pretrain." not in k}
 
-    baseline, by_verdict = results.baseline, defaultdict(list)
+    by_verdict = defaultdict(list)
     for variant in results.finished:
+        baseline = results.baseline_of(variant)
         alike = apart_from_pretraining(variant) == apart_from_pretraining(baseline)
         if alike and variant.record.pretrained and not baseline.record.pretrained:
             by_verdict[results.verdicts[variant.label].word].append(variant.label)

@@ -141,6 +141,16 @@ class Results:
     def baseline(self) -> VariantResult:
         return next(variant for variant in self.variants if variant.label == self.record.baseline)
 
+    def baseline_of(self, variant: VariantResult) -> VariantResult:
+        """What the variant is compared with."""
+        if not self.record.stepwise:
+            return self.baseline
+        return self.variants[max([v.label for v in self.variants].index(variant.label) - 1, 0)]
+
+    @property
+    def baseline_name(self) -> str:
+        return "the row above" if self.record.stepwise else "the baseline"
+
     @property
     def validates_on_test(self) -> bool:
         return any(variant.settings.validates_on_test for variant in self.variants)
@@ -188,9 +198,10 @@ class Results:
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
-        """Each variant's test accuracy against the baseline's."""
-        baseline, verdicts, comparable = self.baseline, {}, []
+        """Each variant's test accuracy against its baseline's."""
+        verdicts, comparable = {}, []
         for variant in self.variants:
+            baseline = self.baseline_of(variant)
             pair = (variant, baseline)
             gap = variant.mean("test_accuracy") - baseline.mean("test_accuracy")
             if variant is baseline:
@@ -204,8 +215,8 @@ class Results:
             else:
                 comparable.append(variant)
         if comparable:
-            reference = baseline.correct()
-            judged = judge([difference(variant.correct(), reference) for variant in comparable])
+            pairs = ((v.correct(), self.baseline_of(v).correct()) for v in comparable)
+            judged = judge([difference(*pair) for pair in pairs])
             verdicts |= dict(zip((v.label for v in comparable), judged, strict=True))
         return verdicts
 
@@ -239,6 +250,7 @@ def combine(experiments: list[Results], folder: Path) -> Results:
             "varied": [*dict.fromkeys(key for r in experiments for key in r.record.varied)],
             "grid": [],
             "search": None,
+            "stepwise": False,
             "baseline": baseline.label,
         }
     )

@@ -19,6 +19,7 @@ from imdb_lab.errors import did_you_mean
 RESERVED_NAMES = ("reference", "_runs")
 WINDOWS_DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 MAX_SEED = 2**31 - 1
+PREVIOUS = "previous"  # as `baseline`, unless a variant has this label
 
 
 class Switches(Section):
@@ -40,6 +41,7 @@ class Experiment:
     places: dict[str, str]  # where each key was written
     notices: list[str]
     base: Settings  # shared by all variants, before `quick` shrinks them
+    stepwise: bool = False  # each variant is compared with the one before it
 
     @property
     def max_trials(self) -> int:
@@ -82,7 +84,9 @@ def load_experiment(
     shared = document.settings | document.pinned
     base = Settings.from_flat({key: value.value for key, value in shared.items()})
     search = read_search(document, base) if "search" in top else None
-    baseline = _baseline(top.get("baseline"), variants, base)
+    stepwise = _is_stepwise(top.get("baseline"), variants)
+    baseline = variants[0].label if stepwise else _baseline(top.get("baseline"), variants, base)
+    comparison = {"baseline": PREVIOUS if stepwise else baseline}
     differing = expand.varied_keys(variants)
     varied = list(search.parameters) if search else [*dict.fromkeys([*grid, *differing])]
     # A search may reach settings in which any key counts.
@@ -103,7 +107,7 @@ def load_experiment(
             cell.label: {k: v.value for k, v in cell.own.items() if k not in document.pinned}
             for cell in named
         },
-        **({"search": search.as_config()} if search else {"baseline": baseline}),
+        **({"search": search.as_config()} if search else comparison),
     }
     if quick:
         variants = [
@@ -123,6 +127,7 @@ def load_experiment(
         places=_places(document, cells),
         notices=notices,
         base=base,
+        stepwise=stepwise,
     )
 
 
@@ -159,6 +164,11 @@ def _seeds(written: Located | None) -> list[int]:
         f"seeds can't be {str(value)[:60]!r}. Use a count from 1 to {MAX_RUNS:,}, such as 3, or a "
         f"list of whole numbers from 0 to {MAX_SEED:,}, such as [0, 1, 2]."
     )
+
+
+def _is_stepwise(written: Located | None, variants: list[Variant]) -> bool:
+    asked = written is not None and show(written.plain()).lower() == PREVIOUS
+    return asked and all(variant.label.lower() != PREVIOUS for variant in variants)
 
 
 def _baseline(written: Located | None, variants: list[Variant], base: Settings) -> str:

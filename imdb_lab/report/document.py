@@ -24,7 +24,7 @@ from imdb_lab.report.blocks import (
 )
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.notes import NOTES, read_discussion
-from imdb_lab.report.summary import LEGEND, readable_pretraining, readable_summary
+from imdb_lab.report.summary import legend, readable_pretraining, readable_summary
 
 CITATION = (
     "The reviews are the Large Movie Review Dataset v1.0, collected and labelled from star ratings "
@@ -70,7 +70,7 @@ def _experiment(results: Results, level: int) -> list[Block]:
         Heading(_title(results), level),
         Paragraph(f"Experiment: {results.record.name}. Data: {results.data_name()}."),
         *section("Set-up", *_set_up(results)),
-        *section("Results", readable_summary(results), Paragraph(LEGEND)),
+        *section("Results", readable_summary(results), Paragraph(legend(results))),
         *section("Pretraining", *readable_pretraining(results)),
         *section("Findings", Bullets(findings(results))),
         *(section("Keep in mind", Bullets(warnings)) if warnings else []),

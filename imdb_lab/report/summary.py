@@ -15,6 +15,10 @@ LEGEND = (
 )
 
 
+def legend(results: Results) -> str:
+    return LEGEND.replace("the baseline", results.baseline_name)
+
+
 def _with_margin(mean: float, low: float, high: float, signed: bool = False) -> str:
     if math.isnan(mean):
         return "–"

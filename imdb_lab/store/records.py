@@ -125,6 +125,7 @@ class ExperimentRecord(BaseModel):
     baseline: str
     variants: list[VariantRecord]
     search: SearchRecord | None = None
+    stepwise: bool = False  # each variant's baseline is the one before it
 
     def describes_the_same(self, other: "ExperimentRecord") -> bool:
         return (self.config, self.variants[0].runs) == (other.config, other.variants[0].runs)

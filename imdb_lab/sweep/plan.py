@@ -142,6 +142,7 @@ class Planner:
             varied=experiment.varied,
             grid=experiment.grid,
             baseline=baseline,
+            stepwise=experiment.stepwise,
             variants=[
                 VariantRecord(
                     label=variant.label,

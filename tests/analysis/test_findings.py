@@ -9,6 +9,7 @@ from imdb_lab.analysis.caveats import caveats
 from imdb_lab.analysis.findings import findings
 from imdb_lab.analysis.results import combine
 from imdb_lab.analysis.tables import all_tables, summary_table, to_csv
+from imdb_lab.config.experiment import load_experiment
 
 HEADS = {"name": "heads", "sweep": {"model.num_heads": [1, 2, 4, 8]}}
 
@@ -111,3 +112,21 @@ def test_combining_pools_seeds_and_keeps_failures_in_sight(tmp_path):
     combined = combine([first, second], tmp_path)
     assert summary_table(combined)["n"].tolist() == [3, 0]
     assert "b: num_heads=4 failed" in caveats(combined)[0]
+
+
+def test_each_step_of_a_ladder_is_judged_against_the_one_before(tmp_path):
+    results = stored_results(tmp_path, HEADS | {"baseline": "Previous"}, by_heads)
+    summary = summary_table(results)
+    words = ["baseline", "better", "no detectable difference", "better"]
+    assert summary["verdict"].tolist() == words
+    assert summary["difference"].tolist() == pytest.approx([0, 0.2, 0.01, 0.16])
+    assert "num_heads=8 is better than num_heads=4" in findings(results)[3]
+    assert load_experiment(results.record.config).stepwise
+    combined = summary_table(combine([results], tmp_path / "combined"))
+    assert combined["difference"].tolist() == pytest.approx([0, 0.2, 0.21, 0.37])
+
+
+def test_a_variant_may_be_called_previous():
+    variants = {"new": {}, "previous": {"model.num_heads": 1}}
+    experiment = load_experiment({"variants": variants, "baseline": "previous"})
+    assert (experiment.baseline, experiment.stepwise) == ("previous", False)

@@ -9,7 +9,7 @@ CAPTIONS = {
     "curves": "Training and validation curves: the mean over seeds, in a band from the lowest seed "
     "to the highest.",
     "comparison": "Test accuracy of each seed, the mean and its 95% interval, and the difference "
-    "from the baseline.",
+    "from its baseline.",
     "heatmap": "Mean test accuracy at each point of the grid.",
     "time": "Mean test accuracy against the time spent in training steps.",
     "pretraining": "Each language model's loss in the course of pretraining, against a unigram "

@@ -58,7 +58,7 @@ def _differences(axes: Axes, results: Results, variants: list[VariantResult]) ->
         axes.plot(100 * verdict.difference, row, "D", color=colour, markersize=6)
         beside = axes.get_yaxis_transform()
         axes.text(1.03, row, style.wrapped(verdict.word, 15), transform=beside, va="center", size=9)
-    axes.set_xlabel("Difference from the baseline (points)")
+    axes.set_xlabel(f"Difference from {results.baseline_name} (points)")
     axes.spines["left"].set_visible(False)
 
 
@@ -82,6 +82,10 @@ def draw_time(results: Results) -> Figure:
         )
         axes.plot([x, x], [low, high], color=colour, alpha=0.5)
         keys += axes.plot(x, mean, marker, color=colour, markersize=8)
+    if results.record.stepwise:
+        steps = [(x, v) for x, v in zip(seconds, variants, strict=True) if not v.settings.is_linear]
+        heights = [100 * variant.mean("test_accuracy") for _, variant in steps]
+        axes.plot([x for x, _ in steps], heights, color=style.GREY, linewidth=0.8, zorder=1)
     if max(seconds) > 20 * min(seconds):
         axes.set_xscale("log")
         style.plain_log_ticks(axes.xaxis)

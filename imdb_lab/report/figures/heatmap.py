@@ -21,7 +21,8 @@ def grid_scores(results: Results) -> tuple[list[Any], list[Any], np.ndarray]:
 @style.styled
 def draw_heatmap(results: Results) -> Figure:
     rows, columns, scores = grid_scores(results)
-    note = "Means ± 95% intervals. Cells that detectably differ from the baseline say so."
+    against = "the one before" if results.record.stepwise else "the baseline"
+    note = f"Means ± 95% intervals. Cells that detectably differ from {against} say so."
     width, height = min(max(7, 2.5 + 1.2 * len(columns)), 30), min(1.2 + 0.75 * len(rows), 30)
     figure = style.titled_figure(results, width, height, note)
     axes = figure.subplots()

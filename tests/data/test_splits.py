@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+from imdb_lab.data.splits import SplitError, hold_out_groups
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_folds_share_no_movie_and_cover_nearly_all(seed):
+    random = np.random.default_rng(seed)
+    movies = random.integers(0, 300, 3000)
+    labels = (movies % 3 == 0) ^ (random.random(3000) < 0.1)
+    folds = np.array([hold_out_groups(movies, labels.astype(int), 0.2, n) for n in range(5)])
+    assert folds.sum(axis=0).max() == 1
+    assert folds.any(axis=0).mean() > 0.97
+    for fold in folds:
+        assert not set(movies[fold]) & set(movies[~fold])
+        assert fold.mean() == pytest.approx(0.2, abs=0.04)
+        assert labels[fold].mean() == pytest.approx(labels.mean(), abs=0.05)
+
+
+def test_a_fold_that_the_data_is_too_small_for_is_refused():
+    with pytest.raises(SplitError, match="no fold 9"):
+        hold_out_groups(np.arange(8), np.arange(8) % 2, 0.1, 9)
