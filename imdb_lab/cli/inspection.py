@@ -26,11 +26,11 @@ def predict(
         Path | None,
         Option(metavar="F", help="A text on each line, or a CSV, TSV or JSON Lines table."),
     ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
     column: Annotated[
         str | None, Option(metavar="NAME", help="The table's text column, if its name is unusual.")
     ] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of the file or stdin.")] = "utf-8",
-    as_json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
 ) -> None:
     """Classify raw text with a trained run."""
     from imdb_lab.data.text_files import ENCODING_FIX, lines_of, read_texts
@@ -38,7 +38,7 @@ def predict(
 
     trained, texts = load_run(run), list(texts or [])
     if file:
-        texts += read_texts(file, encoding, column, also=trained.settings.data.text_column)
+        texts += read_texts(file, encoding, column, trained.settings.data.text_column, note)
     elif not texts and not sys.stdin.isatty():
         texts = lines_of(decode(sys.stdin.buffer.read(), "stdin", encoding, ENCODING_FIX))
     if not texts:

@@ -36,6 +36,13 @@ def find_conflict(settings: Settings) -> Conflict | None:
             ("model.cls_attends_to_self", "model.window"),
             "with model.window, every token attends to itself. Remove one of the two settings.",
         )
+    for key in ("model.window", "pretrain.length"):
+        if (used.get(key) or 0) > settings.maxlen:
+            return Conflict(
+                (key, "data.maxlen"),
+                f"{key} {used[key]} is more than the {settings.maxlen} tokens of data.maxlen. "
+                "Lower it, or remove it.",
+            )
     if "data.fold" in used and data.fold >= (folds := int(1 / used["data.validation"] + 1e-9)):
         return Conflict(
             ("data.fold", "data.validation"),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from imdb_lab.config.located import Blank, Located, from_python, parse, read_file
+from imdb_lab.config.paths import as_path
 from imdb_lab.config.schema import FIELDS
 from imdb_lab.config.values import checked_setting, dotted, normal_key
 from imdb_lab.errors import LabError
@@ -42,7 +43,7 @@ def load_document(source: ConfigSource, overrides: Overrides = ()) -> Document:
 def _merge(document: Document, root: Located, folder: Path, chain: tuple[Path, ...]) -> None:
     entries = dotted(root.mapping("an experiment", "seeds: 3"), TOP_KEYS)
     if extends := entries.pop("extends", None):
-        parent = folder / str(extends.value)
+        parent = as_path(str(extends.value), folder)
         if not parent.is_file():
             extends.fail(f"can't find {parent}. `extends` is relative to the file that says it.")
         if parent.resolve() in chain:

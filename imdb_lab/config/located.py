@@ -117,7 +117,8 @@ def parse(text: str, source: str, *, numbered: bool = True, folder: Path = Path(
         if "block" in str(getattr(error, "context", "")):
             mark = error.problem_mark  # type: ignore[union-attr]
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise LabError(
-            f"{place(mark.line if mark else 0)}: not valid YAML ({problem}). Check the indentation "
-            "and brackets, and put quotes around text that holds a colon."
-        ) from None
+        fix = "Check the indentation and brackets, and put quotes around text that holds a colon."
+        if "escape" in problem:
+            fix = "Write a path with /, or put it in single quotes."
+        where = place(mark.line if mark else 0)
+        raise LabError(f"{where}: not valid YAML ({problem}). {fix}") from None

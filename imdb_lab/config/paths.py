@@ -18,8 +18,13 @@ def is_path(key: str, value: Any) -> bool:
     return key in PATH_KEYS and isinstance(value, str) and not built_in
 
 
+def as_path(typed: str, folder: Path) -> Path:
+    # Unlike Path's, this expanduser leaves a name such as ~old.csv alone.
+    return folder / os.path.expanduser(typed.strip().replace("\\", "/"))  # noqa: PTH111
+
+
 def find_path(key: str, value: str, written: Located) -> str:
-    path = written.folder / Path(value.strip().replace("\\", "/")).expanduser()
+    path = as_path(value, written.folder)
     if not (path.is_file() if key == "pretrain.vectors" else path.exists()):
         neighbours = [entry.name for entry in path.parent.glob("*")]
         hint = did_you_mean(path.name, neighbours + [*BUILT_IN_SOURCES] * (key == "data.source"))
@@ -32,7 +37,9 @@ def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
     if isinstance(content, dict):
 
         def key_of(name: Any) -> str:
-            return key if key in PATH_KEYS else f"{key}.{name}" if key in SECTIONS else str(name)
+            if key in PATH_KEYS:
+                return key
+            return f"{key}.{name}" if key in SECTIONS and "." not in str(name) else str(name)
 
         return {name: _changed(item, change, key_of(name)) for name, item in content.items()}
     if isinstance(content, list):

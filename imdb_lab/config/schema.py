@@ -16,6 +16,10 @@ NEURAL = ("transformer", "mlp", *RECURRENT)
 KINDS = (*NEURAL, *LINEAR)
 
 BUILT_IN_SOURCES = ("imdb", "imdb-offline", "toy")
+READING_KEYS = (
+    *("data.source", "data.test_source", "data.test_share", "data.encoding"),
+    *("data.text_column", "data.label_column", "data.group_column"),
+)
 WORD_OBJECTIVES = ("skipgram", "cbow")
 PASSAGE_OBJECTIVES = ("masked", "causal", "denoise")
 SHORTEST_PASSAGE = 4

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from imdb_lab.config.document import Document
 from imdb_lab.config.located import Located
-from imdb_lab.config.schema import FIELDS, Section, Settings
+from imdb_lab.config.schema import FIELDS, READING_KEYS, Section, Settings
 from imdb_lab.config.spelling import alternatives
 from imdb_lab.config.values import checked_field, checked_setting, dotted, normal_key
 from imdb_lab.config.variants import distinct_values
@@ -155,7 +155,9 @@ def _check_searchable(
     base: Settings,
     options: SearchOptions,
 ) -> None:
-    if key in ("data.source", "data.validation", "data.test_size"):
+    if key == "pretrain.vectors":
+        written.fail("files can't be searched. Compare them with `sweep`.")
+    if key in (*READING_KEYS, "data.validation", "data.fold", "data.test_size"):
         written.fail(f"trials must be scored on the same reviews, so {key} can't be searched.")
     if options.method == "hyperband" and key in (
         "train.epochs",

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -119,7 +120,12 @@ def resolve(document: Document, cell: Cell) -> Variant:
 def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
     variants = [resolve(document, cell) for cell in cells]
     seen: dict[Any, str] = {}
+    labels = Counter(cell.label for cell in cells)
     for cell, variant in zip(cells, variants, strict=True):
+        if labels[cell.label] > 1:
+            Located(None, cell.where).fail(
+                f"two variants would be called '{cell.label}'. Name them under `variants:`."
+            )
         twin = seen.setdefault(tuple(variant.settings.changed().items()), cell.label)
         if twin != cell.label:
             Located(None, cell.where).fail(

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from imdb_lab.data.corpus import Corpus, CorpusInfo
-from imdb_lab.data.tokenizer import tokenize
+from imdb_lab.data.tokenizer import tokenize_for
 from imdb_lab.files import write_arrays
 
 CACHE_FORMAT = 1
@@ -91,7 +91,7 @@ def write_corpus(corpus: Corpus) -> CorpusInfo:
     arrays: dict[str, Any] = {}
     for name, part in corpus.parts.items():
         tokens = [
-            np.fromiter(map(numbers.__getitem__, tokenize(text, corpus.source == "toy")), "int32")
+            np.fromiter(map(numbers.__getitem__, tokenize_for(corpus.source, text)), "int32")
             for text in part.texts
         ]
         for kind, pieces in (("tokens", tokens), ("texts", [*map(_utf8, part.texts)])):

@@ -12,17 +12,9 @@ import numpy as np
 from imdb_lab.config.schema import DataSettings
 from imdb_lab.data.corpus import Corpus, Reviews
 from imdb_lab.data.splits import SplitError, hold_out_groups
-from imdb_lab.data.tables import TABLE_SUFFIXES, Column, read_rows, read_text
+from imdb_lab.data.tables import TABLE_SUFFIXES, TEXT_NAMES, Column, read_rows, read_text
 from imdb_lab.errors import LabError
 
-READING_SETTINGS = (
-    *("source", "test_source", "test_share"),
-    *("text_column", "label_column", "group_column", "encoding"),
-)
-TEXT_NAMES = (
-    ("text", "review", "review text", "reviewtext", "review body"),
-    ("sentence", "phrase", "comment", "content", "body", "message", "tweet", "document"),
-)
 LABEL_NAMES = (
     ("label", "sentiment", "labels"),
     ("class", "category", "target", "polarity"),
@@ -30,6 +22,8 @@ LABEL_NAMES = (
 )
 ENCODING_FIX = "Save it as UTF-8, or set data.encoding, such as cp1252 or utf-16."
 SYSTEM_FILES = re.compile(r"\..*|__MACOSX|Thumbs\.db|desktop\.ini")
+PART_NAMES = ("train", "training", "test", "testing", "val", "valid", "validation", "dev")
+NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas and spreadsheets write it
 MAX_CLASSES = 100
 MOST_LISTED = 8
 
@@ -103,10 +97,10 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _read_examples(path: Path, data: DataSettings, say: Callable[[str], None]) -> list[Example]:
-    examples = _from_folders(path, data, say) if path.is_dir() else _from_table(path, data)
+    examples = _from_folders(path, data, say) if path.is_dir() else _from_table(path, data, say)
     if not examples:
         raise LabError(f"{path}: holds no labelled text. docs/data.md shows the layouts.")
-    if unlabelled := [e.where.rpartition(":")[2] for e in examples if not e.label]:
+    if unlabelled := [e.where.rpartition(":")[2] for e in examples if e.label.lower() in NO_LABEL]:
         raise LabError(
             f"{path}:{unlabelled[0]}: no label. Rows without one: {len(unlabelled):,} of "
             f"{len(examples):,}, on lines {_some(unlabelled)}. Label them or delete them."
@@ -114,7 +108,7 @@ def _read_examples(path: Path, data: DataSettings, say: Callable[[str], None]) -
     return examples
 
 
-def _from_table(path: Path, data: DataSettings) -> list[Example]:
+def _from_table(path: Path, data: DataSettings, say: Callable[[str], None]) -> list[Example]:
     if path.suffix.lower() not in (*TABLE_SUFFIXES, ".txt"):
         raise LabError(f"{path}: not a .csv, .tsv or .jsonl file. Unpack it, or save it as CSV.")
     columns = [
@@ -126,11 +120,23 @@ def _from_table(path: Path, data: DataSettings) -> list[Example]:
         ]
         if given or usual
     ]
-    rows = read_rows(path, read_text(path, data.encoding, ENCODING_FIX), columns)
-    return [
+    rows = read_rows(path, read_text(path, data.encoding, ENCODING_FIX), columns, say)
+    examples = [
         Example(text, _label(label), "".join(group), f"{path}:{line}")
         for line, (text, label, *group) in rows
     ]
+    if merged := _like_several_rows(examples):
+        say(
+            f"{merged[0].where}: this quoted text runs over lines that end in a label, like rows "
+            f"({len(merged):,} such texts). If they are rows, remove the stray quote."
+        )
+    return examples
+
+
+def _like_several_rows(examples: list[Example]) -> list[Example]:
+    labels = {example.label.casefold() for example in examples}
+    inner_ends = (re.findall(r"[,;\t|]([^,;\t|\n]+)\n", e.text.casefold()) for e in examples)
+    return [e for e, ends in zip(examples, inner_ends, strict=True) if labels & set(ends)]
 
 
 def _from_folders(root: Path, data: DataSettings, say: Callable[[str], None]) -> list[Example]:
@@ -143,6 +149,11 @@ def _from_folders(root: Path, data: DataSettings, say: Callable[[str], None]) ->
         say(f"{root}: not in a class's folder, so not read: {_some(loose)}.")
     examples = []
     for folder in filter(Path.is_dir, _entries(root)):
+        if folder.name.lower() in PART_NAMES and any(map(Path.is_dir, _entries(folder))):
+            raise LabError(
+                f"{folder}: a part of the data, not a class. Name the folders that hold the "
+                "classes with data.source and data.test_source."
+            )
         if not (files := files_below(folder)):
             raise LabError(f"{folder}: a class without texts. Add some, or remove the folder.")
         for file in files:

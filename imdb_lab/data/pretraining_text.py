@@ -9,6 +9,7 @@ from imdb_lab.data.cache import CachedArrays, CachedCorpus
 from imdb_lab.data.dataset import build_vocabulary, review_ids
 from imdb_lab.data.splits import fixed_order, split
 from imdb_lab.data.tokenizer import Vocabulary
+from imdb_lab.errors import LabError
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,11 @@ def load_pretraining_text(
         kept = [as_ids[r] for r in candidates if as_in_corpus[r].tobytes() not in held_out]
         reviews, removed = reviews + kept, removed + len(candidates) - len(kept)
 
+    if not any(map(len, reviews)):
+        raise LabError(
+            f"nothing is left to pretrain on: {removed:,} training texts also stand in validation "
+            "or test. Remove the copies."
+        )
     # The corpus is sorted by label and movie, which word2vec's falling step size would remember.
     chosen = [reviews[index] for index in fixed_order(len(reviews))[: settings.pretrain.size]]
     return PretrainingText(vocabulary, chosen, review_ids(corpus, validation, vocabulary), removed)

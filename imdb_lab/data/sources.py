@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from imdb_lab.config.schema import Settings
+from imdb_lab.config.schema import READING_KEYS, DataSettings, Settings
 from imdb_lab.data import download, toy
 from imdb_lab.data.cache import (
     CACHE_FORMAT,
@@ -21,7 +21,7 @@ from imdb_lab.data.cache import (
 )
 from imdb_lab.data.corpus import Corpus, CorpusInfo
 from imdb_lab.data.offline import offline_file, read_offline
-from imdb_lab.data.own import READING_SETTINGS, read_own
+from imdb_lab.data.own import read_own
 from imdb_lab.data.stanford import corpus_root, read_stanford, read_unlabelled
 from imdb_lab.data.vector_files import check_width, read_vectors
 from imdb_lab.errors import LabError
@@ -56,24 +56,33 @@ class Sources:
 
     def open_for(self, settings: Settings) -> CorpusInfo:
         """`open` for any source, the user's own files included."""
-        data = settings.data
         if not settings.has_own_data:
-            return self.open(data.source)
-        reading = repr([getattr(data, name) for name in READING_SETTINGS])
+            return self.open(settings.data.source)
+        reading = repr([settings.used_value(key) for key in READING_KEYS])
         if reading not in self._opened:
-            paths = [Path(path) for path in (data.source, data.test_source) if path]
-            self._opened[reading] = self._cached(paths, lambda: read_own(data, self.say), reading)
+            self._opened[reading] = self._open_own(settings.data, reading)
         return self._opened[reading]
+
+    def _open_own(self, data: DataSettings, reading: str) -> CorpusInfo:
+        def build() -> dict[str, Any]:
+            notices: list[str] = []
+            return self._tokenized(lambda: read_own(data, notices.append)) | {"notices": notices}
+
+        paths = [Path(path) for path in (data.source, data.test_source) if path]
+        known = _remembered("source", _signature(paths, reading), build)
+        for notice in known["notices"]:
+            self.say(notice)
+        return CorpusInfo(**known)
 
     def _open(self, source: str) -> CorpusInfo:
         if source == "toy":
-            return self._cached([Path(toy.__file__)], toy.make_toy)
+            return self._cached(Path(toy.__file__), toy.make_toy)
         if source == "imdb":
             if path := self.stanford_path():
-                return self._cached([path], partial(read_stanford, path))
+                return self._cached(path, partial(read_stanford, path))
             why = "downloads are off" if self.offline else "Stanford's server can't be reached"
             self.say(OFFLINE_NOTICE.format(why=why))
-        return self._cached([offline_file()], partial(read_offline, offline_file()))
+        return self._cached(offline_file(), partial(read_offline, offline_file()))
 
     def stanford_path(self) -> Path | None:
         if self.data:
@@ -126,12 +135,13 @@ class Sources:
             )
         return fingerprint
 
-    def _cached(self, paths: list[Path], read: Callable[[], Corpus], how: str = "") -> CorpusInfo:
-        def build() -> dict[str, Any]:
-            self.say("Reading and tokenizing the data (once).")
-            return write_corpus(read()).model_dump()
+    def _cached(self, path: Path, read: Callable[[], Corpus]) -> CorpusInfo:
+        known = _remembered("source", _signature([path]), partial(self._tokenized, read))
+        return CorpusInfo(**known)
 
-        return CorpusInfo(**_remembered("source", _signature(paths, how), build))
+    def _tokenized(self, read: Callable[[], Corpus]) -> dict[str, Any]:
+        self.say("Reading and tokenizing the data (once).")
+        return write_corpus(read()).model_dump()
 
 
 def _remembered(kind: str, signature: str, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
@@ -156,5 +166,5 @@ def _signature(paths: list[Path], how: str = "") -> str:
 def _file_names(path: Path) -> list[str]:
     if path.is_file():
         return [str(path)]
-    walks = (os.walk(folder) for folder in path.iterdir())
+    walks = (os.walk(folder, followlinks=True) for folder in path.iterdir())
     return sorted(f"{top}/{name}" for walk in walks for top, _, names in walk for name in names)

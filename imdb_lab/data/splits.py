@@ -62,8 +62,8 @@ def hold_out_groups(
         size = max(round(share * len(candidates)), 1)
         chosen.append(candidates[fold * size : (fold + 1) * size])
     held_out = np.isin(group_of, np.concatenate(chosen))
-    if not held_out.any():
-        raise SplitError("data.fold", f"the data has no fold {fold} of this size. Use a lower one.")
+    if not all(map(len, chosen)):
+        raise SplitError("data.fold", f"a class is too small for a fold {fold}. Use a lower one.")
     if len(np.unique(labels[~held_out])) < votes.shape[1]:
         raise SplitError(
             "data.validation",

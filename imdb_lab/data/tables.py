@@ -4,10 +4,10 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode
@@ -17,6 +17,11 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", *JSON_SUFFIXES)
 SEPARATORS = ",;\t|"
 MAX_BYTES = 1_000_000_000
 MAX_TITLE_LINES = 50
+NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
+TEXT_NAMES = (
+    ("text", "review", "review text", "reviewtext", "review body"),
+    ("sentence", "phrase", "comment", "content", "body", "message", "tweet", "document"),
+)
 
 Row = tuple[int, list[str]]  # the line that it starts on, and a cell for each wanted column
 
@@ -41,6 +46,12 @@ class Column:
         return None
 
 
+class Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
+
+
 class NoHeaderError(LabError):
     """No line names the wanted columns."""
 
@@ -55,10 +66,26 @@ def read_text(path: Path, encoding: str, fix: str) -> str:
     return decode(path.read_bytes(), path, encoding, fix)
 
 
-def read_rows(path: Path, text: str, columns: Sequence[Column]) -> list[Row]:
+def read_rows(
+    path: Path, text: str, columns: Sequence[Column], say: Callable[[str], None]
+) -> list[Row]:
     """Every cell stays text, so a review may read NA or 10. Only blank rows are skipped."""
-    read = _json_rows if path.suffix.lower() in JSON_SUFFIXES else _separated_rows
-    return list(read(path, text, columns))
+    if path.suffix.lower() in JSON_SUFFIXES:
+        return list(_json_rows(path, text, columns))
+    csv.field_size_limit(MAX_BYTES)
+    lines = text.split("\n")  # not splitlines(): reviews hold characters that it would split on
+    header = _find_header(path, lines, columns)
+    if "".join(lines[: header.line - 1]).strip(SEPARATORS + " "):
+        say(f"{path}:{header.line}: the column names; what stands above is taken for a title.")
+    return list(_separated_rows(path, lines, header, columns))
+
+
+def single_column(path: Path, lines: list[str], above: int = 0) -> list[Row]:
+    """A text to a line, except where a spreadsheet has put one of several lines in quotes."""
+    try:
+        return list(_records(path, lines, above, NO_SEPARATOR, 1))
+    except LabError:
+        return [(number, [line]) for number, line in enumerate(lines, above + 1)]
 
 
 def _missing(where: str, header: Sequence[str], columns: Sequence[Column]) -> NoHeaderError:
@@ -71,40 +98,61 @@ def _missing(where: str, header: Sequence[str], columns: Sequence[Column]) -> No
     )
 
 
-def _separated_rows(path: Path, text: str, columns: Sequence[Column]) -> Iterator[Row]:
-    csv.field_size_limit(MAX_BYTES)
-    lines = text.split("\n")  # not splitlines(): reviews hold characters that it would split on
-    start, separator, header = _find_header(path, lines, columns)
-    places = [column.find(header, "") or 0 for column in columns]
-    for line, cells in _records(path, lines[start:], start, separator, len(header)):
-        if any(cell.strip() for cell in cells[len(header) :]):
+def _separated_rows(
+    path: Path, lines: list[str], header: Header, columns: Sequence[Column]
+) -> Iterator[Row]:
+    start, separator, names = header
+    places = [column.find(names, "") or 0 for column in columns]
+    if len(names) == 1:
+        records: Iterable[Row] = single_column(path, lines[start:], start)
+    else:
+        records = _records(path, lines[start:], start, separator, len(names))
+    for line, cells in records:
+        if any(cell.strip() for cell in cells[len(names) :]):
             raise LabError(
-                f"{path}:{line}: {len(cells)} cells, but the header has {len(header)}. Put double "
+                f"{path}:{line}: {len(cells)} cells, but the header has {len(names)}. Put double "
                 f"quotes around a text that holds {separator!r}."
             )
+        if cells == names and len(names) > 1:
+            raise LabError(f"{path}:{line}: the column names again. Delete this line.")
         if any(cell.strip() for cell in cells):
             yield line, [cells[place].strip() if place < len(cells) else "" for place in places]
 
 
-def _find_header(
-    path: Path, lines: list[str], columns: Sequence[Column]
-) -> tuple[int, str, list[str]]:
-    """The header's line number, the separator and the names. What stands above it is a title."""
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _find_header(path: Path, lines: list[str], columns: Sequence[Column]) -> Header:
+    """The first line that names every column, preferably among others. Above it is a title."""
+    top = [(number, line) for number, line in enumerate(lines[:MAX_TITLE_LINES], 1) if line.strip()]
     candidates = []
-    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        splits = {
-            s: next(csv.reader([line], delimiter=s, skipinitialspace=True), []) for s in SEPARATORS
-        }
-        for separator in sorted(splits, key=lambda separator: -len(splits[separator])):
-            header = splits[separator]
-            found = sum(column.find(header, f"{path}:{number}") is not None for column in columns)
-            if found == len(columns):
-                return number, separator, header
-            candidates.append(
-                (found, len(header) > 1, bool(line.strip()), -number, len(header), header)
-            )
-    *_, negative_number, _, header = max(candidates)
-    raise _missing(f"{path}:{-negative_number}", header, columns)
+    for index, (number, line) in enumerate(top or [(1, "")]):
+        for separator in SEPARATORS:
+            names = _cells(line, separator)
+            # One word, such as "content", is too little to tell a header from a review.
+            if (
+                len(columns) == 1
+                and len(names) > 1
+                and not _heads(names, top[index + 1 :], separator)
+            ):
+                continue
+            found = sum(column.find(names, f"{path}:{number}") is not None for column in columns)
+            several = sum(bool(name.strip()) for name in names) > 1
+            header = Header(number, separator, names)
+            if found == len(columns) and several:
+                return header
+            candidates.append(((found, several, -number, len(names)), header))
+    (found, *_), header = max(candidates, key=lambda candidate: candidate[0])
+    if found < len(columns):
+        raise _missing(f"{path}:{header.line}", header.names, columns)
+    return header
+
+
+def _heads(names: list[str], below: list[tuple[int, str]], separator: str) -> bool:
+    """Whether the next row has as many cells."""
+    rows = csv.reader((line for _, line in below), delimiter=separator, skipinitialspace=True)
+    return len(next(rows, names)) == len(names)
 
 
 def _records(
@@ -113,7 +161,7 @@ def _records(
     def reader(source: Any) -> Any:
         return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
 
-    if separator == "\t" and all(line.count("\t") == width - 1 for line in lines if line.strip()):
+    if separator == "\t" and all(_has_cells(line, width) for line in lines if line.strip()):
         # A row to a line. Many such files don't quote, and a stray quote must not swallow rows.
         for number, line in enumerate(lines, above + 1):
             try:
@@ -133,6 +181,10 @@ def _records(
             f"{path}:{number}: a quoted text in the row that starts here doesn't end at a "
             f'{separator!r}. Close it, and write a quote inside it as "".'
         ) from None
+
+
+def _has_cells(line: str, width: int) -> bool:
+    return line.rstrip().count("\t") < width <= line.count("\t") + 1  # more may trail, empty
 
 
 def _json_rows(path: Path, text: str, columns: Sequence[Column]) -> Iterator[Row]:

@@ -1,15 +1,16 @@
 """Text to tokens, tokens to ids, and ids to rows of one length."""
 
 import string
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from imdb_lab.config.schema import Settings
+from imdb_lab.config.schema import BUILT_IN_SOURCES, Settings
 from imdb_lab.errors import LabError
 from imdb_lab.files import read_json, write_json
 
@@ -24,6 +25,19 @@ _PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(string.punctuation.replace("
 
 def tokenize(text: str, characters: bool = False) -> list[str]:
     return list(text) if characters else text.lower().translate(_PUNCTUATION_TO_SPACE).split()
+
+
+def tokenize_for(source: str, text: str) -> list[str]:
+    """IMDB is split as Keras's copy is. Other texts may hold any script's punctuation."""
+    if source not in BUILT_IN_SOURCES:
+        text = unicodedata.normalize("NFC", text).translate(_other_punctuation())
+    return tokenize(text, characters=source == "toy")
+
+
+@cache
+def _other_punctuation() -> dict[int, str]:
+    marks = (code for code in range(128, 0x10000) if unicodedata.category(chr(code))[0] == "P")
+    return dict.fromkeys(marks, " ") | {0x2019: "'"}  # a curly apostrophe
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ def read_vectors(path: Path, wanted: Iterable[str]) -> tuple[list[str], np.ndarr
     """
     missing, found, width = set(wanted), dict[str, np.ndarray](), 0
     for number, fields in _lines(path):
-        if not width and re.fullmatch(r"\d+ \d{2,}", " ".join(fields)):
+        if not width and re.fullmatch(r"\d+ \d+", " ".join(fields)):
             continue  # word2vec's header: the counts of words and of numbers
         if not width:
             width = len(fields) - 1
@@ -45,7 +45,10 @@ def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             for number, line in enumerate(file, 1):
-                if fields := line.split():
+                # Not split(): a few of GloVe's "words" are other kinds of space.
+                if fields := [
+                    field for field in line.rstrip("\n").replace("\t", " ").split(" ") if field
+                ]:
                     yield number, fields
     except UnicodeDecodeError:
         raise LabError(

@@ -9,7 +9,7 @@ import numpy as np
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.data.passages import as_source
-from imdb_lab.data.tokenizer import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary, tokenize
+from imdb_lab.data.tokenizer import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary, tokenize_for
 from imdb_lab.errors import LabError
 from imdb_lab.explain.readers import load_weights
 from imdb_lab.explain.trained_run import read_finished
@@ -90,7 +90,8 @@ class Writer:
     def _read(self, prompt: str) -> tuple[list[str], list[int]]:
         mask = self.vocabulary.token(MASK)
         pieces = re.split(re.escape(mask), prompt, flags=re.IGNORECASE)
-        words = [word for piece in pieces for word in (mask, *tokenize(piece))][1:]
+        source = self.settings.data.source
+        words = [word for piece in pieces for word in (mask, *tokenize_for(source, piece))][1:]
         ids = self.vocabulary.ids(words).tolist()
         return words, [MASK if w == mask else id_ for w, id_ in zip(words, ids, strict=True)]
 

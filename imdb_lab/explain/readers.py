@@ -11,7 +11,7 @@ import numpy as np
 from imdb_lab.config.schema import Settings
 from imdb_lab.data import toy
 from imdb_lab.data.batches import predict_in_batches
-from imdb_lab.data.tokenizer import FIRST_WORD, UNKNOWN, Layout, Vocabulary, tokenize
+from imdb_lab.data.tokenizer import FIRST_WORD, UNKNOWN, Layout, Vocabulary, tokenize_for
 from imdb_lab.errors import LabError
 from imdb_lab.files import DAMAGED_RUN
 from imdb_lab.quiet import import_keras
@@ -78,7 +78,8 @@ class NeuralReader:
         self._to_logits = logits_model(self.model)
 
     def _words(self, text: str) -> list[str]:
-        return list(toy.expand(text)) if self.settings.is_toy else tokenize(text)
+        text = toy.expand(text) if self.settings.is_toy else text
+        return tokenize_for(self.settings.data.source, text)
 
     def _layout(self, longest: int) -> Layout:
         layout, used = Layout.of(self.settings), self.settings.used()

@@ -104,7 +104,11 @@ def load_run(path: str | Path) -> TrainedRun:
     if (folder / experiments.RECORD).exists():
         results = Results.load(folder)
         run = results.best_run()
-        return TrainedRun(results.store.folder(run.run_id).path, run)
+        # Files whose labels differ in letter case share runs, so the experiment names the classes.
+        data = next(variant.record.data for variant in results.finished if run in variant.done)
+        return TrainedRun(
+            results.store.folder(run.run_id).path, run.model_copy(update={"data": data})
+        )
     record = read_finished(folder)
     if record.pretraining:
         raise LabError(

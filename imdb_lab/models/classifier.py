@@ -30,7 +30,7 @@ def build_classifier(
             evidence = keras.Input(shape=(None, longest, num_classes), name="evidence")
             inputs = {"ids": ids, "evidence": evidence}
         else:
-            size = table_size(settings.vocab_size)
+            size = table_size(settings.vocab_size, num_classes)
             evidence = EvidenceTable(longest, size, num_classes, name="evidence_table")(ids)
         x += EvidenceEmbedding(model.embed_dim, name="evidence_embedding")(evidence)
     x = encode(x, padding_mask, model)

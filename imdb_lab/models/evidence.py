@@ -13,11 +13,12 @@ from imdb_lab.data.tokenizer import PADDING
 from imdb_lab.models.tensor import Shape, Tensor
 
 HASH_MULTIPLIER = 1_597_334_677  # odd and large, so that products wrap around 32 bits and scatter
+MAX_ENTRIES = 16_000_000
 
 
-def table_size(vocab_size: int) -> int:
+def table_size(vocab_size: int, num_classes: int) -> int:
     """On IMDB, about twice as many rows as there are different runs of up to three words."""
-    return min(200 * vocab_size, 8_000_000) + 1
+    return min(200 * vocab_size, MAX_ENTRIES // num_classes) + 1
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")

@@ -5,17 +5,14 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from imdb_lab.config.schema import FIELDS, PASSAGE_OBJECTIVES, Settings
+from imdb_lab.config.schema import FIELDS, PASSAGE_OBJECTIVES, READING_KEYS, Settings
 from imdb_lab.data.corpus import CorpusInfo
 
 # Raise this whenever the same settings would train to other numbers, so that old runs are redone.
 ARITHMETIC_VERSION = 1
 
 # These say where the data lies and how to read it. Its fingerprint stands for them all.
-FINGERPRINTED = (
-    *("data.source", "data.test_source", "data.test_share", "data.encoding", "pretrain.vectors"),
-    *("data.text_column", "data.label_column", "data.group_column"),
-)
+FINGERPRINTED = (*READING_KEYS, "pretrain.vectors")
 SHAPE_WORD_VECTORS = (
     *("data.source", "data.vocab_size", "data.validation", "data.fold", "data.train_size"),
     "model.embed_dim",

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from imdb_lab.config.schema import Settings
+from imdb_lab.config.schema import SECTIONS, Settings
 from imdb_lab.data.census import Census
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.errors import LabError
@@ -128,4 +128,13 @@ class ExperimentRecord(BaseModel):
     stepwise: bool = False  # each variant's baseline is the one before it
 
     def describes_the_same(self, other: "ExperimentRecord") -> bool:
-        return (self.config, self.variants[0].runs) == (other.config, other.variants[0].runs)
+        same_runs = self.variants[0].runs == other.variants[0].runs
+        return same_runs and _without_defaults(self.config) == _without_defaults(other.config)
+
+
+def _without_defaults(config: dict[str, Any]) -> dict[str, Any]:
+    """A release that adds a setting adds its default to every config."""
+    defaults = Settings().flat().items()
+    settings = [(f"{s}.{k}", v) for s in SECTIONS for k, v in config.get(s, {}).items()]
+    changed = dict(item for item in settings if item not in defaults)
+    return changed | {key: value for key, value in config.items() if key not in SECTIONS}

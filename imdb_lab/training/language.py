@@ -12,6 +12,7 @@ from imdb_lab.data.batches import chunks
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.passages import Exercise, cut_passages, join_reviews, make_exercise
 from imdb_lab.data.pretraining_text import PretrainingText, load_pretraining_text
+from imdb_lab.data.tokenizer import FIRST_WORD
 from imdb_lab.files import atomic
 from imdb_lab.models.language_model import LanguageModel
 from imdb_lab.store.identity import RunSpec
@@ -42,7 +43,7 @@ class TokenPrediction:
         self.stream = join_reviews(text.reviews, self.settings.objective)
         self.steps_per_epoch = math.ceil(len(self.stream) / (self.length * self.batch_size))
         self._epoch, self._starts = -1, np.empty((0, self.batch_size), int)
-        self.unigram = self._count_targets()
+        self.unigram = self._count_targets(FIRST_WORD + len(text.vocabulary.words))
         # Flattened as in word2vec, so that rare words are drawn now and then.
         self._chances = self.unigram**0.75 / np.sum(self.unigram**0.75)
         self._cumulative = np.cumsum(self._chances)[:-1]
@@ -54,11 +55,15 @@ class TokenPrediction:
         passages = cut_passages(stream, starts, self.length)
         return make_exercise(self.settings.objective, passages, self.settings.vocab_size, random)
 
-    def _count_targets(self) -> np.ndarray:
-        """The unigram model: each class's share of one epoch's targets, smoothed by one count."""
+    def _count_targets(self, ids_in_use: int) -> np.ndarray:
+        """The unigram model: each class's share of the targets, smoothed by one count."""
         counts, random = np.ones(self.settings.vocab_size + 1), np.random.RandomState(0)
-        for starts in chunks(np.arange(0, len(self.stream), self.length), self.batch_size):
-            np.add.at(counts, self._exercise(self.stream, starts, random).targets, 1)
+        counts[ids_in_use:-1] = 1e-6  # a small corpus leaves ids without a word
+        if self.settings.objective == "masked":  # any token can be one, so all are counted
+            np.add.at(counts, self.stream, 1)
+        else:
+            for starts in chunks(np.arange(0, len(self.stream), self.length), self.batch_size):
+                np.add.at(counts, self._exercise(self.stream, starts, random).targets, 1)
         return counts / counts.sum()
 
     def _held_out(self, stream: np.ndarray) -> list[Exercise]:

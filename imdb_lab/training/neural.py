@@ -34,7 +34,7 @@ class Classification:
     section = "train"
 
     def __init__(
-        self, dataset: Dataset, steps: Steps, spec: RunSpec, evidence: Evidence | None
+        self, dataset: Dataset, steps: Steps, spec: RunSpec, evidence: Evidence | None = None
     ) -> None:
         self.dataset, self.steps, self.evidence = dataset, steps, evidence
         self.settings, self.seed = spec.settings, spec.seed

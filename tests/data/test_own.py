@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import TINY
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import f1_score
 
 from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.config.experiment import load_experiment
-from imdb_lab.config.schema import DataSettings
+from imdb_lab.config.schema import DataSettings, Settings
 from imdb_lab.data.own import read_own
+from imdb_lab.data.sources import Sources
 from imdb_lab.data.text_files import read_texts
+from imdb_lab.data.tokenizer import tokenize_for
 
 ODD = ["NA", "null", "10", 'Said "no"; twice,\nthen\tleft', "Très émouvant, 好看", "=1+1"]
 ROWS = [[text, ("negative", "positive")[n % 2]] for n, text in enumerate([*ODD, *"abcdefghijklmn"])]
@@ -63,8 +65,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
     clean, saved = read(tmp_path / "clean.csv", CLEAN), read(tmp_path / name, SAVED[name])
     assert contents(saved) == sorted(ROWS)
     assert saved.info().fingerprint == clean.info().fingerprint
-    if name != "title.csv":  # whose title is also a column's name
-        assert read_texts(tmp_path / name, "utf-8", None, None) == [text for text, _ in ROWS]
+    assert read_texts(tmp_path / name, "utf-8", None, None, print) == [text for text, _ in ROWS]
 
 
 @given(
@@ -73,6 +74,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_any_text_survives_a_csv_writer(tmp_path_factory, texts, separator, quoting):
+    assume(separator != "\t" or not any({"\t", "\n"} <= set(text) for text in texts))  # ambiguous
     rows = [[text, "xy"[n % 2]] for n, text in enumerate(texts)]
     content = table([HEADER, *rows], delimiter=separator, quoting=quoting)
     corpus = read(tmp_path_factory.mktemp("any") / "any.csv", content)
@@ -81,8 +83,22 @@ def test_any_text_survives_a_csv_writer(tmp_path_factory, texts, separator, quot
 
 def test_a_stray_quote_in_an_unquoted_tsv_swallows_no_row(tmp_path):
     rows = [['"Open', "1"], ['shut"', "0"], *([text, str(n % 2)] for n, text in enumerate("abcd"))]
-    corpus = read(tmp_path / "a.tsv", "\n".join(map("\t".join, [HEADER, *rows])))
+    corpus = read(tmp_path / "a.tsv", "\n".join(map("\t".join, [HEADER, *rows])) + "\t")
     assert contents(corpus) == sorted(rows)
+
+
+def test_what_may_be_lost_is_said_on_every_read(tmp_path):
+    (tmp_path / "a.csv").write_text(f'Title\n{CLEAN}"Open,negative\na 12",positive', "utf-8")
+    for _ in range(2):
+        said = []
+        Sources(say=said.append).open_for(Settings.from_flat({"data.source": f"{tmp_path}/a.csv"}))
+        assert "a.csv:2: the column names" in said[-3] and "a.csv:24: this quoted" in said[-2]
+
+
+def test_own_texts_are_split_at_any_scripts_punctuation():
+    text = "\u201cGreat\u201d\u2014don\u2019t «cafe\u0301»… 好看。"
+    assert tokenize_for("a.csv", text) == ["great", "don't", "café", "好看"]
+    assert len(tokenize_for("imdb", text)) == 3
 
 
 def test_folders_and_a_separate_test_set(tmp_path):
@@ -96,6 +112,9 @@ def test_folders_and_a_separate_test_set(tmp_path):
     assert sorted(both.parts["test"].texts) == list("klmn")
     named = read(tmp_path / "d/train", test_source=str(tmp_path / "d/Test"))
     assert named.info().fingerprint == both.info().fingerprint
+    (tmp_path / "d/Test").rename(tmp_path / "d/val")
+    with pytest.raises(LabError, match="a part of the data, not a class"):
+        read(tmp_path / "d")
 
 
 def test_named_columns_groups_and_other_encodings(tmp_path):
@@ -115,6 +134,8 @@ def test_named_columns_groups_and_other_encodings(tmp_path):
         ("a.csv", CLEAN.encode("utf-16"), r"a.csv:1: .*data\.encoding"),
         ("a.csv", b"text,label\nok,1\ncaf\xe9,0", r"a.csv:3: .*data\.encoding"),
         ("a.csv", CLEAN + "so-so,\nmeh\n", r"a.csv:23: no label.* 2 of 22, on lines 23, 24"),
+        ("a.csv", CLEAN + "a,NA\n" * 3, r"a.csv:23: no label"),
+        ("a.csv", CLEAN * 3, r"a.csv:23: the column names again"),
         ("a.csv", "text,label\na,x\nb,X", "all 2 texts have the label 'x'"),
         ("a.csv", CLEAN + "c,positve", r"a.csv:23: too few rows.*'positve' has 1"),
         ("a.csv", CLEAN + "good, very good,positive", r"a.csv:23: 3 cells"),
@@ -195,10 +216,35 @@ def test_three_unbalanced_classes_from_sweep_to_explain(tmp_path, inline, cli):
         run_sweep({"data.source": moved / "=avis.csv", "model.output": "sigmoid"}, out=moved)
 
 
-def test_texts_to_predict_without_a_header(tmp_path):
-    (tmp_path / "plain.csv").write_text("Fine, really\nDull\n")
-    assert read_texts(tmp_path / "plain.csv", "utf-8", None, None) == ["Fine, really", "Dull"]
-    (tmp_path / "named.csv").write_text("id,avis\n1,Bien\n")
-    assert read_texts(tmp_path / "named.csv", "utf-8", "Avis", None) == ["Bien"]
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("Fine, really\nDull\n", ["Fine, really", "Dull"]),
+        ('"Fine,\nreally"\n\nDull', ["Fine,\nreally", "Dull"]),
+        ('"Wow" is all\nDull', ['"Wow" is all', "Dull"]),
+        ("review\nFine, really", ["Fine, really"]),
+        ("Review,\nid,text\n1,Fine", ["Fine"]),
+        (",text\n0,Fine", ["Fine"]),
+        ("Fun\nActing, content, music\nSo, no", ["Fun", "Acting, content, music", "So, no"]),
+    ],
+)
+def test_texts_to_predict_lose_no_row(tmp_path, content, texts):
+    (tmp_path / "a.csv").write_text(content)
+    assert read_texts(tmp_path / "a.csv", "utf-8", None, None, print) == texts
+
+
+@pytest.mark.parametrize("title", ["", "My reviews\n"])
+def test_an_unusual_column_to_predict_must_be_named(tmp_path, title):
+    (tmp_path / "a.csv").write_text(f"{title}id,avis\n1,Bien\n")
+    assert read_texts(tmp_path / "a.csv", "utf-8", "Avis", None, print) == ["Bien"]
     with pytest.raises(LabError, match="--column"):
-        read_texts(tmp_path / "named.csv", "utf-8", None, None)
+        read_texts(tmp_path / "a.csv", "utf-8", None, None, print)
+
+
+def test_two_files_of_one_name_need_labels(tmp_path):
+    files = [tmp_path / folder / "a.csv" for folder in "xy"]
+    for file in files:
+        file.parent.mkdir()
+        file.touch()
+    with pytest.raises(LabError, match="two variants would be called"):
+        load_experiment({"sweep": {"data.source": files}})

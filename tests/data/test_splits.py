@@ -19,5 +19,5 @@ def test_folds_share_no_movie_and_cover_nearly_all(seed):
 
 
 def test_a_fold_that_the_data_is_too_small_for_is_refused():
-    with pytest.raises(SplitError, match="no fold 9"):
-        hold_out_groups(np.arange(8), np.arange(8) % 2, 0.1, 9)
+    with pytest.raises(SplitError, match="too small for a fold 6"):
+        hold_out_groups(np.arange(106), np.repeat([0, 1], [100, 6]), 0.1, 6)

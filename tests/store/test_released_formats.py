@@ -1,5 +1,6 @@
 """`format1/` was written by the first release and is never regenerated: it must always open."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from imdb_lab import load_run
+from imdb_lab import load_run, run_sweep
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.sources import Sources
@@ -21,6 +22,14 @@ def test_the_experiment_rebuilds_its_folder(tmp_path, cli):
     assert cli("report", folder)[0] == 0
     released = pd.read_csv(STORED / "tiny" / "runs.csv")
     pd.testing.assert_frame_equal(pd.read_csv(folder / "runs.csv")[released.columns], released)
+
+
+def test_its_config_still_describes_the_same_experiment(tmp_path, inline):
+    folder = shutil.copytree(STORED, tmp_path / "results") / "tiny"
+    config = json.loads((folder / "experiment.json").read_text())["config"]
+    (folder / "report.pdf").touch()
+    run_sweep(config, out=folder.parent)
+    assert (folder / "report.pdf").exists() and not inline.trained
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("_runs/*")), ids=lambda path: path.name)

@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import subprocess
+import tarfile
 import time
 from contextlib import suppress
 
@@ -155,6 +156,32 @@ def test_a_truncated_file_is_redone_alone(folder, pattern):
     assert numbers(folder) == expected
 
 
+@pytest.mark.slow
+def test_a_truncated_checkpoint_or_model_is_redone_alone(tmp_path, start, uninterrupted):
+    def cut(path):
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+    config = LONG | {"variants": {"plain": {}}}
+    process = start(*command(tmp_path, config, "--workers", "1"))
+    wait_until(lambda: list(tmp_path.glob("*/_runs/*/checkpoint.npz")))
+    children = process.children(recursive=True)
+    process.kill()
+    wait_until(lambda: all(map(is_gone, children)), seconds=30)
+    for name, redone in [("checkpoint.npz", 2), ("model.keras", 1), ("vocabulary.json", 1)]:
+        cut(next(tmp_path.glob(f"*/_runs/*/{name}")))
+        assert sweep(tmp_path, config).stderr.count("started") == redone
+        assert numbers(tmp_path) == uninterrupted[:2]
+
+
+def test_an_archive_member_that_points_outside_is_refused(tmp_path):
+    with tarfile.open(tmp_path / "a.tar", "w") as archive:
+        archive.addfile(tarfile.TarInfo("aclImdb/../../outside.txt"))
+    words = command(tmp_path, LINEAR, "--data", str(tmp_path / "a.tar"))
+    done = subprocess.run(words, capture_output=True, encoding="utf-8")
+    assert done.returncode == 2 and re.search("a.tar: .*points outside", done.stderr)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.tar", "é 1.yaml"]
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40)
 )
@@ -168,10 +195,7 @@ GRID = json.dumps({"sweep": {key: [*range(1, 101)] for key in SIZES}})
         ("name: ../outside", "can't name a results folder"),
         ("extends: a.yaml", "goes in a circle"),
         (BOMB, "once aliases are expanded"),
-        (
-            GRID,
-            "1,000,000 variants",
-        ),
+        (GRID, "1,000,000 variants"),
         ("model: {embed_dim: 8192, num_heads: 256, num_blocks: 100}", "GB of memory"),
     ],
     ids=lambda value: value[:12],

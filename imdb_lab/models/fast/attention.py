@@ -28,6 +28,9 @@ def attention(layer: Any, askers: Tensor, x: Tensor, padding_mask: Tensor | None
     return (_folded if foldable else _head_by_head)(layer, askers, x, key_bias, pair_bias)
 
 
+self_attention = attention  # released under this name too
+
+
 def attention_in_windows(layer: Any, x: Tensor, padding_mask: Tensor | None) -> Tensor:
     """Each window becomes a row of the batch, so the cost grows with length, not its square.
 
