@@ -2,6 +2,7 @@
 
 import shutil
 
+import keras
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +20,6 @@ from imdb_lab.data.tokenizer import FIRST_WORD, MASK, START, Vocabulary, tokeniz
 from imdb_lab.explain.generation import decode, load_writer
 from imdb_lab.files import read_arrays
 from imdb_lab.models.language_model import LanguageModel
-from imdb_lab.quiet import import_keras
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.training import loop, word_vectors
 from imdb_lab.training.steps import build_steps
@@ -53,13 +53,21 @@ def out(tmp_path_factory):
 
 
 @pytest.mark.parametrize("objective", ["skipgram", "cbow"])
-def test_word_vectors_put_a_rings_words_together(language, out, objective):
-    folder = pretrained_folder(out, language | {"pretrain.objective": objective})
-    ids = Vocabulary.load(folder.path / "vocabulary.json").ids(
-        [f"{ring}{n}" for ring in "ab" for n in range(10)]
-    )
+def test_word_vectors_put_a_topics_words_together(tmp_path, objective):
+    random, topics = np.random.default_rng(0), {t: [f"{t}{n}" for n in range(50)] for t in "ab"}
+    rows = [f"{' '.join(random.choice(topics[topic], 20))},{topic}" for topic in "ab" * 400]
+    (tmp_path / "topics.csv").write_text("\n".join(["text,label", *rows]))
+    values = {"data.source": str(tmp_path / "topics.csv"), "data.vocab_size": 104}
+    folder = pretrained_folder(tmp_path, values | {"pretrain.objective": objective})
+    ids = Vocabulary.load(folder.path / "vocabulary.json").ids(topics["a"] + topics["b"])
     alike = np.corrcoef(read_arrays(folder.path / "encoder.npz")["word_vectors"][ids])
-    assert min(alike[:10, :10].min(), alike[10:, 10:].min()) > alike[:10, 10:].max()
+    assert min(alike[:50, :50].min(), alike[50:, 50:].min()) > alike[:50, 50:].max()
+
+
+def test_ids_without_a_word_do_not_flatter_the_model(language, out):
+    values = {"pretrain.objective": "masked", "pretrain.epochs": 1, "data.vocab_size": 20_000}
+    scores = pretrained_folder(out, language | values).read().pretraining
+    assert scores.unigram_loss < 3.8  # smoothing 20,000 ids over 9,400 tokens would add about 1
 
 
 @pytest.mark.parametrize(
@@ -108,7 +116,7 @@ def test_decoding_draws_from_the_tempered_softmax_and_stops_at_the_end():
 
 
 def test_the_encoder_decoder_reverses_unseen_strings():
-    import_keras().utils.set_random_seed(0)
+    keras.utils.set_random_seed(0)
     values = {"pretrain.objective": "denoise", "data.vocab_size": 10, "model.embed_dim": 24}
     model = LanguageModel(tiny_settings(values | {"model.norm": "pre"}).used())
     steps, random = build_steps(model, TrainSettings()), np.random.default_rng(0)
