@@ -1,4 +1,4 @@
-"""`format1/` was written by the first release and is never regenerated: it must always open."""
+"""The `format1*/` folders were written by releases and are never regenerated: they must open."""
 
 import json
 import shutil
@@ -12,30 +12,46 @@ from imdb_lab import load_run, run_sweep
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.sources import Sources
+from imdb_lab.explain.generation import load_writer
 from imdb_lab.store.identity import RunSpec
 
-STORED = Path(__file__).parent / "format1"
+STORES = sorted(Path(__file__).parent.glob("format1*"))
+CLASSIFIERS = sorted(file.parent for s in STORES for file in s.glob("_runs/*/predictions.npz"))
+each_store = pytest.mark.parametrize("stored", STORES, ids=lambda path: path.name)
 
 
-def test_the_experiment_rebuilds_its_folder(tmp_path, cli):
-    folder = shutil.copytree(STORED, tmp_path / "results") / "tiny"
+@each_store
+def test_the_experiment_rebuilds_its_folder(stored, tmp_path, cli):
+    folder = shutil.copytree(stored, tmp_path / "results") / "tiny"
     assert cli("report", folder)[0] == 0
-    released = pd.read_csv(STORED / "tiny" / "runs.csv")
+    released = pd.read_csv(stored / "tiny" / "runs.csv")
     pd.testing.assert_frame_equal(pd.read_csv(folder / "runs.csv")[released.columns], released)
 
 
-def test_its_config_still_describes_the_same_experiment(tmp_path, inline):
-    folder = shutil.copytree(STORED, tmp_path / "results") / "tiny"
+@each_store
+def test_its_config_still_describes_the_same_experiment(stored, tmp_path, inline):
+    folder = shutil.copytree(stored, tmp_path / "results") / "tiny"
     config = json.loads((folder / "experiment.json").read_text())["config"]
     (folder / "report.pdf").touch()
     run_sweep(config, out=folder.parent)
     assert (folder / "report.pdf").exists() and not inline.trained
 
 
-@pytest.mark.parametrize("folder", sorted(STORED.glob("_runs/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", CLASSIFIERS, ids=lambda path: path.name)
 def test_a_run_keeps_its_id_and_its_predictions(folder):
     run = load_run(folder)
-    spec = RunSpec(Settings.from_flat(run.record.settings), run.record.seed, run.record.data)
+    record = run.record
+    spec = RunSpec(
+        Settings.from_flat(record.settings), record.seed, record.data, record.pretraining_data
+    )
     assert spec.run_id == folder.name
     texts = CachedCorpus(Sources().open("imdb")).texts("test")
     assert_allclose(run.probabilities(texts), run.test_predictions()[0], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("objective", "text"), [("causal", "w1 [MASK] great w29"), ("denoise", "w29")]
+)
+def test_a_language_model_writes_what_it_wrote_when_it_was_stored(objective, text):
+    writer = load_writer(Path(__file__).parent / "format1_pretrained" / "tiny", objective)
+    assert writer.write("w1 [mask] great", temperature=1, max_tokens=6).text == text
