@@ -89,7 +89,7 @@ BETTER, WORSE, UNDETECTED = "better", "worse", "no detectable difference"
 
 
 def judge(differences: Sequence[Difference]) -> list[Verdict]:
-    """Verdicts for a family of comparisons with one baseline."""
+    """Verdicts for a family of comparisons."""
     verdicts = []
     for gap, p in zip(differences, holm([gap.p_value() for gap in differences]), strict=True):
         word = UNDETECTED if p >= ALPHA else BETTER if gap.value > 0 else WORSE

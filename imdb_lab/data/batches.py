@@ -47,7 +47,7 @@ def predict_in_batches(
 ) -> np.ndarray:
     """`predict` on rows of similar length at a time, put back in order."""
     size = 256
-    if heads := settings.used().get("model.num_heads"):
+    if heads := settings.used_value("model.num_heads"):
         # With a narrow window, a token's own vectors outweigh its scores.
         length = ids.shape[1]
         reach = min(max(settings.model.window or length, settings.model.embed_dim), length)

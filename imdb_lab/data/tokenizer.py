@@ -79,7 +79,7 @@ class Layout:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        pools_cls = settings.used().get("model.pooling") == "cls"
+        pools_cls = settings.used_value("model.pooling") == "cls"
         return cls(settings.maxlen, settings.data.keep, not settings.model.mask_padding, pools_cls)
 
     def row(self, ids: np.ndarray) -> np.ndarray:

@@ -63,8 +63,8 @@ def explain_text(run: TrainedRun, text: str) -> Explanation:
 
 def position_vectors(run: TrainedRun) -> np.ndarray | None:
     """(maxlen, features). For rotary positions: the sines and cosines that do the turning."""
-    positional = run.settings.used().get("model.positional", "none")
-    if positional == "none":
+    positional = run.settings.used_value("model.positional")
+    if positional in (None, "none"):
         return None
     embeddings = run.model.get_layer("embeddings")
     from keras import ops

@@ -1,5 +1,7 @@
 """A forward pass that keeps everything it computes."""
 
+import warnings
+
 import keras
 import numpy as np
 from keras import ops
@@ -30,7 +32,10 @@ def activations(classifier: keras.Model, ids: np.ndarray) -> dict[str, np.ndarra
         evidence = classifier.get_layer("evidence_table")(ids)
         steps["evidence"] = classifier.get_layer("evidence_embedding")(evidence)
     if any(isinstance(layer, TransformerBlock) for layer in classifier.layers):
-        steps |= _through_blocks(classifier, steps["embeddings"] + steps.get("evidence", 0), ids)
+        x = steps["embeddings"] + steps.get("evidence", 0)
+        with warnings.catch_warnings():  # a text without words is the start token alone
+            warnings.filterwarnings("ignore", "You are using a softmax over axis")
+            steps |= _through_blocks(classifier, x, ids)
     else:
         steps["pooled"] = keras.Model(classifier.input, pooling.output)(ids)
     outputs = {name: classifier.get_layer(name).output for name in ("logits", "probabilities")}

@@ -36,10 +36,8 @@ class TokenPrediction:
 
     def __init__(self, text: PretrainingText, steps: Steps, spec: RunSpec) -> None:
         self.steps, self.settings, self.seed = steps, spec.settings, spec.seed
-        self.length, self.batch_size = (
-            spec.settings.passage_length,
-            spec.settings.pretrain.batch_size,
-        )
+        self.length = spec.settings.passage_length
+        self.batch_size = spec.settings.pretrain.batch_size
         self.stream = join_reviews(text.reviews, self.settings.objective)
         self.steps_per_epoch = math.ceil(len(self.stream) / (self.length * self.batch_size))
         self._epoch, self._starts = -1, np.empty((0, self.batch_size), int)

@@ -45,10 +45,8 @@ class Classification:
         epoch, index = divmod(step, self.steps_per_epoch)
         train, masked = self.settings.train, self.settings.model.mask_padding
         if epoch != self._epoch:
-            lengths, by_length = (
-                lengths_of(self.dataset.train.ids),
-                masked and train.batch_by_length,
-            )
+            lengths = lengths_of(self.dataset.train.ids)
+            by_length = masked and train.batch_by_length
             self._batches = shuffled_batches(lengths, train.batch_size, self.seed, epoch, by_length)
             self._epoch = epoch
         rows = self._batches[index]

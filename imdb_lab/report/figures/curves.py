@@ -78,8 +78,8 @@ def _side_by_side(results: Results, variants: list[VariantResult], note: str) ->
                 continue
             if index:
                 axes.sharey(grid[offset, 0])
-            if results.baseline.done:
-                _plot(axes, results.baseline, f"val_{measure}", False, color="#aaaaaa")
+            if (baseline := results.baseline_of(variants[index])).done:
+                _plot(axes, baseline, f"val_{measure}", False, color="#aaaaaa")
             _plot(axes, variants[index], measure, color=style.ORANGE, linestyle="--")
             _plot(axes, variants[index], f"val_{measure}", color=style.BLUE)
             bottom = bool(offset) and index + columns >= len(variants)
@@ -90,10 +90,11 @@ def _side_by_side(results: Results, variants: list[VariantResult], note: str) ->
             )
             if not offset:
                 axes.set_title(style.wrapped(variants[index].label, 90 // columns + 8), fontsize=9)
+    whose = "The previous variant's" if results.record.stepwise else "The baseline's"
     keys = [
         Line2D([], [], color=style.ORANGE, linestyle="--", label="Training"),
         Line2D([], [], color=style.BLUE, label="Validation"),
-        Line2D([], [], color="#aaaaaa", label="The baseline's validation"),
+        Line2D([], [], color="#aaaaaa", label=f"{whose} validation"),
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3)
     return figure
