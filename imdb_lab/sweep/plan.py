@@ -55,7 +55,7 @@ class Job:
             return None
         reviews = self.sizes["train"] + UNLABELLED_COUNT * bool(spec.pretraining_data)
         sizes = {"pretraining": min(reviews, spec.settings.pretrain.size or reviews)}
-        return Job(f"pretraining for {self.label}", spec, sizes)
+        return Job(f"pretraining for '{self.label}'", spec, sizes)
 
 
 def with_pretraining(jobs: list[Job]) -> list[Job]:

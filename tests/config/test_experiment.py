@@ -195,6 +195,15 @@ def test_a_shipped_file_resolves_to_a_config_for_the_same_experiment(path, quick
         assert getattr(again, field) == getattr(experiment, field)
 
 
+def test_the_ladder_ends_at_the_best_recipe_which_can_be_extended():
+    best = ROOT / "configs/best.yaml"
+    recipe = load_experiment(best).variants[-1].settings
+    rungs = [rung.settings for rung in load_experiment(ROOT / "configs/ladder.yaml").variants]
+    assert [rung for rung in rungs if not rung.is_linear][-1] == recipe
+    deeper = load_experiment({"extends": str(best), "sweep": {"model.num_blocks": [1, 2]}})
+    assert deeper.variants[0].settings == recipe
+
+
 def test_the_generated_reference_is_current():
     for path, content in generated_files().items():
         assert (ROOT / path).read_text(encoding="utf-8") == content
