@@ -3,16 +3,41 @@
 # one from it, so each rung lists only what it changes.
 question: Which changes take the example past the best linear model?
 baseline: previous
-seeds: 3
+seeds: 5
 variants:
   example: &example
     model.mask_padding: false
     train.validations_per_epoch: 1
-  mask padding: &masked
+  # First, because a falling rate brings the seeds together, and later steps then stand out.
+  AdamW schedule: &scheduled
     <<: *example
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+  mask padding: &masked
+    <<: *scheduled
     model.mask_padding: true
-  rotary positions: &rotary
+  40,000 words: &words
     <<: *masked
+    data.vocab_size: 40000
+  twice as wide: &wide
+    <<: *words
+    model.embed_dim: 64
+    model.head_dim: split  # each head keeps its size
+    model.ff_dim: 64
+  skip-gram vectors: &pretrained
+    <<: *wide
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+  frozen vectors: &frozen
+    <<: *pretrained
+    pretrain.freeze: true
+  n-gram evidence: &evidence
+    <<: *frozen
+    model.evidence: 3
+  rotary positions: &rotary
+    <<: *evidence
     model.positional: rotary
   windows of 16: &windows
     <<: *rotary
@@ -21,19 +46,11 @@ variants:
     <<: *windows
     data.maxlen: 1024
     data.keep: both
-  40,000 words: &words
-    <<: *long
-    data.vocab_size: 40000
   attention pooling: &pooled
-    <<: *words
+    <<: *long
     model.pooling: attention
-  twice as wide: &wide
-    <<: *pooled
-    model.embed_dim: 64
-    model.head_dim: split  # each head keeps its size
-    model.ff_dim: 64
   pre-norm: &prenorm
-    <<: *wide
+    <<: *pooled
     model.norm: pre
   no hidden layer: &lean
     <<: *prenorm
@@ -41,24 +58,8 @@ variants:
   no dropout: &undropped
     <<: *lean
     model.dropout: 0
-  AdamW schedule: &scheduled
-    <<: *undropped
-    train.learning_rate: 0.003
-    train.schedule: linear
-    train.warmup: 0.04
-    train.weight_decay: 0.01
-  skip-gram vectors: &pretrained
-    <<: *scheduled
-    pretrain.objective: skipgram
-    pretrain.epochs: 2
-  n-gram evidence: &evidence
-    <<: *pretrained
-    model.evidence: 3
-  frozen vectors: &frozen
-    <<: *evidence
-    pretrain.freeze: true
   4 epochs:
-    <<: *frozen
+    <<: *undropped
     train.epochs: 4
   nbsvm:
     model.kind: nbsvm

@@ -4,6 +4,8 @@ seeds:
 - 0
 - 1
 - 2
+- 3
+- 4
 data:
   source: imdb
   vocab_size: 20000
@@ -57,204 +59,242 @@ variants:
   example:
     model.mask_padding: false
     train.validations_per_epoch: 1
+  AdamW schedule:
+    model.mask_padding: false
+    train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
   mask padding:
     model.mask_padding: true
     train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+  40,000 words:
+    model.mask_padding: true
+    train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+  twice as wide:
+    model.mask_padding: true
+    train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+  skip-gram vectors:
+    model.mask_padding: true
+    train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+  frozen vectors:
+    model.mask_padding: true
+    train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+    pretrain.freeze: true
+  n-gram evidence:
+    model.mask_padding: true
+    train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+    pretrain.freeze: true
+    model.evidence: 3
   rotary positions:
     model.mask_padding: true
     train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+    pretrain.freeze: true
+    model.evidence: 3
     model.positional: rotary
   windows of 16:
     model.mask_padding: true
     train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+    pretrain.freeze: true
+    model.evidence: 3
     model.positional: rotary
     model.window: 16
   1,024 tokens:
     model.mask_padding: true
     train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
-  40,000 words:
-    model.mask_padding: true
-    train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
     data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+    pretrain.freeze: true
+    model.evidence: 3
+    model.positional: rotary
+    model.window: 16
+    data.maxlen: 1024
+    data.keep: both
   attention pooling:
     model.mask_padding: true
     train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
     data.vocab_size: 40000
-    model.pooling: attention
-  twice as wide:
-    model.mask_padding: true
-    train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
-    data.vocab_size: 40000
-    model.pooling: attention
     model.embed_dim: 64
     model.head_dim: split
     model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+    pretrain.freeze: true
+    model.evidence: 3
+    model.positional: rotary
+    model.window: 16
+    data.maxlen: 1024
+    data.keep: both
+    model.pooling: attention
   pre-norm:
     model.mask_padding: true
     train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+    pretrain.freeze: true
+    model.evidence: 3
     model.positional: rotary
     model.window: 16
     data.maxlen: 1024
     data.keep: both
-    data.vocab_size: 40000
     model.pooling: attention
-    model.embed_dim: 64
-    model.head_dim: split
-    model.ff_dim: 64
     model.norm: pre
   no hidden layer:
     model.mask_padding: true
     train.validations_per_epoch: 1
+    train.learning_rate: 0.003
+    train.schedule: linear
+    train.warmup: 0.04
+    train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
+    pretrain.objective: skipgram
+    pretrain.epochs: 2
+    pretrain.freeze: true
+    model.evidence: 3
     model.positional: rotary
     model.window: 16
     data.maxlen: 1024
     data.keep: both
-    data.vocab_size: 40000
     model.pooling: attention
-    model.embed_dim: 64
-    model.head_dim: split
-    model.ff_dim: 64
     model.norm: pre
     model.hidden_dim: 0
   no dropout:
     model.mask_padding: true
     train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
-    data.vocab_size: 40000
-    model.pooling: attention
-    model.embed_dim: 64
-    model.head_dim: split
-    model.ff_dim: 64
-    model.norm: pre
-    model.hidden_dim: 0
-    model.dropout: 0.0
-  AdamW schedule:
-    model.mask_padding: true
-    train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
-    data.vocab_size: 40000
-    model.pooling: attention
-    model.embed_dim: 64
-    model.head_dim: split
-    model.ff_dim: 64
-    model.norm: pre
-    model.hidden_dim: 0
-    model.dropout: 0.0
     train.learning_rate: 0.003
     train.schedule: linear
     train.warmup: 0.04
     train.weight_decay: 0.01
-  skip-gram vectors:
-    model.mask_padding: true
-    train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
     data.vocab_size: 40000
-    model.pooling: attention
     model.embed_dim: 64
     model.head_dim: split
     model.ff_dim: 64
-    model.norm: pre
-    model.hidden_dim: 0
-    model.dropout: 0.0
-    train.learning_rate: 0.003
-    train.schedule: linear
-    train.warmup: 0.04
-    train.weight_decay: 0.01
     pretrain.objective: skipgram
     pretrain.epochs: 2
-  n-gram evidence:
-    model.mask_padding: true
-    train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
-    data.vocab_size: 40000
-    model.pooling: attention
-    model.embed_dim: 64
-    model.head_dim: split
-    model.ff_dim: 64
-    model.norm: pre
-    model.hidden_dim: 0
-    model.dropout: 0.0
-    train.learning_rate: 0.003
-    train.schedule: linear
-    train.warmup: 0.04
-    train.weight_decay: 0.01
-    pretrain.objective: skipgram
-    pretrain.epochs: 2
-    model.evidence: 3
-  frozen vectors:
-    model.mask_padding: true
-    train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
-    data.vocab_size: 40000
-    model.pooling: attention
-    model.embed_dim: 64
-    model.head_dim: split
-    model.ff_dim: 64
-    model.norm: pre
-    model.hidden_dim: 0
-    model.dropout: 0.0
-    train.learning_rate: 0.003
-    train.schedule: linear
-    train.warmup: 0.04
-    train.weight_decay: 0.01
-    pretrain.objective: skipgram
-    pretrain.epochs: 2
-    model.evidence: 3
     pretrain.freeze: true
+    model.evidence: 3
+    model.positional: rotary
+    model.window: 16
+    data.maxlen: 1024
+    data.keep: both
+    model.pooling: attention
+    model.norm: pre
+    model.hidden_dim: 0
+    model.dropout: 0.0
   4 epochs:
     model.mask_padding: true
     train.validations_per_epoch: 1
-    model.positional: rotary
-    model.window: 16
-    data.maxlen: 1024
-    data.keep: both
-    data.vocab_size: 40000
-    model.pooling: attention
-    model.embed_dim: 64
-    model.head_dim: split
-    model.ff_dim: 64
-    model.norm: pre
-    model.hidden_dim: 0
-    model.dropout: 0.0
     train.learning_rate: 0.003
     train.schedule: linear
     train.warmup: 0.04
     train.weight_decay: 0.01
+    data.vocab_size: 40000
+    model.embed_dim: 64
+    model.head_dim: split
+    model.ff_dim: 64
     pretrain.objective: skipgram
     pretrain.epochs: 2
-    model.evidence: 3
     pretrain.freeze: true
+    model.evidence: 3
+    model.positional: rotary
+    model.window: 16
+    data.maxlen: 1024
+    data.keep: both
+    model.pooling: attention
+    model.norm: pre
+    model.hidden_dim: 0
+    model.dropout: 0.0
     train.epochs: 4
   nbsvm:
     model.kind: nbsvm
