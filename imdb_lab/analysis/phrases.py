@@ -4,7 +4,7 @@ MOST_NAMED = 6
 
 
 def points(fraction: float, signed: bool = False) -> str:
-    return f"{100 * fraction:{'+' if signed else ''}.2f}"
+    return f"{100 * fraction:{'+' if signed else ''}z.2f}"  # z: never -0.00
 
 
 def listed(names: list[str]) -> str:
