@@ -16,7 +16,7 @@ from imdb_lab.data.toy import ALPHABET
 class Examples:
     ids: np.ndarray  # (reviews, maxlen)
     labels: np.ndarray
-    groups: np.ndarray
+    groups: np.ndarray | None = None  # None: each review is a group of its own
 
 
 @dataclass(frozen=True)

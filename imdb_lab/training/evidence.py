@@ -22,7 +22,8 @@ class Evidence:
 
     def __init__(self, layer: EvidenceTable, train: Examples) -> None:
         self._layer = layer
-        groups, group_of = np.unique(train.groups, return_inverse=True)
+        movies = np.arange(len(train.labels)) if train.groups is None else train.groups
+        groups, group_of = np.unique(movies, return_inverse=True)
         self._part_of = (fixed_order(len(groups)) % PARTS)[group_of]
         parts = [np.flatnonzero(self._part_of == part) for part in range(PARTS)]
         total = self._count(train, np.arange(len(train.labels)))

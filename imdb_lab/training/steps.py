@@ -31,18 +31,18 @@ class Steps:
         self.model.compile(self.optimizer, loss, metrics=["accuracy"], auto_scale_loss=False)
         self.variables = [*self.model.variables, *self.optimizer.variables]
 
-    def train(self, inputs: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
+    def train(self, ids: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
         """Updates the weights once, and returns the batch's mean loss and accuracy."""
         self.optimizer.learning_rate = rate
         self.model.reset_metrics()
-        loss, accuracy = self.model.train_on_batch(inputs, labels)
+        loss, accuracy = self.model.train_on_batch(ids, labels)
         return float(loss), float(accuracy)
 
-    def warm_up(self, inputs: Inputs, labels: np.ndarray) -> None:
+    def warm_up(self, ids: Inputs, labels: np.ndarray) -> None:
         """Does any one-off work that should stay off the training clock."""
 
-    def logits(self, inputs: Inputs) -> np.ndarray:
-        return np.asarray(self.model.predict_on_batch(inputs))
+    def logits(self, ids: Inputs) -> np.ndarray:
+        return np.asarray(self.model.predict_on_batch(ids))
 
 
 class TensorFlowSteps(Steps):
@@ -53,10 +53,10 @@ class TensorFlowSteps(Steps):
     def _prepare(self) -> None:
         import tensorflow as tf
 
-        def train(inputs: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
+        def train(ids: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
             weights = self.model.trainable_variables
             with tf.GradientTape() as tape:
-                logits = self.model(inputs, training=True)
+                logits = self.model(ids, training=True)
                 loss = tf.reduce_mean(
                     tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
                 )
@@ -69,7 +69,7 @@ class TensorFlowSteps(Steps):
             correct = tf.equal(tf.argmax(logits, -1, output_type=tf.int32), labels)
             return tf.stack([loss, ops.mean(ops.cast(correct, "float32"))])
 
-        self._functions = {"train": train, "logits": lambda inputs: self.model(inputs)}
+        self._functions = {"train": train, "logits": lambda ids: self.model(ids)}
         self._graphs: dict[str, Any] = {}
         self.variables = [*self.model.variables, *self.optimizer.variables]
 
@@ -86,16 +86,16 @@ class TensorFlowSteps(Steps):
             self._graphs[name] = function.get_concrete_function()
         return self._graphs[name]
 
-    def warm_up(self, inputs: Inputs, labels: np.ndarray) -> None:
-        self._graph("train", inputs, labels, np.float32(0))
+    def warm_up(self, ids: Inputs, labels: np.ndarray) -> None:
+        self._graph("train", ids, labels, np.float32(0))
 
-    def train(self, inputs: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
-        arguments = inputs, labels, np.float32(rate)
+    def train(self, ids: Inputs, labels: np.ndarray, rate: float) -> tuple[float, float]:
+        arguments = ids, labels, np.float32(rate)
         loss, accuracy = self._graph("train", *arguments)(*arguments).numpy()
         return float(loss), float(accuracy)
 
-    def logits(self, inputs: Inputs) -> np.ndarray:
-        return np.asarray(self._graph("logits", inputs)(inputs).numpy())
+    def logits(self, ids: Inputs) -> np.ndarray:
+        return np.asarray(self._graph("logits", ids)(ids).numpy())
 
 
 def build_steps(model: keras.Model, train: TrainSettings) -> Steps:

@@ -32,7 +32,7 @@ def test_the_table_holds_naive_bayes_ratios(num_classes):
     random = np.random.default_rng(0)
     ids = random.integers(4, 12, (30, 6), dtype="int32") * (np.arange(6) < 5)
     labels = np.arange(30) % num_classes
-    layer, evidence = counted(Examples(ids, labels, np.arange(30)), num_classes)
+    layer, evidence = counted(Examples(ids, labels), num_classes)
     counts = [Counter() for _ in range(num_classes)]
     for row, label in zip(ids[:, :5].tolist(), labels, strict=True):
         counts[label].update({*row, *zip([0, *row], row, strict=False)})
