@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from functools import cache
 from importlib.metadata import distributions, version
 from pathlib import Path
@@ -53,6 +54,23 @@ def gpus() -> list[str]:
     query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
     listing = subprocess.run(query, capture_output=True, text=True, check=False)
     return listing.stdout.split() if listing.returncode == 0 else []
+
+
+class Stopwatch:
+    """Seconds since it was made, less those in which other programs had the processor."""
+
+    def __init__(self) -> None:
+        self._wall, self._processor = time.perf_counter(), time.process_time()
+
+    def seconds(self) -> float:
+        wall = time.perf_counter() - self._wall
+        # Waiting for a GPU is work too, though it takes no processor time.
+        return wall if _has_gpu() else min(wall, time.process_time() - self._processor)
+
+
+@cache
+def _has_gpu() -> bool:
+    return bool(gpus())
 
 
 def describe_environment() -> dict[str, str]:

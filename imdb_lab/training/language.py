@@ -1,7 +1,6 @@
 """Pretraining an encoder to predict tokens: masked, causal or denoise."""
 
 import math
-import time
 
 import numpy as np
 from scipy.special import log_softmax
@@ -14,6 +13,7 @@ from imdb_lab.data.passages import Exercise, cut_passages, join_reviews, make_ex
 from imdb_lab.data.pretraining_text import PretrainingText, load_pretraining_text
 from imdb_lab.data.tokenizer import FIRST_WORD
 from imdb_lab.files import atomic
+from imdb_lab.machine import Stopwatch
 from imdb_lab.models.language_model import LanguageModel
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
@@ -101,7 +101,7 @@ class TokenPrediction:
 
 
 def train_language_model(spec: RunSpec, folder: RunFolder) -> Pretrained:
-    settings, started = spec.settings, time.perf_counter()
+    settings, watch = spec.settings, Stopwatch()
     text = load_pretraining_text(CachedCorpus(spec.data), spec.pretraining_data, settings)
     with seeded(spec):
         model = LanguageModel(without_folders(settings.used()))
@@ -114,7 +114,7 @@ def train_language_model(spec: RunSpec, folder: RunFolder) -> Pretrained:
     steps = build_steps(model, train)
     task = TokenPrediction(text, steps, spec)
     model.token_logits.bias.assign(np.log(task.unigram))  # it starts as the unigram model
-    preparing = time.perf_counter() - started
+    preparing = watch.seconds()
     fitted = fit(steps, task, train, folder, last)
 
     with atomic(folder.path / MODEL) as partial:

@@ -1,6 +1,5 @@
 """The linear baselines: logistic regression on counts of words and runs of words."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +16,7 @@ from imdb_lab.data.dataset import labels_of, texts_of
 from imdb_lab.data.splits import split
 from imdb_lab.data.tokenizer import Vocabulary
 from imdb_lab.files import read_arrays, write_arrays
+from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Point
 from imdb_lab.store.runs import LINEAR_MODEL, VOCABULARY, RunFolder
@@ -116,9 +116,9 @@ def train_linear(spec: RunSpec, folder: RunFolder) -> Trained:
     train, validation, test = split(corpus, spec.settings).values()
     texts, labels = texts_of(corpus, train), labels_of(corpus, train)
     folder.write_progress(0)
-    started = time.perf_counter()
+    watch = Stopwatch()
     model, features = fit_linear(spec.settings.model, texts, labels, len(spec.data.classes))
-    seconds = time.perf_counter() - started
+    seconds = watch.seconds()
     folder.write_progress(0.7)
 
     loss, accuracy = loss_and_accuracy(model.probabilities(features), labels)
@@ -137,4 +137,4 @@ def train_linear(spec: RunSpec, folder: RunFolder) -> Trained:
     model.save(folder.path)
     regressions = 1 if len(model.bias) == 2 else len(model.bias)
     params = (len(model.terms) + 1) * regressions
-    return Trained(params, [point], point, on_test, time.perf_counter() - started)
+    return Trained(params, [point], point, on_test, watch.seconds())

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from imdb_lab.config.schema import TrainSettings
+from imdb_lab.machine import Stopwatch
 from imdb_lab.store.records import Point, validation_rank
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
@@ -68,7 +69,7 @@ def fit(
     for stop in (stop for stop in stops if stop > state.step):
         if _out_of_patience(state.history, train.early_stopping):
             break
-        started, sums, seen = time.perf_counter(), np.zeros(2), 0
+        watch, sums, seen = Stopwatch(), np.zeros(2), 0
         for step in range(state.step, stop):
             inputs, labels = task.batch(step)
             scores = steps.train(inputs, labels, learning_rate(train, step, task.steps_per_epoch))
@@ -77,7 +78,7 @@ def fit(
             if time.perf_counter() - reported > PROGRESS_SECONDS:
                 reported = time.perf_counter()
                 folder.write_progress(step / stops[-1])
-        seconds = time.perf_counter() - started + (state.history[-1].seconds if state.step else 0)
+        seconds = watch.seconds() + (state.history[-1].seconds if state.step else 0)
 
         val_loss, val_accuracy = task.validate()
         point = Point(
@@ -94,7 +95,7 @@ def fit(
         state.history.append(point)
         if choose(state.history) is point:
             state.best_weights = read_values(steps.model.weights)
-        state.total_seconds += time.perf_counter() - started
+        state.total_seconds += watch.seconds()
         save_checkpoint(folder.path / CHECKPOINT, state)
 
     write_values(steps.model.weights, state.best_weights)

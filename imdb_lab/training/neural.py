@@ -1,7 +1,6 @@
 """Training a Keras classifier."""
 
 import math
-import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from imdb_lab.data.batches import lengths_of, predict_in_batches, shuffled_batch
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, load_dataset
 from imdb_lab.files import atomic
+from imdb_lab.machine import Stopwatch
 from imdb_lab.models.classifier import build_classifier, logits_model
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
@@ -73,7 +73,7 @@ class Classification:
 def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     settings = spec.settings
     dataset = load_dataset(CachedCorpus(spec.data), settings)
-    started, evidence, num_classes = time.perf_counter(), None, len(spec.data.classes)
+    watch, evidence, num_classes = Stopwatch(), None, len(spec.data.classes)
     with seeded(spec):
         classifier = trainee = build_classifier(settings, num_classes, evidence_as_input=True)
         if settings.used_value("model.evidence"):
@@ -81,20 +81,20 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
             evidence = Evidence(classifier.get_layer("evidence_table"), dataset.train)
     if settings.is_pretrained:
         start_from(folder.path / START, trainee, settings.pretrain.freeze)
-    preparing = time.perf_counter() - started
+    preparing = watch.seconds()
     steps = _steps_for(logits_model(trainee), spec)
     task = Classification(dataset, steps, spec, evidence)
     choose = last if settings.validates_on_test else best_by_validation
     fitted = fit(steps, task, settings.train, folder, choose)
 
-    started = time.perf_counter()
+    watch = Stopwatch()
     probabilities = task.probabilities(dataset.test.ids)
     for layer in (layer for layer in steps.model.layers if layer.weights):
         classifier.get_layer(layer.name).set_weights(layer.get_weights())
     with atomic(folder.path / MODEL) as partial:
         classifier.save(partial)
     dataset.vocabulary.save(folder.path / VOCABULARY)
-    seconds = preparing + fitted.total_seconds + time.perf_counter() - started
+    seconds = preparing + fitted.total_seconds + watch.seconds()
     return Trained(classifier.count_params(), fitted.history, fitted.chosen, probabilities, seconds)
 
 

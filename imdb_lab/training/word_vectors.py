@@ -1,6 +1,5 @@
 """Word vectors for the embedding to start from: word2vec's, or those of a user's file."""
 
-import time
 from importlib.util import find_spec
 
 import numpy as np
@@ -11,6 +10,7 @@ from imdb_lab.data.pretraining_text import PretrainingText, load_pretraining_tex
 from imdb_lab.data.splits import split
 from imdb_lab.data.tokenizer import FIRST_WORD, Vocabulary
 from imdb_lab.errors import LabError
+from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
 from imdb_lab.store.runs import CHECKPOINT, VOCABULARY, RunFolder
@@ -31,12 +31,12 @@ COMMON_COUNT = 1700
 def train_word_vectors(spec: RunSpec, folder: RunFolder) -> Pretrained:
     corpus, settings = CachedCorpus(spec.data), spec.settings
     if settings.objective == "none":
-        started = time.perf_counter()
+        watch = Stopwatch()
         vocabulary = build_vocabulary(corpus, split(corpus, settings)["train"], settings)
         file = CachedArrays(spec.pretraining_data)
         words, vectors = file.words(), file.vectors()
         coverage = len(set(words) & set(vocabulary.words)) / len(vocabulary.words)
-        scores = PretrainingScores(train_seconds=time.perf_counter() - started, coverage=coverage)
+        scores = PretrainingScores(train_seconds=watch.seconds(), coverage=coverage)
     else:
         text = load_pretraining_text(corpus, spec.pretraining_data, settings)
         vocabulary = text.vocabulary
@@ -97,7 +97,7 @@ def _word2vec(
     rates = np.linspace(FIRST_RATES[pretrain.objective], 1e-4, pieces + 1)
     for piece in range(state.step, pieces):
         folder.write_progress(piece / pieces)
-        started = time.perf_counter()
+        watch = Stopwatch()
         reviews = text.reviews[piece % PIECES_PER_EPOCH :: PIECES_PER_EPOCH]
         model.random = np.random.RandomState([spec.seed, piece])  # so that it resumes exactly
         model.train(
@@ -108,7 +108,7 @@ def _word2vec(
             end_alpha=rates[piece + 1],
         )
         state.step, state.variables = piece + 1, variables
-        state.total_seconds += time.perf_counter() - started
+        state.total_seconds += watch.seconds()
         save_checkpoint(folder.path / CHECKPOINT, state)
     return model.wv.index_to_key, model.wv.vectors, state.total_seconds
 
