@@ -10,7 +10,7 @@ from imdb_lab.config.located import Located
 from imdb_lab.config.schema import BUILT_IN_SOURCES, SECTIONS
 from imdb_lab.errors import did_you_mean
 
-PATH_KEYS = ("data.source", "data.test_source", "pretrain.vectors")
+PATH_KEYS = ("data.source", "data.test_source", "data.validation_source", "pretrain.vectors")
 
 
 def is_path(key: str, value: Any) -> bool:

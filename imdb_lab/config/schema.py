@@ -19,6 +19,7 @@ BUILT_IN_SOURCES = ("imdb", "imdb-offline", "toy")
 READING_KEYS = (
     *("data.source", "data.test_source", "data.test_share", "data.encoding"),
     *("data.text_column", "data.label_column", "data.group_column"),
+    *("data.header", "data.validation_source"),
 )
 WORD_OBJECTIVES = ("skipgram", "cbow")
 PASSAGE_OBJECTIVES = ("masked", "causal", "denoise")
@@ -65,14 +66,18 @@ class Section(BaseModel):
 
 class DataSettings(Section):
     source: Literal["imdb", "imdb-offline", "toy"] | FilePath = setting(
-        "imdb", "The data set, or your own CSV, TSV or JSON Lines file or folder of classes.", KINDS
+        "imdb", "The data set, or your own table, file or folder of labelled texts.", KINDS
     )
     test_source: FilePath | None = own_setting(None, "A separate test set, in any such form.")
+    validation_source: FilePath | None = own_setting(
+        None, "A separate validation set, in any such form."
+    )
     test_share: float = setting(
         0.2, "Share of your data set aside for testing.", KINDS, needs="one file", gt=0, le=0.9
     )
-    text_column: str | None = own_setting(None, "The texts' column, if its name is unusual.")
-    label_column: str | None = own_setting(None, "The labels' column, if its name is unusual.")
+    header: bool = own_setting(True, "Whether your table's first row names its columns.")
+    text_column: str | None = own_setting(None, "The texts' column: a name, or a number from 1.")
+    label_column: str | None = own_setting(None, "The labels' column: a name, or a number from 1.")
     group_column: str | None = own_setting(
         None, "Rows with the same value here, such as a product, stay on one side of a split."
     )
@@ -89,7 +94,7 @@ class DataSettings(Section):
         "Share of the training movies held out. `test` validates on the test set: that is flagged "
         "everywhere, keeps the last checkpoint and names no winner.",
         KINDS,
-        needs="text",
+        needs="divided",
     )
     fold: int = setting(
         0,
@@ -297,8 +302,13 @@ class Settings(BaseModel):
         return self.data.source not in BUILT_IN_SOURCES
 
     @property
+    def has_validation_part(self) -> bool:
+        """Whether the data brings its validation set, so that none is split off."""
+        return self.is_toy or bool(self.has_own_data and self.data.validation_source)
+
+    @property
     def validates_on_test(self) -> bool:
-        return self.data.validation == "test" and not self.is_toy
+        return self.used_value("data.validation") == "test"
 
     @property
     def maxlen(self) -> int:
@@ -317,9 +327,10 @@ CONDITIONS: dict[str, tuple[Any, str]] = {
         lambda s: s.has_own_data and not s.data.test_source,
         "data.source is not a path or data.test_source is set",
     ),
+    "divided": (lambda s: not s.has_validation_part, "the data has its own validation set"),
     "held out": (
-        lambda s: not s.is_toy and not s.validates_on_test,
-        "data.validation is test or data.source is toy",
+        lambda s: not s.has_validation_part and not s.validates_on_test,
+        "data.validation is test or the data has its own validation set",
     ),
     "blocks": (lambda s: s.model.num_blocks > 0, "model.num_blocks is 0"),
     "masking": (lambda s: s.model.mask_padding, "model.mask_padding is false"),

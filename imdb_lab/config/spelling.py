@@ -4,7 +4,8 @@ import types
 import typing
 from typing import Any, Literal
 
-NOTHING = {"none", "null", "off", "no", "false", "~"}
+UNSET = {"none", "null", "~"}
+NOTHING = {*UNSET, "off", "no", "false"}
 SOMETHING = {"true", "yes", "on"}
 SYNONYMS = {"avg": "average", "mean": "average", "rope": "rotary", "sinusoid": "sinusoidal"}
 
@@ -29,6 +30,8 @@ def as_meant(value: Any, annotation: Any) -> Any:
     """
     allowed = alternatives(annotation)
     word = str(value).strip().lower()
+    if allowed == [str, type(None)] and isinstance(value, str) and word not in UNSET:
+        return value  # a name of the user's own, such as a column called No
     if word in NOTHING:
         if bool in allowed:
             return False
