@@ -88,6 +88,8 @@ def run_sweep(
     offline: bool = False,
     scheduler: Any = None,
     progress: bool = True,
+    retrain: bool = False,
+    debug: bool = False,
 ) -> SweepResult:
     """Does what `imdb-lab sweep` does, and returns the results.
 
@@ -100,6 +102,8 @@ def run_sweep(
     The other arguments are the flags of the same names. A bad config or bad data raises
     `LabError`; a failed run doesn't, and shows in `runs`.
     """
-    options = Options(Path(out), workers, threads, data, offline, scheduler, progress)
+    options = Options(
+        Path(out), workers, threads, data, offline, scheduler, progress, retrain, debug
+    )
     sweep = Sweep(load_experiment(config, overrides, quick), config, overrides, options)
     return SweepResult(sweep.run(), sweep.figures)

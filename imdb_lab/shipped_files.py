@@ -17,7 +17,7 @@ def copy_shipped(destination: Path) -> tuple[list[Path], list[Path]]:
     copied, kept = list[Path](), list[Path]()
     for folder in FOLDERS:
         (destination / folder).mkdir(parents=True, exist_ok=True)
-        for source in sorted((shipped_root() / folder).iterdir()):
+        for source in sorted(filter(Path.is_file, (shipped_root() / folder).iterdir())):
             target = destination / folder / source.name
             if target.exists():
                 kept.append(target)

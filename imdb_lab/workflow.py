@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.paths import absolute_paths, relative_paths
+from imdb_lab.config.schema import CODE_KEYS, Settings
 from imdb_lab.config.variants import Variant
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
@@ -14,7 +15,7 @@ from imdb_lab.report.notes import read_discussion
 from imdb_lab.store.experiments import find_experiment, write_experiment
 from imdb_lab.store.records import ExperimentRecord, stored_settings
 from imdb_lab.store.runs import RunStore
-from imdb_lab.sweep import cost
+from imdb_lab.sweep import cost, own_code
 from imdb_lab.sweep.executor import Executor
 from imdb_lab.sweep.local import LocalExecutor
 from imdb_lab.sweep.plan import Job, Planner, check_memory, with_pretraining
@@ -36,6 +37,8 @@ class Options:
     offline: bool = False
     scheduler: Any = None
     progress: bool = True
+    retrain: bool = False
+    debug: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,20 +67,22 @@ class Sweep:
             self.display.say(notice)
         self.planner = Planner(experiment, Sources(options.data, options.offline, self.display.say))
         self.jobs = self.planner.jobs(experiment.variants)
+        if options.scheduler is None:
+            check_memory(experiment, self.jobs)
         self.command = self.planner.command(config, overrides, self.folder)
         self.record = self._record(experiment.variants, experiment.baseline)
         self._earlier = find_experiment(self.folder)
-        if self._earlier and self._earlier.search and self._earlier.describes_the_same(self.record):
+        for sentence in own_code.code_news(self._earlier, self.record):
+            self.display.say(sentence)
+        resumes = self._earlier and self._earlier.search and not options.retrain
+        if self._earlier and resumes and self._earlier.describes_the_same(self.record):
             # The search's trials and finalists stand until a replay has something newer.
             self.record = self._earlier
             self.jobs = self.planner.jobs(
-                [
-                    Variant(v.label, stored_settings(absolute_paths(v.settings, self.folder)))
-                    for v in self.record.variants
-                ]
+                [Variant(v.label, self._with_source(v.settings)) for v in self.record.variants]
             )
         self.workers = options.workers or cost.default_workers(
-            experiment.largest_settings(), options.threads
+            experiment.largest_settings(), options.threads, max(j.data_bytes for j in self.jobs)
         )
         self.figures: list[Path] = []
         self._refreshes = [
@@ -89,9 +94,18 @@ class Sweep:
         record = self.planner.record(variants, baseline, self.command)
         return ExperimentRecord(**relative_paths(record.model_dump(), self.folder))
 
+    def _with_source(self, stored: dict[str, Any]) -> Settings:
+        """A record names the student's code; the experiment has read it."""
+        read = {r: r for v in self.experiment.corners() for r in v.settings.own_code().values()}
+        values = absolute_paths(stored, self.folder)
+        return stored_settings(
+            {k: read.get(v, v) if k in CODE_KEYS else v for k, v in values.items()}
+        )
+
     def preview(self) -> Preview:
         runs = [
-            (job, self.store.folder(job.run_id).status()) for job in with_pretraining(self.jobs)
+            (job, "pending" if self.options.retrain else self.store.folder(job.run_id).status())
+            for job in with_pretraining(self.jobs)
         ]
         speeds = cost.Speeds(self.store.newest_first())
         times = [speeds.seconds(j.spec.settings, j.sizes) for j, status in runs if status != "done"]
@@ -104,14 +118,23 @@ class Sweep:
 
     def run(self) -> "Results":
         experiment = self.experiment
-        runner = Runner(self.store, self._executor(), self.display)
+        own_code.trust_code(experiment)
+        if self.options.debug:
+            own_code.debug(self.jobs, self.store, self.display)
+            return self._results()
+        runner = Runner(self.store, self._executor(), self.display, self.options.retrain)
+        begun = False
         try:
+            is_searching = experiment.search and not self._search_is_stored()
+            if is_searching or any(job.spec.code and runner.is_missing(job) for job in self.jobs):
+                own_code.try_code(self.planner, runner.executor, self.display)
             self._begin()
-            if experiment.search and not self._search_is_stored():
+            begun = True
+            if experiment.search and is_searching:
                 is_local = self.options.scheduler is None
                 self._search(Searcher(self.planner, experiment.search, runner, is_local))
             jobs = with_pretraining(self.jobs)
-            stored = sum(self.store.folder(job.run_id).is_done() for job in jobs)
+            stored = sum(not runner.is_missing(job) for job in jobs)
             self.display.say(
                 f"{experiment.name}: {len(jobs)} runs on {jobs[0].spec.data.title}, "
                 f"{stored} already done."
@@ -119,7 +142,8 @@ class Sweep:
             runner.run(self.jobs, self._tick)
         except KeyboardInterrupt:
             runner.close()
-            self._write_tables()
+            if begun:
+                self._write_tables()
             raise
         finally:
             runner.close()

@@ -7,6 +7,7 @@ import numpy as np
 from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.analysis.tables import trials_table
+from imdb_lab.code.reference import PACKAGE
 from imdb_lab.data.census import Census
 
 OVERFIT_RISE = 1.05  # validation loss this far above its lowest, while training loss falls
@@ -15,7 +16,12 @@ CHANCE_SHARE = 0.06  # of the way from guessing to 100%
 
 
 def caveats(results: Results) -> list[str]:
-    return [*_about_data(results), *_about_runs(results), *_about_models(results)]
+    return [
+        *_about_data(results),
+        *_about_runs(results),
+        *_about_code(results),
+        *_about_models(results),
+    ]
 
 
 def _about_data(results: Results) -> list[str]:
@@ -88,6 +94,19 @@ def _about_runs(results: Results) -> list[str]:
                 f"{counts.get('invalid', 0)}. trials.csv gives the reasons."
             )
     return sentences
+
+
+def _about_code(results: Results) -> list[str]:
+    sentences, edited = [], defaultdict(list)
+    for variant in results.finished:
+        if own := [name for name in variant.code if name != PACKAGE]:
+            sentences.append(f"{variant.label} uses the student's own code: {listed(own)}.")
+        for file in variant.code.get(PACKAGE, ()):
+            edited[file].append(variant.label)
+        sentences += variant.done[0].remarks
+    for file, labels in edited.items():
+        sentences.append(f"The package was edited: {listed(labels)} trained with a changed {file}.")
+    return list(dict.fromkeys(sentences))
 
 
 def _chance(variant: VariantResult) -> float:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from imdb_lab.analysis.statistics import Verdict, difference, judge, macro_f1, mean_interval
-from imdb_lab.config.schema import Settings
+from imdb_lab.config.paths import without_folders
+from imdb_lab.config.schema import Settings, frozen
 from imdb_lab.errors import LabError
 from imdb_lab.store.experiments import read_experiment
 from imdb_lab.store.identity import FINGERPRINTED
@@ -58,6 +59,21 @@ class VariantResult:
         if self.pretraining and self.pretraining.pretraining:
             return self.pretraining.pretraining.train_seconds
         return np.nan if self.record.pretrained else 0.0
+
+    @property
+    def code(self) -> dict[str, dict[str, str]]:
+        """Digests of the student's code and of edits to the package, once a run has finished."""
+        return self.done[0].code if self.done else {}
+
+    @cached_property
+    def effective_settings(self) -> dict[str, Any]:
+        """Without folders, and without those that the student's code turned out not to take."""
+        untaken = self.done[0].untaken if self.done else []
+        return {
+            k: frozen(v)
+            for k, v in without_folders(self.record.settings).items()
+            if k not in untaken
+        }
 
     @property
     def test_set(self) -> tuple[str, int]:
@@ -270,8 +286,9 @@ def _merged(first: VariantResult, second: VariantResult) -> VariantResult:
 
 
 def _same_model(variant: VariantResult) -> object:
-    changed = variant.settings.changed().items()
-    return variant.record.pretrained, *(item for item in changed if item[0] not in FINGERPRINTED)
+    changed = without_folders(variant.settings.changed())
+    settings = [(k, v) for k, v in changed.items() if k not in FINGERPRINTED]
+    return variant.record.pretrained, repr(variant.code), repr(settings)
 
 
 def _test_data(results: Results, variant: VariantResult) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from imdb_lab.analysis.results import Results, VariantResult
-from imdb_lab.config.paths import without_folders
 from imdb_lab.config.values import show
 from imdb_lab.store.records import Point, PretrainingScores, Scores
 
@@ -14,14 +13,14 @@ SUMMARY_SCORES = ("val_loss", "val_accuracy", "test_accuracy", "train_seconds")
 
 
 def _identity(results: Results, variant: VariantResult) -> dict[str, Any]:
-    used = without_folders(variant.record.settings)
+    used = variant.effective_settings
     values = {key: _cell(used[key]) if key in used else None for key in results.record.varied}
     return {"variant": variant.label, **values}
 
 
 def _cell(value: Any) -> Any:
     # An empty cell means that the variant doesn't use the setting.
-    return show(value) if value is None else value
+    return show(value) if value is None or isinstance(value, list | tuple) else value
 
 
 def _occasional(

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from imdb_lab.cli.options import Out, PageFolder, RunPath
+from imdb_lab.cli.options import Out, PageFolder, RunPath, TrustCode
 from imdb_lab.cli.terminal import note, print_blocks
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode
@@ -31,12 +31,13 @@ def predict(
         str | None, Option(metavar="NAME", help="The table's text column, if its name is unusual.")
     ] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of the file or stdin.")] = "utf-8",
+    trust_code: TrustCode = False,
 ) -> None:
     """Classify raw text with a trained run."""
     from imdb_lab.data.text_files import ENCODING_FIX, lines_of, read_texts
     from imdb_lab.explain.trained_run import load_run
 
-    trained, texts = load_run(run), list(texts or [])
+    trained, texts = load_run(run, trust_code), list(texts or [])
     if file:
         texts += read_texts(file, encoding, column, trained.settings.data.text_column, note)
     elif not texts and not sys.stdin.isatty():
@@ -62,13 +63,14 @@ def explain(
     run: RunPath,
     texts: Annotated[list[str], Argument(metavar="TEXT...", help="Each in quotes.")],
     to: PageFolder = None,
+    trust_code: TrustCode = False,
 ) -> None:
     """Show each word's effect, every head's attention and the positions, as a page and PNGs."""
     from imdb_lab.explain.explanation import explain_text, position_vectors
     from imdb_lab.explain.trained_run import load_run
     from imdb_lab.report.explain_page import write_explanation
 
-    trained = load_run(run)
+    trained = load_run(run, trust_code)
     explanations = [explain_text(trained, text) for text in texts]
     print(
         write_explanation(trained, explanations, position_vectors(trained), to or run / "explain")
@@ -122,11 +124,12 @@ def generate(
     objective: Annotated[
         str | None, Option(metavar="causal|denoise", help="Which, if an experiment has both.")
     ] = None,
+    trust_code: TrustCode = False,
 ) -> None:
     """Write text, token by token, with a causal or denoise pretrained model."""
     from imdb_lab.explain.generation import load_writer
 
-    writer = load_writer(run, objective)
+    writer = load_writer(run, objective, trust_code)
     note(f"The {writer.settings.objective} model of run {writer.folder.name}:")
     written = writer.write(prompt, temperature, max_tokens, seed)
     print(written.text)

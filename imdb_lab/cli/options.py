@@ -16,3 +16,6 @@ RunPath = Annotated[
     ),
 ]
 PageFolder = Annotated[Path | None, Option(metavar="DIR", help="Where the page and pictures go.")]
+TrustCode = Annotated[
+    bool, Option("--trust-code", help="Run the model's own code, though it came from elsewhere.")
+]

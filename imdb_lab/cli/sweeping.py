@@ -1,5 +1,7 @@
 """`sweep` and `init`."""
 
+import traceback
+from bdb import BdbQuit
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,6 +40,11 @@ def sweep(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Train on the workers of this Dask scheduler.")
     ] = None,
+    retrain: Annotated[bool, Option("--retrain", help="Train finished runs again too.")] = False,
+    debug: Annotated[
+        bool,
+        Option("--debug", help="Train one run right here, so that print and breakpoint() work."),
+    ] = False,
 ) -> None:
     """Train an experiment's missing runs, and write its tables, figures and report."""
     from imdb_lab.config.experiment import load_experiment
@@ -46,10 +53,12 @@ def sweep(
 
     from imdb_lab.workflow import Options, Sweep
 
-    options = Options(out, workers, threads, data, offline, scheduler)
+    options = Options(out, workers, threads, data, offline, scheduler, retrain=retrain, debug=debug)
     planned = Sweep(experiment, config, overrides or [], options)
     if dry_run:
         return _print_preview(planned)
+    if debug:
+        return _debug(planned)
     try:
         results = planned.run()
     except KeyboardInterrupt:
@@ -60,6 +69,16 @@ def sweep(
     if results.has_failures():
         note("Some runs failed. The same command tries them again.")
         raise Exit(1)
+
+
+def _debug(planned: "Sweep") -> None:
+    try:
+        planned.run()
+    except BdbQuit:
+        raise Exit(130) from None
+    except Exception:
+        traceback.print_exc()
+        raise Exit(1) from None
 
 
 def _print_preview(planned: "Sweep") -> None:
@@ -88,7 +107,7 @@ def _print_preview(planned: "Sweep") -> None:
 def init(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put them.")] = Path(),
 ) -> None:
-    """Copy the shipped configs/ and sweeps/ to a folder, keeping any file already there."""
+    """Copy the shipped experiments and my_model.py to a folder, keeping any file already there."""
     copied, kept = copy_shipped(folder)
     print(f"Copied {len(copied)} files" + (f"; kept {len(kept)} already there." if kept else "."))
     print(f"Next: imdb-lab sweep {folder / 'configs' / 'heads.yaml'} --quick")

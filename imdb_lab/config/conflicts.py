@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from imdb_lab.config.schema import PASSAGE_OBJECTIVES, RECURRENT, SHORTEST_PASSAGE, Settings
+from imdb_lab.config.schema import SHORTEST_PASSAGE, Settings
 
 
 class Conflict(NamedTuple):
@@ -12,7 +12,8 @@ class Conflict(NamedTuple):
 
 def find_conflict(settings: Settings) -> Conflict | None:
     """The first conflict among the settings that the run uses."""
-    data, model, train, used = settings.data, settings.model, settings.train, settings.used()
+    data, model, train = settings.data, settings.model, settings.train
+    used = {k: v for k, v in settings.used().items() if not settings.why_the_lab_ignores(k)}
     if used.get("model.head_dim") == "split" and model.embed_dim % model.num_heads:
         divisors = [str(n) for n in range(1, model.embed_dim + 1) if model.embed_dim % n == 0]
         return Conflict(
@@ -20,13 +21,19 @@ def find_conflict(settings: Settings) -> Conflict | None:
             f"{model.num_heads} split heads don't divide model.embed_dim {model.embed_dim}. "
             f"Use {', '.join(divisors)} heads, or set model.head_dim to full.",
         )
-    if "model.head_dim" in used and model.positional == "rotary" and model.head_size % 2:
+    if "model.head_dim" in used and model.positions_row.rotary and model.head_size % 2:
         return Conflict(
             ("model.head_dim", "model.num_heads", "model.embed_dim", "model.positional"),
             f"rotary positions turn pairs of features, but the head size is {model.head_size}. "
             "Make it even, with model.head_dim or model.embed_dim.",
         )
-    if used.get("model.window") and model.pooling == "cls":
+    if model.positions_row.concatenated and (model.embed_dim < 2 or settings.is_pretrained):
+        return Conflict(
+            ("model.positional", "model.embed_dim", "pretrain.objective", "pretrain.vectors"),
+            "concatenated positions take half of model.embed_dim, so it must be 2 or more, and "
+            "pretrained vectors wouldn't fit. Use another model.positional.",
+        )
+    if used.get("model.window") and model.pooling_row.first_token_only:
         return Conflict(
             ("model.window", "model.pooling"),
             "CLS would see only the first window of a review. Use another model.pooling.",
@@ -65,7 +72,17 @@ def find_conflict(settings: Settings) -> Conflict | None:
             ("model.kind", "data.source"),
             f"{model.kind} counts words, and toy strings have none. Use a neural model.kind.",
         )
-    return _pretraining_conflict(settings)
+    return _code_conflict(settings) or _pretraining_conflict(settings)
+
+
+def _code_conflict(settings: Settings) -> Conflict | None:
+    """A run's folder keeps its code's files side by side."""
+    seen: dict[str, str] = {}
+    for key, reference in settings.own_code().items():
+        for file, text in getattr(reference, "files", {}).items():
+            if seen.setdefault(file.casefold(), text) != text:
+                return Conflict((key,), f"two different files are called {file}. Rename one.")
+    return None
 
 
 def _pretraining_conflict(settings: Settings) -> Conflict | None:
@@ -76,17 +93,18 @@ def _pretraining_conflict(settings: Settings) -> Conflict | None:
             f"pretrain.vectors and the objective {objective} would both set the word vectors. "
             "Keep one, or compare them under `variants:`.",
         )
-    if objective not in PASSAGE_OBJECTIVES:
+    if not settings.objective_row.passages:
         return None
-    has_blocks = model.kind == "transformer" and model.num_blocks > 0
-    if not has_blocks and not (objective == "causal" and model.kind in RECURRENT):
-        others = " or a recurrent model" if objective == "causal" else ""
+    causal, kind = settings.objective_row.causal, model.kind_row
+    reads_in_order = kind.encoder and "blocks" not in kind.uses
+    if not model.has_blocks and not (causal and reads_in_order):
+        others = " or a recurrent model" if causal else ""
         return Conflict(
             ("pretrain.objective", "model.kind", "model.num_blocks"),
             f"the objective {objective} needs a transformer with a block{others}. Change the "
             "model, or use skipgram or cbow.",
         )
-    if settings.used_value("model.bidirectional"):
+    if model.bidirectional and "bidirectional" in kind.uses:
         return Conflict(
             ("model.bidirectional", "pretrain.objective"),
             "a bidirectional model would see the token that it is asked to predict. "
@@ -97,8 +115,7 @@ def _pretraining_conflict(settings: Settings) -> Conflict | None:
             ("data.maxlen", "pretrain.objective"),
             f"the objective {objective} needs a data.maxlen of {SHORTEST_PASSAGE} or more.",
         )
-    learned = settings.used_value("model.positional") == "learned"
-    if learned and settings.passage_length < settings.maxlen:
+    if model.positions_row.has_table and settings.passage_length < settings.maxlen:
         return Conflict(
             ("pretrain.length", "model.positional"),
             f"passages of {settings.passage_length} tokens would leave the learned positions up to "

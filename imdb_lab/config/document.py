@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from imdb_lab.config.located import Blank, Located, from_python, parse, read_file
 from imdb_lab.config.paths import as_path
-from imdb_lab.config.schema import FIELDS
+from imdb_lab.config.schema import OPTIONS, is_setting
 from imdb_lab.config.values import checked_setting, dotted, normal_key
 from imdb_lab.errors import LabError
 
@@ -63,7 +63,7 @@ def _merge(document: Document, root: Located, folder: Path, chain: tuple[Path, .
             for key in dotted(sweep.mapping("sweep", "key: [a, b]")).keys() & entries.keys():
                 document.pinned[key] = checked_setting(key, entries.pop(key))
     for key, value in entries.items():
-        if key in FIELDS:
+        if is_setting(key):
             document.settings[key] = checked_setting(key, value)
         elif value.value is None or isinstance(value.value, Blank):
             document.top.pop(key, None)
@@ -109,8 +109,8 @@ def _override(document: Document, key: str, value: Located) -> None:
     for name, item in dotted({key: value}, TOP_KEYS).items():
         if name == "extends":
             item.fail("`extends` can only be written in a file.")
-        if name in FIELDS:
-            if isinstance(item.value, list):
+        if is_setting(name):
+            if isinstance(item.value, list) and not name.startswith(OPTIONS):
                 item.fail(
                     f"{name} takes one value. To try several, use --set 'sweep.{name}=[...]'."
                 )

@@ -8,10 +8,11 @@ from pydantic import Field
 
 from imdb_lab.config import quick as quick_mode
 from imdb_lab.config import variants as expand
+from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import ConfigSource, Document, Overrides, load_document
 from imdb_lab.config.located import Located
-from imdb_lab.config.schema import FIELDS, Section, Settings, nest
-from imdb_lab.config.search import Search, read_search
+from imdb_lab.config.schema import FIELDS, OPTIONS, Section, Settings, is_default, nest
+from imdb_lab.config.search import Choice, Search, read_search, searched_space
 from imdb_lab.config.values import checked_field, checked_setting, dotted, show
 from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.errors import did_you_mean
@@ -57,6 +58,19 @@ class Experiment:
         corner = [self.with_values(self.search.largest_values())] if self.search else []
         return [variant.settings for variant in self.variants] + corner
 
+    def corners(self) -> list[Variant]:
+        """The variants; for a search, also each value or end of one parameter at a time."""
+        if not self.search:
+            return self.variants
+        ends = {
+            key: p.values if isinstance(p, Choice) else [p.min, p.max]
+            for key, p in self.search.parameters.items()
+        }
+        first = {key: values[0] for key, values in ends.items()}
+        points = [first | {key: value} for key, values in ends.items() for value in values]
+        corners = [Variant(expand.label_of(point), self.with_values(point)) for point in points]
+        return self.variants + [v for v in corners if not find_conflict(v.settings)]
+
     def with_values(self, values: dict[str, Any]) -> Settings:
         """The settings at one point of a search."""
         settings = Settings.from_flat(self.base.flat() | values)
@@ -90,11 +104,16 @@ def load_experiment(
     differing = expand.varied_keys(variants)
     varied = list(search.parameters) if search else [*dict.fromkeys([*grid, *differing])]
     # A search may reach settings in which any key counts.
-    ignored = {k for k in FIELDS if not search and all(v.settings.why_ignored(k) for v in variants)}
+    keys = () if search else base.flat()
+    ignored = {key for key in keys if all(v.settings.why_ignored(key) for v in variants)}
+    for key in (key for key in shared if key in ignored and key.startswith(OPTIONS)):
+        shared[key].fail(
+            f"nothing takes {key}: {variants[0].settings.why_ignored(key)}. Remove it."
+        )
     notices = [
         f"{value.where}: {key} has no effect, because {variants[0].settings.why_ignored(key)}."
         for key, value in shared.items()
-        if key in ignored and value.value != FIELDS[key].default
+        if key in ignored and not is_default(key, value.value)
     ]
     config = {
         "name": name,
@@ -133,6 +152,8 @@ def load_experiment(
 
 def _places(document: Document, cells: list[expand.Cell]) -> dict[str, str]:
     written = document.settings | {k: v for cell in cells for k, v in cell.own.items()}
+    if "search" in document.top:
+        written |= dotted(searched_space(document).mapping("parameters", ""))
     places = {key: value.where for key, value in (written | document.pinned).items()}
     return dict.fromkeys(FIELDS, document.default_name.where) | places
 

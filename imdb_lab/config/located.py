@@ -45,6 +45,8 @@ class Blank(str):
 
 
 def from_python(value: Any, where: str) -> Located:
+    if hasattr(value, "tolist"):  # NumPy's and pandas' arrays and numbers
+        value = value.tolist()
     if isinstance(value, dict):
         return Located({str(k): from_python(v, where) for k, v in value.items()}, where)
     if isinstance(value, list | tuple | range):

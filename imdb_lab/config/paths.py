@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
 
+from imdb_lab.code.reference import Reference, read_reference
 from imdb_lab.config.located import Located
-from imdb_lab.config.schema import BUILT_IN_SOURCES, SECTIONS
-from imdb_lab.errors import did_you_mean
+from imdb_lab.config.schema import BUILT_IN_SOURCES, CODE_KEYS, SECTIONS, is_own
+from imdb_lab.errors import LabError, did_you_mean
 
 PATH_KEYS = ("data.source", "data.test_source", "data.validation_source", "pretrain.vectors")
 
@@ -25,11 +26,20 @@ def as_path(typed: str, folder: Path) -> Path:
 
 def find_path(key: str, value: str, written: Located) -> str:
     path = as_path(value, written.folder)
-    if not (path.is_file() if key == "pretrain.vectors" else path.exists()):
+    if not (path.is_file() if key in ("pretrain.vectors", *CODE_KEYS) else path.exists()):
         neighbours = [entry.name for entry in path.parent.glob("*")]
         hint = did_you_mean(path.name, neighbours + [*BUILT_IN_SOURCES] * (key == "data.source"))
         written.fail(f"{key}: can't find {path}. In a file, a path is relative to that file.{hint}")
     return path.resolve().as_posix()
+
+
+def find_code(key: str, value: str, written: Located) -> Reference:
+    file, _, name = value.rpartition(":")
+    path = Path(find_path(key, file, written))
+    try:
+        return read_reference(path, name)
+    except LabError as error:
+        raise LabError(f"{error} ({key}, at {written.where})") from None
 
 
 def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
@@ -37,13 +47,16 @@ def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
     if isinstance(content, dict):
 
         def key_of(name: Any) -> str:
-            if key in PATH_KEYS:
+            if key in (*PATH_KEYS, *CODE_KEYS):
                 return key
             return f"{key}.{name}" if key in SECTIONS and "." not in str(name) else str(name)
 
         return {name: _changed(item, change, key_of(name)) for name, item in content.items()}
-    if isinstance(content, list):
+    if isinstance(content, list | tuple):
         return [_changed(item, change, key) for item in content]
+    if key in CODE_KEYS and is_own(content):
+        file, _, name = content.rpartition(":")
+        return f"{change(file)}:{name}"
     if not is_path(key, content):
         return content
     path = change(content)

@@ -14,7 +14,7 @@ from imdb_lab.config.values import describe, show
 
 
 def _properties(model: Any) -> dict[str, Any]:
-    return dict(model.model_json_schema()["properties"])
+    return {k: v for k, v in model.model_json_schema()["properties"].items() if k != "options"}
 
 
 def settings_page() -> str:
@@ -34,12 +34,18 @@ def settings_page() -> str:
                 users += f", unless {CONDITIONS[schema['needs']][1]}"
             cells = [f"`{section}.{name}`", f"`{show(schema['default'])}`", describe(schema)]
             lines.append(f"| {' | '.join([*cells, schema['description'], users])} |")
+        if section == "model":
+            lines.append(
+                "| `model.options.NAME` | | a number, a word, true or false, or a list | An "
+                "argument of [your own part](own-parts.md). | your own code |"
+            )
     return "\n".join(lines) + "\n"
 
 
 def json_schema() -> dict[str, Any]:
     def closed(properties: dict[str, Any]) -> dict[str, Any]:
-        return {"type": "object", "properties": properties, "additionalProperties": False}
+        options: dict[str, Any] = {"patternProperties": {r"^(model\.)?options($|\.)": {}}}
+        return {"type": "object", "properties": properties, "additionalProperties": False} | options
 
     def reference(key: str) -> dict[str, str]:
         return {"$ref": f"#/$defs/{key}"}
@@ -47,14 +53,14 @@ def json_schema() -> dict[str, Any]:
     def settings(wrap: Any) -> dict[str, Any]:
         """Both spellings of each key, nested and dotted."""
         nested = {
-            section: closed({name: wrap(f"{section}.{name}") for name in model.model_fields})
+            section: closed({name: wrap(f"{section}.{name}") for name in _properties(model)})
             for section, model in SECTIONS.items()
         }
         return nested | {key: wrap(key) for key in definitions}
 
     definitions = {
         f"{section}.{name}": {
-            k: v for k, v in schema.items() if k not in ("kinds", "needs", "title")
+            k: v for k, v in schema.items() if k not in ("kinds", "needs", "part", "title")
         }
         for section, model in SECTIONS.items()
         for name, schema in _properties(model).items()

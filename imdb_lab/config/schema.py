@@ -3,17 +3,21 @@
 A released default never changes, because run ids leave out the settings that are at their default.
 """
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
+from imdb_lab.code.reference import PATTERN, Reference
+from imdb_lab.config import choices
+from imdb_lab.config.choices import kinds_using
 from imdb_lab.config.spelling import as_meant
 
-RECURRENT = ("rnn", "lstm", "gru")
-LINEAR = ("tfidf", "nbsvm")
-NEURAL = ("transformer", "mlp", *RECURRENT)
-KINDS = (*NEURAL, *LINEAR)
+KINDS = tuple(choices.KINDS)
+LINEAR = tuple(kind for kind, row in choices.KINDS.items() if row.linear)
+NEURAL = tuple(kind for kind in KINDS if kind not in LINEAR)
+RECURRENT = kinds_using("bidirectional")
 
 BUILT_IN_SOURCES = ("imdb", "imdb-offline", "toy")
 READING_KEYS = (
@@ -21,15 +25,33 @@ READING_KEYS = (
     *("data.text_column", "data.label_column", "data.group_column"),
     *("data.header", "data.validation_source"),
 )
-WORD_OBJECTIVES = ("skipgram", "cbow")
-PASSAGE_OBJECTIVES = ("masked", "causal", "denoise")
+PASSAGE_OBJECTIVES = tuple(name for name, row in choices.OBJECTIVES.items() if row.passages)
+WORD_OBJECTIVES = tuple(n for n in choices.OBJECTIVES if n not in ("none", *PASSAGE_OBJECTIVES))
 SHORTEST_PASSAGE = 4
+
+# The settings that can name a student's own code, and where its further arguments stand.
+MODEL_PARTS = ("model.kind", "model.embedding", "model.block", "model.pooling")
+CODE_KEYS = (*MODEL_PARTS, "train.optimizer", "train.loss", "data.preprocess")
+OPTIONS = "model.options."
+NOT_FOR_LAYERS = ("model.evidence", "model.output", "model.ngrams", "model.regularization")
 
 TOY_LONGEST = 200
 TOY_VOCAB_SIZE = 7  # four special ids, then a, b and c
 
 # In a file, a path is relative to that file. `config/paths.py` makes it absolute.
 FilePath = Annotated[str, Field(min_length=1, json_schema_extra={"format": "path"})]
+OwnCode = Annotated[str, Field(pattern=PATTERN, json_schema_extra={"format": "code"})]
+
+if TYPE_CHECKING:
+    KindName = str
+    PoolingName = str
+    PositionsName = str
+    ObjectiveName = str
+else:
+    KindName, PoolingName, PositionsName, ObjectiveName = (
+        Literal[*table]
+        for table in (choices.KINDS, choices.POOLINGS, choices.POSITIONS, choices.OBJECTIVES)
+    )
 
 
 def setting(
@@ -38,15 +60,21 @@ def setting(
     kinds: tuple[str, ...] = NEURAL,
     *,
     needs: str = "",
+    part: str = "",
     **limits: Any,
 ) -> Any:
-    """A field used by the model `kinds`, and only under the condition `needs`, if one is named."""
-    usage: dict[str, Any] = {"kinds": list(kinds), "needs": needs}
+    """A field used by the model `kinds`, and only under the condition `needs`, if one is named.
+
+    `part` is the key that can replace the only layer or optimizer that reads it.
+    """
+    usage: dict[str, Any] = {"kinds": list(kinds), "needs": needs, "part": part}
     return Field(default, description=description, json_schema_extra=usage, **limits)
 
 
 def block_setting(default: Any, description: str, **limits: Any) -> Any:
-    return setting(default, description, ("transformer",), needs="blocks", **limits)
+    return setting(
+        default, description, kinds_using("blocks"), needs="blocks", part="model.block", **limits
+    )
 
 
 def own_setting(default: Any, description: str) -> Any:
@@ -62,6 +90,11 @@ class Section(BaseModel):
     @classmethod
     def _read_as_meant(cls, value: Any, info: ValidationInfo) -> Any:
         return as_meant(value, cls.model_fields[str(info.field_name)].annotation)
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _keep_source(cls, value: Any, validate: Any) -> Any:
+        return value if isinstance(value, Reference) else validate(value)
 
 
 class DataSettings(Section):
@@ -82,6 +115,15 @@ class DataSettings(Section):
         None, "Rows with the same value here, such as a product, stay on one side of a split."
     )
     encoding: str = own_setting("utf-8", "How your files were saved, such as cp1252 or utf-16.")
+    preprocess: OwnCode | None = setting(
+        None, "Your function from text to text, applied before it is split.", KINDS, needs="text"
+    )
+    tokens: Literal["words", "characters"] = setting(
+        "words",
+        "What a text is split into. Use `characters` for scripts without spaces.",
+        KINDS,
+        needs="text",
+    )
     vocab_size: int = setting(
         20_000, "Token ids in all; rarer words become unknown.", needs="text", ge=5, le=2_000_000
     )
@@ -113,47 +155,72 @@ class DataSettings(Section):
 
 
 class ModelSettings(Section):
-    kind: Literal["transformer", "mlp", "rnn", "lstm", "gru", "tfidf", "nbsvm"] = setting(
-        "transformer", "The transformer or a baseline.", KINDS
+    kind: KindName | OwnCode = setting(
+        "transformer", "The transformer, a baseline, or your function that builds a model.", KINDS
     )
+    embedding: Literal["lab"] | OwnCode = setting("lab", "The layer from token ids to vectors.")
     embed_dim: int = setting(32, "Width of the word vectors.", ge=1, le=8192)
     num_blocks: int = setting(
-        1, "Transformer blocks; 0 means no attention at all.", ("transformer",), ge=0, le=100
+        1, "Transformer blocks; 0 means no attention at all.", kinds_using("blocks"), ge=0, le=100
+    )
+    block: Literal["lab"] | OwnCode = setting(
+        "lab", "The layer that each block is.", kinds_using("blocks"), needs="blocks"
     )
     num_heads: int = block_setting(2, "Attention heads in each block.", ge=1, le=256)
     head_dim: Literal["full", "split"] | Annotated[int, Field(ge=1, le=8192)] = block_setting(
         "full", "Size of a head: `full` is `embed_dim`, `split` is `embed_dim / num_heads`."
     )
-    ff_dim: int = block_setting(32, "Width of a block's feed-forward layer.", ge=1, le=65_536)
+    ff_dim: int = block_setting(
+        32, "Width of a block's feed-forward layer; 0 removes it.", ge=0, le=65_536
+    )
+    activation: Literal[
+        "relu", "gelu", "silu", "elu", "leaky_relu", "tanh", "sigmoid", "linear"
+    ] = setting(
+        "relu",
+        "The function inside a block's feed-forward layer; `linear` changes nothing.",
+        kinds_using("blocks"),
+        needs="feed-forward",
+        part="model.block",
+    )
+    residual: bool = block_setting(True, "Whether a block adds each step's result to its input.")
     norm: Literal["post", "pre", "none"] = block_setting(
         "post", "Layer normalisation after each residual addition, before each sublayer, or never."
     )
     window: Annotated[int, Field(ge=2, le=10_000)] | None = block_setting(
-        None, "Attend only within runs of this many tokens, which makes long reviews cheap."
+        None, "Attend only within windows of this many tokens, which makes long reviews cheap."
     )
     cls_attends_to_self: bool = block_setting(True, "Whether the first token attends to itself.")
-    positional: Literal["learned", "sinusoidal", "rotary", "none"] = setting(
-        "learned", "How the model learns of word order.", ("transformer",)
+    positional: PositionsName = setting(
+        "learned",
+        "How the model learns of word order. `concatenated` gives half of `embed_dim` to learned "
+        "positions, in place of adding them.",
+        kinds_using("positional"),
+        part="model.embedding",
     )
-    pooling: Literal["average", "max", "flatten", "cls", "attention"] = setting(
-        "average", "How a vector per token becomes a vector per review.", ("transformer", "mlp")
+    pooling: PoolingName | OwnCode = setting(
+        "average", "How a vector per token becomes a vector per review.", kinds_using("pooling")
     )
     evidence: int = setting(
         0,
-        "Tell each token how the runs of up to this many words that end at it were labelled in "
+        "Tell each token how the phrases of up to this many words that end at it were labelled in "
         "training (naive Bayes's log-count ratios); 0 tells it nothing.",
         needs="text",
         ge=0,
         le=5,
     )
-    dropout: float = setting(0.1, "Dropout rate; 0 removes every dropout layer.", ge=0, lt=1)
+    dropout: float = setting(
+        0.1, "Dropout rate; 0 removes every dropout layer.", needs="dropout", ge=0, lt=1
+    )
+    classifier_dropout: Literal["same"] | Annotated[float, Field(ge=0, lt=1)] = setting(
+        "same", "The dropout rate after pooling; `same` follows `dropout`."
+    )
     mask_padding: bool = setting(
         True, "Ignore padding. `false` pads at the front and reads the padding like words."
     )
     hidden_dim: int = setting(
         20,
         "Width of the classifier's hidden layer; 0 removes it.",
-        ("transformer", *RECURRENT),
+        kinds_using("hidden_dim"),
         ge=0,
         le=65_536,
     )
@@ -161,14 +228,55 @@ class ModelSettings(Section):
         "softmax", "A logit for each class, or one logit for the second of two."
     )
     units: int = setting(
-        32, "Width of each dense or recurrent layer.", ("mlp", *RECURRENT), ge=1, le=8192
+        32,
+        "Width of each dense, recurrent or convolutional layer.",
+        kinds_using("units"),
+        ge=1,
+        le=8192,
     )
-    num_layers: int = setting(1, "Dense or recurrent layers.", ("mlp", *RECURRENT), ge=1, le=100)
+    num_layers: int = setting(1, "How many of those layers.", kinds_using("units"), ge=1, le=100)
+    filter_width: int = setting(
+        5,
+        "Neighbouring tokens that a convolution reads.",
+        kinds_using("filter_width"),
+        ge=1,
+        le=100,
+    )
     bidirectional: bool = setting(False, "Read the review in both directions.", RECURRENT)
-    ngrams: int = setting(2, "Longest run of words counted as one feature.", LINEAR, ge=1, le=3)
+    ngrams: int = setting(
+        2, "Longest phrase, in words, counted as one feature.", LINEAR, ge=1, le=3
+    )
     regularization: float = setting(
         1.0, "Strength of the L2 penalty, relative to the model's usual one.", LINEAR, gt=0
     )
+    options: tuple[tuple[str, Any], ...] = ()  # written as a mapping; pairs can be hashed
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _as_pairs(cls, options: Any) -> Any:
+        return tuple((name, frozen(value)) for name, value in sorted(dict(options).items()))
+
+    @property
+    def kind_row(self) -> choices.Kind:
+        return choices.KINDS.get(self.kind, choices.OWN_KIND)
+
+    @property
+    def pooling_row(self) -> choices.PoolingMethod:
+        """What is known of the pooling that takes effect."""
+        pooling = self.pooling if "pooling" in self.kind_row.uses else self.kind_row.pools_by
+        return choices.POOLINGS.get(pooling, choices.OWN_POOLING)
+
+    @property
+    def positions_row(self) -> choices.Positions:
+        return choices.POSITIONS[self.positional if "positional" in self.kind_row.uses else "none"]
+
+    @property
+    def has_blocks(self) -> bool:
+        return "blocks" in self.kind_row.uses and self.num_blocks > 0
+
+    @property
+    def head_dropout(self) -> float:
+        return self.dropout if self.classifier_dropout == "same" else self.classifier_dropout
 
     @property
     def head_size(self) -> int:
@@ -178,7 +286,7 @@ class ModelSettings(Section):
 
 
 class PretrainSettings(Section):
-    objective: Literal["none", "skipgram", "cbow", "masked", "causal", "denoise"] = setting(
+    objective: ObjectiveName = setting(
         "none", "What is learned from text without labels, before the classifier.", needs="text"
     )
     vectors: FilePath | None = setting(
@@ -207,11 +315,18 @@ class PretrainSettings(Section):
 class TrainSettings(Section):
     epochs: int = setting(2, "Passes over the training reviews.", ge=1, le=10_000)
     batch_size: int = setting(32, "Reviews in a training step.", ge=1, le=65_536)
-    learning_rate: float = setting(0.001, "The optimizer's step size at its peak.", gt=0)
-    optimizer: Literal["adam", "sgd", "rmsprop"] = setting(
+    learning_rate: float = setting(
+        0.001, "The optimizer's step size at its peak.", part="train.optimizer", gt=0
+    )
+    loss: Literal["crossentropy"] | OwnCode = setting(
+        "crossentropy", "What training makes smaller. Validation and test keep cross-entropy."
+    )
+    optimizer: Literal["adam", "sgd", "rmsprop"] | OwnCode = setting(
         "adam", "With `weight_decay`, `adam` is AdamW. `sgd` has momentum 0.9."
     )
-    weight_decay: float = setting(0.0, "Decoupled decay of matrices and embeddings.", ge=0)
+    weight_decay: float = setting(
+        0.0, "Decoupled decay of matrices and embeddings.", part="train.optimizer", ge=0
+    )
     schedule: Literal["constant", "linear", "cosine"] = setting(
         "constant", "How the learning rate falls to 0 by the last epoch."
     )
@@ -228,7 +343,7 @@ class TrainSettings(Section):
         4, "Validations, and checkpoints, in an epoch.", ge=1, le=1000
     )
     batch_by_length: bool = setting(
-        True, "Batch reviews of similar length, which saves work on padding.", needs="masking"
+        True, "Batch reviews of similar length, which saves work on padding.", needs="trimming"
     )
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = setting(
         "float32", "Mixed precision is for GPUs; on a CPU it is slower."
@@ -251,16 +366,45 @@ class Settings(BaseModel):
 
     def flat(self) -> dict[str, Any]:
         """The value of every dotted key."""
-        sections = self.model_dump()
-        return {f"{s}.{name}": value for s in sections for name, value in sections[s].items()}
+        return {key: self.value(key) for key in FIELDS} | {
+            OPTIONS + name: value for name, value in self.model.options
+        }
+
+    def value(self, key: str) -> Any:
+        section, name = key.split(".", 1)
+        if key.startswith(OPTIONS):
+            return dict(self.model.options).get(key.removeprefix(OPTIONS))
+        return getattr(getattr(self, section), name)
+
+    def own_code(self, keys: Collection[str] = CODE_KEYS) -> dict[str, Any]:
+        """The references to a student's code that take effect, by key."""
+        own = (key for key in keys if is_own(self.value(key)))
+        return {key: self.value(key) for key in own if not self.why_the_lab_ignores(key)}
 
     def why_ignored(self, key: str) -> str | None:
-        """The reason that `key` has no effect on this run, or None if it has one."""
+        """The reason that `key` has no effect on this run, or None if it may have one.
+
+        Which arguments a student's code takes shows only once it is loaded. Until then, every
+        setting that it might take counts.
+        """
+        reason = self.why_the_lab_ignores(key)
+        return None if reason and self.own_code(takers(key)) else reason
+
+    def why_the_lab_ignores(self, key: str) -> str | None:
+        """The reason that none of the lab's own code reads `key` in this run, if none does."""
+        if key.startswith(OPTIONS):
+            return "no part is your own (such as model.block: my_model.py:MyBlock)"
         usage: Any = FIELDS[key].json_schema_extra
-        if self.model.kind not in usage["kinds"]:
+        if is_own(self.model.kind):
+            if key.startswith("model.") and key not in ("model.kind", "model.mask_padding"):
+                return "model.kind is your own"
+        elif self.model.kind not in usage["kinds"]:
             return f"model.kind is {self.model.kind}"
         if usage["needs"] and not CONDITIONS[usage["needs"]][0](self):
             return CONDITIONS[usage["needs"]][1]
+        in_blocks = key == "model.positional" and self.model.positions_row.rotary
+        if usage["part"] and is_own(self.value("model.block" if in_blocks else usage["part"])):
+            return "the part that would read it is your own"
         return None
 
     def used(self) -> dict[str, Any]:
@@ -269,21 +413,28 @@ class Settings(BaseModel):
 
     def used_value(self, key: str) -> Any:
         """The setting's value, or None if it has no effect on this run."""
-        section, name = key.split(".")
-        return None if self.why_ignored(key) else getattr(getattr(self, section), name)
+        return None if self.why_ignored(key) else self.value(key)
 
     def changed(self) -> dict[str, Any]:
         """The settings that affect this run and are not at their default."""
-        return {key: value for key, value in self.used().items() if value != FIELDS[key].default}
+        return {key: value for key, value in self.used().items() if not is_default(key, value)}
+
+    @property
+    def has_own_layers(self) -> bool:
+        return bool(self.own_code(MODEL_PARTS))
 
     @property
     def is_linear(self) -> bool:
-        return self.model.kind in LINEAR
+        return self.model.kind_row.linear
 
     @property
     def objective(self) -> str:
         """The pretraining objective that takes effect."""
         return "none" if self.is_linear or self.is_toy else self.pretrain.objective
+
+    @property
+    def objective_row(self) -> choices.Objective:
+        return choices.OBJECTIVES[self.objective]
 
     @property
     def is_pretrained(self) -> bool:
@@ -333,7 +484,20 @@ CONDITIONS: dict[str, tuple[Any, str]] = {
         "data.validation is test or the data has its own validation set",
     ),
     "blocks": (lambda s: s.model.num_blocks > 0, "model.num_blocks is 0"),
-    "masking": (lambda s: s.model.mask_padding, "model.mask_padding is false"),
+    "feed-forward": (
+        lambda s: s.model.num_blocks > 0 and s.model.ff_dim > 0,
+        "model.num_blocks or model.ff_dim is 0",
+    ),
+    "dropout": (
+        lambda s: (
+            s.model.classifier_dropout == "same" or (s.model.has_blocks and s.model.block == "lab")
+        ),
+        "model.classifier_dropout is set and none of the lab's blocks is used",
+    ),
+    "trimming": (
+        lambda s: s.model.mask_padding and not s.has_own_layers,
+        "model.mask_padding is false or a layer is your own",
+    ),
     "pretrained": (lambda s: s.is_pretrained, "nothing is pretrained"),
     "objective": (lambda s: s.objective != "none", "pretrain.objective is none"),
     "words": (lambda s: s.objective in WORD_OBJECTIVES, "the objective is not skipgram or cbow"),
@@ -347,13 +511,56 @@ FIELDS: dict[str, FieldInfo] = {
     f"{section}.{name}": field
     for section, model in SECTIONS.items()
     for name, field in model.model_fields.items()
+    if name != "options"
 }
+
+
+def is_own(value: Any) -> bool:
+    """Whether the value of one of `CODE_KEYS` names a student's code."""
+    return isinstance(value, str) and ".py:" in value
+
+
+def takers(key: str) -> tuple[str, ...]:
+    """The keys whose code is offered this setting as an argument."""
+    if key.startswith(OPTIONS):
+        return CODE_KEYS
+    if key in ("train.learning_rate", "train.weight_decay"):
+        return ("train.optimizer",)
+    for_layers = key.startswith("model.") and key not in (*CODE_KEYS, *NOT_FOR_LAYERS)
+    return MODEL_PARTS if for_layers else ()
+
+
+def is_setting(key: str) -> bool:
+    return key in FIELDS or (key.startswith(OPTIONS) and key.removeprefix(OPTIONS).isidentifier())
+
+
+def is_default(key: str, value: Any) -> bool:
+    return key in FIELDS and value == FIELDS[key].default
+
+
+def in_order(keys: Collection[str]) -> list[str]:
+    """In the schema's order, with options last."""
+    return [key for key in FIELDS if key in keys] + sorted(set(keys) - FIELDS.keys())
+
+
+def frozen(value: Any) -> Any:
+    return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
 
 
 def nest(values: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """{"model.norm": "pre"} as {"model": {"norm": "pre"}}."""
     sections: dict[str, dict[str, Any]] = {}
     for key, value in values.items():
-        section, name = key.split(".")
-        sections.setdefault(section, {})[name] = value
+        *path, name = key.split(".")
+        inner = sections
+        for step in path:
+            inner = inner.setdefault(step, {})
+        inner[name] = value
     return sections
+
+
+def unnest(config: dict[str, Any]) -> dict[str, Any]:
+    """The settings among the keys of a stored config, by dotted key."""
+    values = {f"{s}.{name}": v for s in SECTIONS for name, v in config.get(s, {}).items()}
+    options = values.pop("model.options", {})
+    return values | {OPTIONS + name: value for name, value in options.items()}

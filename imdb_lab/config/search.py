@@ -1,6 +1,7 @@
 """The `search:` block: a method and the space that it searches."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -49,12 +50,19 @@ class RangeOptions(Section):
 class Choice:
     values: list[Any]
 
+    def points(self) -> Sequence[Any]:
+        return self.values
+
 
 @dataclass(frozen=True)
 class Range:
     min: float  # both are ints for a whole-number setting
     max: float
     log: bool
+
+    def points(self) -> Sequence[Any]:
+        """Every value that it can take; none if they can't be counted."""
+        return range(self.min, int(self.max) + 1) if isinstance(self.min, int) else ()
 
 
 @dataclass(frozen=True)
@@ -70,13 +78,16 @@ class Search:
         return {k: max(v) for k, v in tops.items() if all(isinstance(n, int | float) for n in v)}
 
     def combinations(self) -> float:
-        sizes = (
-            len(p.values) if isinstance(p, Choice) else math.inf for p in self.parameters.values()
+        return math.prod(
+            len(parameter.points()) or math.inf for parameter in self.parameters.values()
         )
-        return math.prod(sizes)
 
     def as_config(self) -> dict[str, Any]:
         space = {key: dict(vars(parameter)) for key, parameter in self.parameters.items()}
+        for key, parameter in self.parameters.items():
+            is_whole = isinstance(parameter, Range) and isinstance(parameter.min, int)
+            if is_whole and key in FIELDS and float in alternatives(FIELDS[key].annotation):
+                space[key]["distribution"] = "int_uniform"
         return {**self.options.model_dump(), "parameters": space}
 
 
@@ -110,6 +121,10 @@ def read_search(document: Document, base: Settings) -> Search:
     return Search(options, parameters)
 
 
+def searched_space(document: Document) -> Located:
+    return next(v for k, v in document.top["search"].value.items() if normal_key(k) == "parameters")
+
+
 def _known(block: Located, name: str, keys: list[str]) -> dict[str, Located]:
     entries = {normal_key(k): v for k, v in block.mapping(name, f"{keys[0]}: ...").items()}
     for key, value in entries.items():
@@ -136,10 +151,18 @@ def _range(key: str, written: Located, entries: dict[str, Located]) -> Range:
     if not {"min", "max"} <= entries.keys():
         written.fail(f"a range for {key} needs both `min` and `max`.")
     low, high = (checked_setting(key, entries.pop(end)).value for end in ("min", "max"))
-    numeric = {int, float} & set(alternatives(FIELDS[key].annotation))
+    numeric = {int, float} & set(
+        alternatives(FIELDS[key].annotation if key in FIELDS else int | float)
+    )
     if not {type(low), type(high)} <= numeric:
         written.fail(f"a range needs two numbers. List the choices for {key} under `values`.")
     options = RangeOptions(**{k: checked_field(RangeOptions, k, v, k) for k, v in entries.items()})
+    if options.distribution == "int_uniform":
+        if low % 1 or high % 1:
+            written.fail(f"int_uniform needs whole numbers as the `min` and `max` of {key}.")
+        low, high = int(low), int(high)
+    elif float in (type(low), type(high)) or ("distribution" in entries and key not in FIELDS):
+        low, high = float(low), float(high)
     log = options.log or options.distribution == "log_uniform_values"
     if low >= high:
         written.fail(f"`min` must be below `max` for {key}.")

@@ -7,7 +7,13 @@ from typing import Any, Literal
 UNSET = {"none", "null", "~"}
 NOTHING = {*UNSET, "off", "no", "false"}
 SOMETHING = {"true", "yes", "on"}
-SYNONYMS = {"avg": "average", "mean": "average", "rope": "rotary", "sinusoid": "sinusoidal"}
+SYNONYMS = {
+    **{"avg": "average", "mean": "average", "rope": "rotary", "sinusoid": "sinusoidal"},
+    **{"concat": "concatenated", "concatenate": "concatenated", "swish": "silu"},
+    **{"chars": "characters", "character": "characters", "word": "words"},
+    **dict.fromkeys(["default", "transformer", "transformerblock"], "lab"),
+    "tokenandpositionembedding": "lab",
+}
 
 
 def alternatives(annotation: Any) -> list[Any]:
@@ -30,12 +36,14 @@ def as_meant(value: Any, annotation: Any) -> Any:
     """
     allowed = alternatives(annotation)
     word = str(value).strip().lower()
-    if allowed == [str, type(None)] and isinstance(value, str) and word not in UNSET:
+    if annotation == str | None and isinstance(value, str) and word not in UNSET:
         return value  # a name of the user's own, such as a column called No
+    if value is None and (own_default := [w for w in ("lab", "same") if w in allowed]):
+        return own_default[0]
     if word in NOTHING:
         if bool in allowed:
             return False
-        for nothing in ("none", "constant"):
+        for nothing in ("none", "constant", "linear"):
             if nothing in allowed:
                 return nothing
         if type(None) in allowed:

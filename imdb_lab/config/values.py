@@ -1,13 +1,15 @@
 """Checking one written key or value against the schema, and describing what it allows."""
 
+import math
+from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from imdb_lab.config.located import Blank, Located
-from imdb_lab.config.paths import find_path, is_path
-from imdb_lab.config.schema import FIELDS, SECTIONS
-from imdb_lab.errors import did_you_mean
+from imdb_lab.config.paths import find_code, find_path, is_path
+from imdb_lab.config.schema import CODE_KEYS, FIELDS, OPTIONS, SECTIONS, frozen, is_own, is_setting
 
 BOUNDS = {
     "minimum": "from",
@@ -29,7 +31,18 @@ OTHER_NAMES = {
     "rate": "model.dropout",
     "key_dim": "model.head_dim",
     "patience": "train.early_stopping",
+    "kernel_size": "model.filter_width",
+    "filters": "model.units",
+    "skip_connections": "model.residual",
 }
+# Values that people try, and what the lab calls them.
+OTHER_VALUES = {
+    ("model.pooling", "none"): "flatten",
+    ("model.block", "none"): "model.num_blocks: 0",
+    ("train.optimizer", "adamw"): "adam",
+    ("distribution", "log_uniform"): "log_uniform_values",
+}
+OWN_PARTS = "docs/own-parts.md shows how to write your own."
 
 
 def normal_key(key: str) -> str:
@@ -39,21 +52,23 @@ def normal_key(key: str) -> str:
 def dotted(mapping: dict[str, Located], leaves: tuple[str, ...] = ()) -> dict[str, Located]:
     """Settings by dotted key, whether written `model.norm:` or as `norm:` under `model:`."""
     flat: dict[str, Located] = {}
-    for written, item in mapping.items():
-        key = normal_key(written)
-        entries = {key: item}
-        if key in SECTIONS:
-            example = f"{next(iter(SECTIONS[key].model_fields))}: ..."
-            inner = {} if isinstance(item.value, Blank) else item.mapping(key, example)
-            entries = {f"{key}.{name}": value for name, value in inner.items()}
-        for written_key, value in entries.items():
-            key = normal_key(written_key)
-            if key not in FIELDS and key not in leaves:
-                value.fail(f"unknown setting '{key}'.{_suggest_key(key, leaves)}")
-            if key in flat:
-                value.fail(f"duplicate key '{key}', first set at {flat[key].where}. Keep one.")
-            flat[key] = value
+    for key, value in _entries(mapping):
+        if not is_setting(key) and key not in leaves:
+            value.fail(f"unknown setting '{key}'.{_suggest_key(key, leaves)}")
+        if key in flat:
+            value.fail(f"duplicate key '{key}', first set at {flat[key].where}. Keep one.")
+        flat[key] = value
     return flat
+
+
+def _entries(mapping: dict[str, Located], prefix: str = "") -> Iterator[tuple[str, Located]]:
+    for written, item in mapping.items():
+        key = prefix + normal_key(written)
+        if key not in (*SECTIONS, "model.options"):
+            yield key, item
+        elif not isinstance(item.value, Blank):
+            example = next(iter(SECTIONS[key].model_fields)) if key in SECTIONS else "width"
+            yield from _entries(item.mapping(key, f"{example}: ..."), f"{key}.")
 
 
 def _suggest_key(key: str, leaves: tuple[str, ...]) -> str:
@@ -61,22 +76,39 @@ def _suggest_key(key: str, leaves: tuple[str, ...]) -> str:
     name = key.split(".")[-1]
     if name in by_name:
         return f" Did you mean '{by_name[name]}'?"
-    return (
-        did_you_mean(key, (*FIELDS, *leaves, *SECTIONS))
-        or next((f" Did you mean '{by_name[n]}'?" for n in by_name if name and name in n), "")
-        or " docs/settings.md lists them all."
-    )
+    if key.startswith(OPTIONS):
+        return " An option is named like an argument in Python, such as model.options.width."
+    # Without the section, which would make any two keys look alike.
+    near = get_close_matches(name, [*by_name, *SECTIONS], n=1, cutoff=0.75)
+    if near := near or [n for n in by_name if name and name in n]:
+        return f" Did you mean '{by_name.get(near[0], near[0])}'?"
+    own = f" An argument of your own part goes in {OPTIONS}{name}; {OWN_PARTS}"
+    return " docs/settings.md lists them all." + own * key.startswith(("model.", "train."))
 
 
 def checked_setting(key: str, written: Located) -> Located:
     """The setting's value in its canonical spelling."""
+    if key.startswith(OPTIONS):
+        return Located(_option(key, written), written.where)
     if isinstance(written.value, list):
         written.fail(f"{key} takes one value here. To try several, move it under `sweep:`.")
     section, name = key.split(".")
     value = checked_field(SECTIONS[section], name, written, key)
-    if is_path(key, value):
+    if key in CODE_KEYS and is_own(value):
+        value = find_code(key, value, written)
+    elif is_path(key, value):
         value = find_path(key, value, written)
     return Located(value, written.where)
+
+
+def _option(key: str, written: Located) -> Any:
+    value = written.value
+    if isinstance(value, list):
+        return frozen([_option(key, item) for item in value])
+    is_plain = value is None or isinstance(value, int | float | str)
+    if not is_plain or isinstance(value, Blank) or value in (math.inf, -math.inf) or value != value:
+        written.fail(f"{key} needs a number, a word, true or false, or a list of those.")
+    return value
 
 
 def checked_field(model: type[BaseModel], name: str, written: Located, shown_as: str) -> Any:
@@ -88,8 +120,17 @@ def checked_field(model: type[BaseModel], name: str, written: Located, shown_as:
         pass
     schema = model.model_json_schema()["properties"][name]
     problem = "has no value" if isinstance(value, Blank) else f"can't be {str(value)[:60]!r}"
-    hint = did_you_mean(str(value), _words(schema))
-    written.fail(f"{shown_as} {problem}. Use {describe(schema)}.{hint}")
+    written.fail(f"{shown_as} {problem}. Use {describe(schema)}.{_hint(shown_as, value, schema)}")
+
+
+def _hint(key: str, value: Any, schema: dict[str, Any]) -> str:
+    word = show(value).lower()
+    near = get_close_matches(word, _words(schema), n=1, cutoff=0.75)
+    if meant := OTHER_VALUES.get((key, word), near[0] if near else None):
+        return f" Did you mean '{meant}'?"
+    if key in CODE_KEYS and word.endswith(".py"):
+        return f" Add the name of a class or function in it, such as {value}:Name."
+    return f" {OWN_PARTS}" if key in CODE_KEYS else ""
 
 
 def _words(schema: dict[str, Any]) -> list[str]:
@@ -103,8 +144,8 @@ def describe(schema: dict[str, Any]) -> str:
         return ", or ".join(describe(option) for option in schema["anyOf"])
     if words := _words(schema):
         return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-    if schema.get("format") == "path":
-        return "a path"
+    if "format" in schema:
+        return {"path": "a path", "code": "your own file.py:Name"}[schema["format"]]
     bounds = [f"{word} {schema[bound]:,}" for bound, word in BOUNDS.items() if bound in schema]
     return (
         " ".join([TYPE_NAMES[schema["type"]], " and ".join(bounds)]).replace("and up", "up").strip()
@@ -113,6 +154,8 @@ def describe(schema: dict[str, Any]) -> str:
 
 def show(value: Any) -> str:
     """A value as one would write it in YAML."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(show, value))}]"
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)

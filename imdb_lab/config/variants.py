@@ -3,14 +3,14 @@
 import itertools
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import Document
 from imdb_lab.config.located import Blank, Located
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import FIELDS, Settings
+from imdb_lab.config.schema import FIELDS, Settings, in_order
 from imdb_lab.config.values import checked_setting, dotted, show
 
 MAX_RUNS = 2000
@@ -21,6 +21,8 @@ MAX_LABEL_LENGTH = 80
 class Variant:
     label: str
     settings: Settings
+    # Where each setting that is not shared with the other variants was written.
+    own_places: dict[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def cross(document: Document, named: list[Cell], grid: dict[str, list[Located]])
 
 def label_of(values: dict[str, Any]) -> str:
     def name(key: str) -> str:
-        section, setting = key.split(".")
+        section, *_, setting = key.split(".")
         return key if section == "pretrain" and f"train.{setting}" in FIELDS else setting
 
     return ", ".join(f"{name(key)}={show(v)}" for key, v in without_folders(values).items())
@@ -114,7 +116,8 @@ def resolve(document: Document, cell: Cell) -> Variant:
             if key in source
         ]
         suspects[0].fail(conflict.message)
-    return Variant(cell.label, settings)
+    places = {key: v.where for key, v in cell.own.items() if key not in document.pinned}
+    return Variant(cell.label, settings, places)
 
 
 def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
@@ -126,7 +129,18 @@ def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
             Located(None, cell.where).fail(
                 f"two variants would be called '{cell.label}'. Name them under `variants:`."
             )
-        twin = seen.setdefault(tuple(variant.settings.changed().items()), cell.label)
+        changed, model = variant.settings.changed(), variant.settings.model
+        if model.positions_row.rotary and not model.has_blocks:
+            changed["model.positional"] = "none"
+        twin = seen.setdefault(tuple(changed.items()), cell.label)
+        if (
+            twin != cell.label
+            and variants[[*labels].index(twin)].settings.changed() != variant.settings.changed()
+        ):
+            Located(None, cell.where).fail(
+                "model.positional: rotary has no effect when model.num_blocks is 0, so "
+                f"'{cell.label}' would repeat the run of '{twin}'. Remove one of them."
+            )
         if twin != cell.label:
             Located(None, cell.where).fail(
                 f"'{cell.label}' has the same settings as '{twin}'. Change or remove one of them."
@@ -137,4 +151,10 @@ def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
 def varied_keys(variants: list[Variant]) -> list[str]:
     """The keys on which the variants that use them differ, in the schema's order."""
     used = [variant.settings.used() for variant in variants]
-    return [key for key in FIELDS if len({values[key] for values in used if key in values}) > 1]
+    keys = in_order({key for values in used for key in values})
+    return [
+        key
+        for key in keys
+        # An option has no default, so setting it in just one variant varies it too.
+        if len({values.get(key) for values in used if key in values or key not in FIELDS}) > 1
+    ]

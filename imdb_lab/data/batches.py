@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from imdb_lab.config.edits import reads_full_length
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.tokenizer import PADDING
 
@@ -42,6 +43,11 @@ def trimmed(ids: np.ndarray, multiple: int) -> np.ndarray:
     return ids[:, : -(-longest // multiple) * multiple]
 
 
+def may_trim(settings: Settings) -> bool:
+    """Whether a text's result is the same with less padding."""
+    return settings.model.mask_padding and not reads_full_length(settings)
+
+
 def predict_in_batches(
     predict: Callable[[np.ndarray], np.ndarray], ids: np.ndarray, settings: Settings
 ) -> np.ndarray:
@@ -52,11 +58,9 @@ def predict_in_batches(
         length = ids.shape[1]
         reach = min(max(settings.model.window or length, settings.model.embed_dim), length)
         size = int(np.clip(PREDICTION_SCORES // (heads * length * reach), 1, size))
-    order = np.argsort(lengths_of(ids), kind="stable")
+    order, trim = np.argsort(lengths_of(ids), kind="stable"), may_trim(settings)
     outputs = [
-        predict(
-            trimmed(ids[rows], PREDICTION_MULTIPLE) if settings.model.mask_padding else ids[rows]
-        )
+        predict(trimmed(ids[rows], PREDICTION_MULTIPLE) if trim else ids[rows])
         for rows in chunks(order, size)
     ]
     return np.concatenate(outputs)[np.argsort(order)]

@@ -12,11 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from imdb_lab.code import package
 from imdb_lab.data.corpus import Corpus, CorpusInfo
-from imdb_lab.data.tokenizer import tokenize_for
+from imdb_lab.data.tokenizer import Tokenizer, tokenize_for, whole_word_tokenizers
 from imdb_lab.files import write_arrays
 
 CACHE_FORMAT = 1
+TOKENIZER = "data/tokenizer.py"
 
 
 def cache_folder() -> Path:
@@ -28,6 +30,8 @@ def cache_folder() -> Path:
 
 
 def corpus_path(fingerprint: str) -> Path:
+    if edited := package.edited_files().get(TOKENIZER):  # its tokens must not pass for the usual
+        fingerprint += f"-{package.digest_of(TOKENIZER, edited)[:8]}"
     return cache_folder() / f"corpus-v{CACHE_FORMAT}-{fingerprint}.npz"
 
 
@@ -85,8 +89,39 @@ class CachedCorpus(CachedArrays):
         return self.info.fingerprint
 
 
+class Retokenized(CachedArrays):
+    """Cached texts, split by another tokenizer than the one whose tokens are cached."""
+
+    def __init__(self, fingerprint: str, tokenizer: Tokenizer) -> None:
+        super().__init__(fingerprint)
+        with np.load(corpus_path(fingerprint)) as arrays:
+            parts = [name.removesuffix("_texts") for name in arrays if name.endswith("_texts")]
+        self._numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+        self._tokens = {
+            part: [
+                np.fromiter(map(self._numbers.__getitem__, tokenizer(text)), "int32")
+                for text in self.texts(part)
+            ]
+            for part in parts
+        }
+
+    def words(self) -> list[str]:
+        return list(self._numbers)
+
+    def tokens(self, part: str) -> list[np.ndarray]:
+        return self._tokens[part]
+
+
+def tokenized(fingerprint: str, tokenizer: Tokenizer) -> CachedArrays:
+    is_cached = tokenizer == Tokenizer(tokenizer.source)
+    return CachedArrays(fingerprint) if is_cached else Retokenized(fingerprint, tokenizer)
+
+
 def write_corpus(corpus: Corpus) -> CorpusInfo:
-    info = corpus.info()
+    texts = (text for part in corpus.parts.values() for text in part.texts)
+    info = corpus.info().model_copy(
+        update={"whole_words": whole_word_tokenizers(corpus.source, texts)}
+    )
     numbers: dict[str, int] = defaultdict(itertools.count().__next__)
     arrays: dict[str, Any] = {}
     for name, part in corpus.parts.items():

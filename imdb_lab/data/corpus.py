@@ -19,6 +19,7 @@ class CorpusInfo(BaseModel):
     title: str
     classes: tuple[str, ...]
     fingerprint: str
+    whole_words: tuple[str, ...] = ()  # see `whole_word_tokenizers`
 
 
 @dataclass(frozen=True)

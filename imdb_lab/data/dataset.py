@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.cache import CachedArrays, CachedCorpus, tokenized
 from imdb_lab.data.splits import Selection, split
-from imdb_lab.data.tokenizer import FIRST_WORD, Layout, Vocabulary
+from imdb_lab.data.tokenizer import FIRST_WORD, Layout, Tokenizer, Vocabulary
 from imdb_lab.data.toy import ALPHABET
 
 
@@ -28,16 +28,19 @@ class Dataset:
 
 
 def load_dataset(corpus: CachedCorpus, settings: Settings) -> Dataset:
-    return _load(corpus, Settings(data=settings.data), Layout.of(settings))
+    tokenizer = Tokenizer.of(settings, corpus.info)
+    return _load(corpus, Settings(data=settings.data), tokenizer, Layout.of(settings))
 
 
 @lru_cache(maxsize=1)  # a worker's next run usually reads the same data
-def _load(corpus: CachedCorpus, settings: Settings, layout: Layout) -> Dataset:
-    selections = split(corpus, settings)
-    vocabulary = build_vocabulary(corpus, selections["train"], settings)
+def _load(
+    corpus: CachedCorpus, settings: Settings, tokenizer: Tokenizer, layout: Layout
+) -> Dataset:
+    selections, tokens = split(corpus, settings), tokenized(corpus.fingerprint, tokenizer)
+    vocabulary = build_vocabulary(tokens, selections["train"], settings)
     examples = {
         name: Examples(
-            layout.rows(review_ids(corpus, chosen, vocabulary)),
+            layout.rows(review_ids(tokens, chosen, vocabulary)),
             labels_of(corpus, chosen),
             corpus.groups(chosen.part)[chosen.rows],
         )
@@ -46,7 +49,7 @@ def _load(corpus: CachedCorpus, settings: Settings, layout: Layout) -> Dataset:
     return Dataset(vocabulary, **examples)
 
 
-def build_vocabulary(corpus: CachedCorpus, train: Selection, settings: Settings) -> Vocabulary:
+def build_vocabulary(corpus: CachedArrays, train: Selection, settings: Settings) -> Vocabulary:
     """The commonest words of the training reviews alone; ties go alphabetically."""
     if settings.is_toy:
         return Vocabulary(list(ALPHABET), characters=True)
@@ -58,7 +61,7 @@ def build_vocabulary(corpus: CachedCorpus, train: Selection, settings: Settings)
     return Vocabulary([word for _, word in ranked[: settings.vocab_size - FIRST_WORD]])
 
 
-def review_ids(corpus: CachedCorpus, chosen: Selection, vocabulary: Vocabulary) -> list[np.ndarray]:
+def review_ids(corpus: CachedArrays, chosen: Selection, vocabulary: Vocabulary) -> list[np.ndarray]:
     """Whole reviews as ids, uncut and without the start token."""
     id_of_token, tokens = vocabulary.ids(corpus.words()), corpus.tokens(chosen.part)
     return [id_of_token[tokens[row]] for row in chosen.rows]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.cache import CachedArrays, CachedCorpus
+from imdb_lab.data.cache import CachedCorpus, tokenized
 from imdb_lab.data.dataset import build_vocabulary, review_ids
 from imdb_lab.data.splits import fixed_order, split
-from imdb_lab.data.tokenizer import Vocabulary
+from imdb_lab.data.tokenizer import Tokenizer, Vocabulary
 from imdb_lab.errors import LabError
 
 
@@ -30,16 +30,18 @@ def load_pretraining_text(
     """`unlabelled` is the fingerprint of the unlabelled reviews, or empty."""
     selections = split(corpus, settings)
     train, validation = selections["train"], selections["validation"]
-    vocabulary = build_vocabulary(corpus, train, settings)
+    tokenizer = Tokenizer.of(settings, corpus.info)
+    labelled = tokenized(corpus.fingerprint, tokenizer)
+    vocabulary = build_vocabulary(labelled, train, settings)
 
     # Copies are found by their words, so a change of case or punctuation doesn't hide one.
-    tokens = corpus.tokens(validation.part)
+    tokens = labelled.tokens(validation.part)
     held_out = {tokens[row].tobytes() for row in validation.rows}
-    held_out |= {review.tobytes() for review in corpus.tokens("test")}
-    tokens = corpus.tokens(train.part)
-    sources = [(corpus.words(), [tokens[row] for row in train.rows])]
+    held_out |= {review.tobytes() for review in labelled.tokens("test")}
+    tokens = labelled.tokens(train.part)
+    sources = [(labelled.words(), [tokens[row] for row in train.rows])]
     if unlabelled:
-        cached = CachedArrays(unlabelled)
+        cached = tokenized(unlabelled, tokenizer)
         sources.append((cached.words(), cached.tokens("unlabelled")))
 
     numbers = {word: number for number, word in enumerate(sources[0][0])}
@@ -57,4 +59,6 @@ def load_pretraining_text(
         )
     # The corpus is sorted by label and movie, which word2vec's falling step size would remember.
     chosen = [reviews[index] for index in fixed_order(len(reviews))[: settings.pretrain.size]]
-    return PretrainingText(vocabulary, chosen, review_ids(corpus, validation, vocabulary), removed)
+    return PretrainingText(
+        vocabulary, chosen, review_ids(labelled, validation, vocabulary), removed
+    )

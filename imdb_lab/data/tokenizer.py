@@ -1,16 +1,20 @@
 """Text to tokens, tokens to ids, and ids to rows of one length."""
 
+import re
 import string
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from imdb_lab.code.blame import place_of
+from imdb_lab.config.offers import arguments_for, is_called_directly, load_callable
 from imdb_lab.config.schema import BUILT_IN_SOURCES, Settings
+from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.errors import LabError
 from imdb_lab.files import read_json, write_json
 
@@ -20,6 +24,18 @@ SPECIAL_TOKENS = ("[PAD]", "[CLS]", "[UNK]", "[MASK]")
 FIRST_WORD = len(SPECIAL_TOKENS)
 VOCABULARY_FORMAT = 1
 
+SPACE = "▁"  # as a token, among characters
+
+# For the linear models: words, and punctuation marks as words of their own.
+TOKEN_PATTERN = r"[\w']+|[^\w\s]"
+# Signs that stand inside words, and what becomes of them. U+02BC counts as a letter.
+_INSIDE_WORDS = {
+    r"(?<=\w)[\u2018\u2019\u055a](?=\w)": "'",
+    r"(?<=[\u05d0-\u05ea])(\u05f3|[\u05f4\"](?=[\u05d0-\u05ea]))": "\u02bc",  # Hebrew
+    r"(?<=[lL])\u00b7(?=[lL])": "\u02bc",  # Catalan
+    r"[\u055b\u055c\u055e\u00ad\u2060]": "",  # Armenian stress marks; hints for breaking lines
+    r"\u200b": " ",  # a space without width, as Thai and Khmer use
+}
 _PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(string.punctuation.replace("'", ""), " "))
 
 
@@ -38,6 +54,103 @@ def tokenize_for(source: str, text: str) -> list[str]:
 def _other_punctuation() -> dict[int, str]:
     marks = (code for code in range(128, 0x10000) if unicodedata.category(chr(code))[0] == "P")
     return dict.fromkeys(marks, " ") | {0x2019: "'"}  # a curly apostrophe
+
+
+@cache
+def _marks() -> str:
+    """Vowel signs, accents and joiners. They belong to the letter before them."""
+    signs = (chr(code) for code in range(0x300, 0x20000))
+    return "".join(sign for sign in signs if unicodedata.category(sign)[0] == "M") + "\u200c\u200d"
+
+
+@cache
+def _with_marks(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern.format(_marks()))
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Splits a text as one run does."""
+
+    source: str = "imdb"
+    linear: bool = False
+    characters: bool = False
+    whole_words: bool = False  # in any script; see `whole_word_tokenizers`
+    preprocess: Callable[[str], str] | None = None
+
+    @classmethod
+    def of(cls, settings: Settings, data: CorpusInfo) -> Self:
+        own = settings.own_code(["data.preprocess"])
+        return cls(
+            data.source,
+            settings.is_linear,
+            settings.used_value("data.tokens") == "characters",
+            splits_whole_words(settings, data),
+            _own_function(settings) if own else None,
+        )
+
+    def __call__(self, text: str) -> list[str]:
+        text = self.preprocess(text) if self.preprocess else text
+        if self.characters:
+            text = SPACE.join(unicodedata.normalize("NFC", text).lower().split())
+            return _with_marks(".[{}]*").findall(text)
+        if self.whole_words:
+            text = unicodedata.normalize("NFC", text)
+            for sign, replacement in _INSIDE_WORDS.items():
+                text = re.sub(sign, replacement, text)
+        if not self.linear:
+            return tokenize_for(self.source, text)
+        if self.whole_words:
+            return _with_marks(r"[\w'][\w'{}]*|[^\w\s]").findall(text.lower())
+        return re.findall(TOKEN_PATTERN, text.lower())
+
+
+def whole_word_tokenizers(source: str, texts: Iterable[str]) -> tuple[str, ...]:
+    """Which of "neural" and "linear" would cut words of these texts apart without `whole_words`.
+
+    Only they use it, so every other run keeps its tokens and its id.
+    """
+    others = [] if source in BUILT_IN_SOURCES else [text for text in texts if not text.isascii()]
+    signs = set().union(*others)
+    suspects = set(
+        _marks() + "\u2018\u2019\u055a\u055b\u055c\u055e\u05f3\u05f4\u00b7\u00ad\u2060\u200b\u0130"
+    )
+    if not signs & suspects and not any("\u05d0" <= sign <= "\u05ea" for sign in signs):
+        return ()
+    return tuple(
+        name
+        for name, linear in (("neural", False), ("linear", True))
+        for plain, whole in [
+            (Tokenizer(source, linear), Tokenizer(source, linear, whole_words=True))
+        ]
+        if any(plain(text) != whole(text) for text in others)
+    )
+
+
+def splits_whole_words(settings: Settings, data: CorpusInfo) -> bool:
+    family = "linear" if settings.is_linear else "neural"
+    return family in data.whole_words and settings.data.tokens == "words"
+
+
+def _own_function(settings: Settings) -> Callable[[str], str]:
+    target, reference = (
+        load_callable(settings, "data.preprocess"),
+        settings.value("data.preprocess"),
+    )
+    arguments = arguments_for(target, settings, "data.preprocess")
+    is_direct = is_called_directly(target, settings, "data.preprocess")
+    function = partial(target, **arguments) if is_direct else target(**arguments)
+
+    def preprocess(text: str) -> str:
+        result = function(text) if callable(function) else function
+        if not isinstance(result, str):
+            raise LabError(
+                f"{place_of(reference)}: {reference.name} must take a text and return a text, but "
+                f'it returned {type(result).__name__}. Join a list of words with " ".join(words).'
+            )
+        return result
+
+    return preprocess
 
 
 @dataclass(frozen=True)
@@ -79,7 +192,8 @@ class Layout:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        pools_cls = settings.used_value("model.pooling") == "cls"
+        pools_cls = settings.model.pooling_row.first_token_only
+        pools_cls |= "model.pooling" in settings.own_code()  # it may read the first token too
         return cls(settings.maxlen, settings.data.keep, not settings.model.mask_padding, pools_cls)
 
     def row(self, ids: np.ndarray) -> np.ndarray:

@@ -44,16 +44,23 @@ def explain_text(run: TrainedRun, text: str) -> Explanation:
     prediction = run.predict(text)[0]
     target = 1 if len(run.classes) == 2 else run.classes.index(prediction.label)
     tokens, patterns, shown = list[str](), {}, slice(MAX_ATTENTION_TOKENS)
-    if isinstance(run.reader, NeuralReader) and "model.num_heads" in run.settings.used():
+    if isinstance(run.reader, NeuralReader):
         words, positions = iter(reading.words), run.reader.word_positions(text)
         tokens = [
             next(words) if position >= 0 else run.reader.vocabulary.token(token)
             for token, position in zip(run.token_ids(text)[0], positions, strict=False)
         ]
-        steps = run.activations(text)
-        for block in range(run.settings.model.num_blocks):
-            for head, pattern in enumerate(steps[f"block_{block}.pattern"][0]):
-                patterns[f"block {block}, head {head}"] = pattern[shown, shown]
+        # Where a student's part reads all the padding, the rows of the text itself are enough.
+        length = run.token_ids(text).shape[1]
+        if run.settings.model.mask_padding:
+            tokens = tokens[: np.count_nonzero(run.token_ids(text))]
+            shown = slice(min(len(tokens), MAX_ATTENTION_TOKENS))
+        for name, values in run.activations(text).items():
+            block, _, step = name.replace("_", " ").partition(".")
+            if step == "pattern" and values.shape[-2:] == (length, length):
+                for head, pattern in enumerate(values.reshape(-1, length, length)):
+                    patterns[f"{block}, head {head}"] = pattern[shown, shown]
+        tokens = tokens if patterns else []
     effects = word_effects(run, text, target)
     cropped = len(tokens) > MAX_ATTENTION_TOKENS
     return Explanation(
@@ -63,16 +70,17 @@ def explain_text(run: TrainedRun, text: str) -> Explanation:
 
 def position_vectors(run: TrainedRun) -> np.ndarray | None:
     """(maxlen, features). For rotary positions: the sines and cosines that do the turning."""
-    positional = run.settings.used_value("model.positional")
-    if positional in (None, "none"):
+    positions = run.settings.model.positions_row
+    if not positions.code:
         return None
     embeddings = run.model.get_layer("embeddings")
     from keras import ops
 
     from imdb_lab.models.positions import sinusoids
 
-    if positional == "rotary":
+    if positions.rotary:
         vectors = sinusoids(run.settings.maxlen, run.settings.model.head_size)
     else:
-        vectors = embeddings.position_vectors(run.settings.maxlen)
-    return np.asarray(ops.convert_to_numpy(vectors))
+        shows = getattr(getattr(embeddings, "inner", embeddings), "position_vectors", None)
+        vectors = shows(run.settings.maxlen) if shows else None
+    return None if vectors is None else np.asarray(ops.convert_to_numpy(vectors))

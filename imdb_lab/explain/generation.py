@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from imdb_lab.analysis.results import Results
+from imdb_lab.config.choices import OBJECTIVES
 from imdb_lab.data.passages import as_source
-from imdb_lab.data.tokenizer import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary, tokenize_for
+from imdb_lab.data.tokenizer import FIRST_WORD, MASK, SPACE, START, UNKNOWN, Tokenizer, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.explain.readers import load_weights
 from imdb_lab.explain.trained_run import read_finished
@@ -17,8 +18,9 @@ from imdb_lab.quiet import import_keras
 from imdb_lab.store import experiments
 from imdb_lab.store.records import stored_settings
 from imdb_lab.store.runs import VOCABULARY
+from imdb_lab.store.sources import check_same_layers, runnable_settings
 
-WRITING_OBJECTIVES = ("causal", "denoise")
+WRITING_OBJECTIVES = tuple(name for name, row in OBJECTIVES.items() if row.causal or row.decoder)
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,18 @@ def decode(
 class Writer:
     """A pretraining run of a causal or denoise model."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, trust_code: bool = False) -> None:
         self.folder, record = folder, read_finished(folder)
-        self.settings = stored_settings(record.settings)
+        self.settings = runnable_settings(folder, record, trust_code)
+        check_same_layers(folder, record, self.settings)
+        self.tokenizer = Tokenizer.of(self.settings, record.data)
         self.vocabulary = Vocabulary.load(folder / VOCABULARY)
         import_keras()
         from imdb_lab.models.language_model import LanguageModel
+        from imdb_lab.models.own import predictor
 
-        self.model = LanguageModel(record.settings)
+        self.model = LanguageModel(self.settings.used())
+        self._predict = predictor(self.model)
         load_weights(self.model, folder)
 
     def write(
@@ -60,7 +66,7 @@ class Writer:
     ) -> Written:
         """A causal model continues the prompt; a denoise model rebuilds it."""
         words, ids = self._read(prompt)
-        length, rebuilds = self.settings.passage_length, self.settings.objective == "denoise"
+        length, rebuilds = self.settings.passage_length, self.settings.objective_row.decoder
         if rebuilds and not 0 < len(ids) <= length - 2:
             raise LabError(
                 f"The prompt has {len(ids)} words, and this model rebuilds 1 to {length - 2}. "
@@ -73,7 +79,7 @@ class Writer:
             # Padding keeps one shape, and can't reach back to earlier places.
             row = np.pad(np.array([seen], dtype="int32"), [(0, 0), (0, length - len(seen))])
             inputs = {"ids": row, "places": np.array([len(seen) - 1], dtype="int32")}
-            logits = np.array(self.model.predict_on_batch(inputs | source)[0])
+            logits = np.array(self._predict(inputs | source)[0])
             logits[FIRST_WORD + len(self.vocabulary.words) : -1] = -np.inf  # ids without a word
             return logits
 
@@ -85,18 +91,21 @@ class Writer:
         if len(written) == limit:
             warnings.append(f"Stopped at the limit of {limit} tokens.")
         new = [self.vocabulary.token(token) for token in written]
-        return Written(" ".join(new if rebuilds else words + new), warnings)
+        tokens = new if rebuilds else words + new
+        text = (
+            "".join(tokens).replace(SPACE, " ") if self.tokenizer.characters else " ".join(tokens)
+        )
+        return Written(text, warnings)
 
     def _read(self, prompt: str) -> tuple[list[str], list[int]]:
         mask = self.vocabulary.token(MASK)
         pieces = re.split(re.escape(mask), prompt, flags=re.IGNORECASE)
-        source = self.settings.data.source
-        words = [word for piece in pieces for word in (mask, *tokenize_for(source, piece))][1:]
+        words = [word for piece in pieces for word in (mask, *self.tokenizer(piece))][1:]
         ids = self.vocabulary.ids(words).tolist()
         return words, [MASK if w == mask else id_ for w, id_ in zip(words, ids, strict=True)]
 
 
-def load_writer(path: str | Path, objective: str | None = None) -> Writer:
+def load_writer(path: str | Path, objective: str | None = None, trust_code: bool = False) -> Writer:
     """From a pretraining run, a classifier that started from one, or an experiment's best such."""
     folder, wanted = Path(path), (objective.lower(),) if objective else WRITING_OBJECTIVES
     if not set(wanted) <= set(WRITING_OBJECTIVES):
@@ -113,4 +122,5 @@ def load_writer(path: str | Path, objective: str | None = None) -> Writer:
     record = read_finished(folder)
     if stored_settings(record.settings).objective not in wanted:
         raise problem
-    return Writer(folder.resolve().parent / record.pretrained if record.pretrained else folder)
+    source = folder.resolve().parent / record.pretrained if record.pretrained else folder
+    return Writer(source, trust_code)

@@ -1,6 +1,5 @@
 """How each family of models gets from text to logits."""
 
-import re
 import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,10 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from imdb_lab.code.blame import blamed
 from imdb_lab.config.schema import Settings
 from imdb_lab.data import toy
 from imdb_lab.data.batches import predict_in_batches
-from imdb_lab.data.tokenizer import FIRST_WORD, UNKNOWN, Layout, Vocabulary, tokenize_for
+from imdb_lab.data.tokenizer import FIRST_WORD, UNKNOWN, Layout, Tokenizer, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.files import DAMAGED_RUN
 from imdb_lab.quiet import import_keras
@@ -40,23 +40,28 @@ class Reader(Protocol):
 
 
 class LinearReader:
-    def __init__(self, folder: Path, settings: Settings) -> None:
-        from imdb_lab.training.linear import TOKEN_PATTERN, LinearModel
+    def __init__(
+        self, folder: Path, settings: Settings, tokenizer: Tokenizer | None = None
+    ) -> None:
+        from imdb_lab.training.linear import LinearModel
 
-        self.model = LinearModel.load(folder, settings.model)
-        self._pattern, self._terms = re.compile(TOKEN_PATTERN), set(self.model.terms)
+        self.model = LinearModel.load(folder, settings.model, tokenizer or Tokenizer(linear=True))
+        self._terms = set(self.model.terms)
 
+    @blamed()
     def read(self, text: str) -> Reading:
-        words = self._pattern.findall(text.lower())
+        words = self.model.tokenizer(text)
         return Reading(words, [word in self._terms for word in words], len(words))
 
+    @blamed()
     def logits(self, texts: list[str]) -> np.ndarray:
         return self.model.logits(self.model.features(texts))
 
     def logits_hiding_each_word(self, text: str) -> np.ndarray:
         words = self.read(text).words
         hidden = ([*words[:i], HIDDEN_WORD, *words[i + 1 :]] for i in range(len(words)))
-        return self.logits([" ".join(text) for text in hidden])
+        already_split = replace(self.model, tokenizer=str.split)
+        return self.model.logits(already_split.features([" ".join(text) for text in hidden]))
 
 
 def load_weights(model: Any, folder: Path) -> None:
@@ -68,28 +73,37 @@ def load_weights(model: Any, folder: Path) -> None:
 
 
 class NeuralReader:
-    def __init__(self, folder: Path, settings: Settings, num_classes: int) -> None:
+    def __init__(
+        self, folder: Path, settings: Settings, num_classes: int, tokenizer: Tokenizer | None = None
+    ) -> None:
         import_keras()
         from imdb_lab.models.classifier import build_classifier, logits_model
+        from imdb_lab.models.own import predictor
 
         self.settings, self.vocabulary = settings, Vocabulary.load(folder / VOCABULARY)
+        self.tokenizer = tokenizer or Tokenizer(settings.data.source)
         self.model = build_classifier(settings, num_classes)
         load_weights(self.model, folder)
-        self._to_logits = logits_model(self.model)
+        self._predict = predictor(logits_model(self.model))
 
+    @blamed()
     def _words(self, text: str) -> list[str]:
         text = toy.expand(text) if self.settings.is_toy else text
-        return tokenize_for(self.settings.data.source, text)
+        return self.tokenizer(text)
 
     def _layout(self, longest: int) -> Layout:
-        layout, used = Layout.of(self.settings), self.settings.used()
+        layout, model = Layout.of(self.settings), self.settings.model
         if not self.settings.is_toy or longest < layout.maxlen:
             return layout
         # Toy strings are never cut.
-        if used.get("model.positional") == "learned" or used.get("model.pooling") == "flatten":
+        if (
+            model.positions_row.has_table
+            or model.pooling_row.side_by_side
+            or self.settings.has_own_layers
+        ):
             raise LabError(
                 f"This model has room for {layout.maxlen - 1} characters, not {longest}. Shorten "
-                "the string, or train without learned positions and flattening."
+                "the string, or train without learned positions, flattening and layers of your own."
             )
         return replace(layout, maxlen=longest + 1)
 
@@ -111,8 +125,9 @@ class NeuralReader:
     def logits(self, texts: list[str]) -> np.ndarray:
         return self._logits_of_ids(self.ids(texts))
 
+    @blamed()
     def _logits_of_ids(self, ids: np.ndarray) -> np.ndarray:
-        return predict_in_batches(self._to_logits.predict_on_batch, ids, self.settings)
+        return predict_in_batches(self._predict, ids, self.settings)
 
     def logits_hiding_each_word(self, text: str) -> np.ndarray:
         if self.settings.is_toy:  # the toy task has no unknown letter, so a letter is taken out

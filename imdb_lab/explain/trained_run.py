@@ -10,12 +10,15 @@ import numpy as np
 from scipy.special import softmax
 
 from imdb_lab.analysis.results import Results
-from imdb_lab.data.batches import trimmed
+from imdb_lab.code.blame import blamed
+from imdb_lab.data.batches import may_trim, trimmed
+from imdb_lab.data.tokenizer import Tokenizer
 from imdb_lab.errors import LabError
 from imdb_lab.explain.readers import LinearReader, NeuralReader, Reading
 from imdb_lab.store import experiments, runs
-from imdb_lab.store.records import RunRecord, stored_settings
+from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import RunFolder
+from imdb_lab.store.sources import check_same_layers, runnable_settings
 
 
 @dataclass(frozen=True)
@@ -33,16 +36,19 @@ class Prediction:
 class TrainedRun:
     """Has `settings`, `classes` and `record` at once; the model is loaded on first use."""
 
-    def __init__(self, folder: Path, record: RunRecord) -> None:
+    def __init__(self, folder: Path, record: RunRecord, trust_code: bool = False) -> None:
         self.folder, self.record = folder, record
-        self.settings = stored_settings(record.settings)
+        self.settings = runnable_settings(folder, record, trust_code)
         self.classes = record.data.classes
 
     @cached_property
     def reader(self) -> LinearReader | NeuralReader:
-        if self.settings.is_linear:
-            return LinearReader(self.folder, self.settings)
-        return NeuralReader(self.folder, self.settings, len(self.classes))
+        check_same_layers(self.folder, self.record, self.settings)
+        with blamed():
+            tokenizer = Tokenizer.of(self.settings, self.record.data)
+            if self.settings.is_linear:
+                return LinearReader(self.folder, self.settings, tokenizer)
+            return NeuralReader(self.folder, self.settings, len(self.classes), tokenizer)
 
     @property
     def model(self) -> Any:
@@ -84,22 +90,26 @@ class TrainedRun:
         if not isinstance(self.reader, NeuralReader):
             raise LabError(f"{self.folder}: {self.settings.model.kind} has no token ids or layers.")
         ids = self.reader.ids(_as_list(texts))
-        return trimmed(ids, multiple=1) if self.settings.model.mask_padding else ids
+        return trimmed(ids, multiple=1) if may_trim(self.settings) else ids
 
     def activations(self, texts: str | Sequence[str]) -> dict[str, np.ndarray]:
         """The output and every intermediate; see `imdb_lab.models.activations` for the names."""
         ids = self.token_ids(texts)
         from imdb_lab.models import activations
 
-        return activations(self.model, ids)
+        with blamed():
+            return activations(self.model, ids)
 
 
 def _as_list(texts: str | Sequence[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def load_run(path: str | Path) -> TrainedRun:
-    """Opens a run's folder, or an experiment's best run by validation. Needs no corpus."""
+def load_run(path: str | Path, trust_code: bool = False) -> TrainedRun:
+    """Opens a run's folder, or an experiment's best run by validation. Needs no corpus.
+
+    A run with code that you have not swept yourself opens only with `trust_code`.
+    """
     folder = Path(path)
     if (folder / experiments.RECORD).exists():
         results = Results.load(folder)
@@ -107,14 +117,14 @@ def load_run(path: str | Path) -> TrainedRun:
         # Files whose labels differ in letter case share runs, so the experiment names the classes.
         data = next(variant.record.data for variant in results.finished if run in variant.done)
         return TrainedRun(
-            results.store.folder(run.run_id).path, run.model_copy(update={"data": data})
+            results.store.folder(run.run_id).path, run.model_copy(update={"data": data}), trust_code
         )
     record = read_finished(folder)
     if record.pretraining:
         raise LabError(
             f"{folder}: a pretraining run, which has no classifier. Give its experiment's folder."
         )
-    return TrainedRun(folder, record)
+    return TrainedRun(folder, record, trust_code)
 
 
 def read_finished(folder: Path) -> RunRecord:

@@ -1,11 +1,16 @@
-"""Keras layers, and the function that assembles them into a classifier."""
+"""Keras layers, and the models made of them.
+
+Read kinds/transformer.py first, then embedding.py, transformer_block.py and attention.py.
+"""
 
 from imdb_lab.models.attention import CrossAttention, SelfAttention
 from imdb_lab.models.classifier import build_classifier
 from imdb_lab.models.decoder_block import DecoderBlock
 from imdb_lab.models.embedding import TokenAndPositionEmbedding
+from imdb_lab.models.fast import adam  # noqa: F401 (so that a model saved with it loads)
 from imdb_lab.models.intermediates import activations
 from imdb_lab.models.pooling import Pooling
+from imdb_lab.models.recording import record
 from imdb_lab.models.transformer_block import TransformerBlock
 
 __all__ = [
@@ -17,4 +22,5 @@ __all__ = [
     "TransformerBlock",
     "activations",
     "build_classifier",
+    "record",
 ]

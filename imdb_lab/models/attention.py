@@ -1,4 +1,7 @@
-"""Multi-head attention, written as the textbook formula."""
+"""Multi-head attention: softmax(Q Kᵀ / √d) V.
+
+Letters for axes: b batch, q and k the positions of queries and keys, w width, h head, d head size.
+"""
 
 import math
 from typing import Any
@@ -9,6 +12,7 @@ from keras import ops
 from imdb_lab.models.fast import attention as fast
 from imdb_lab.models.masking import cls_self_bias, look_ahead_bias, padding_bias, window_bias
 from imdb_lab.models.positions import rotate
+from imdb_lab.models.recording import record, recording
 from imdb_lab.models.tensor import Shape, Tensor
 
 
@@ -16,7 +20,7 @@ from imdb_lab.models.tensor import Shape, Tensor
 class SelfAttention(keras.layers.Layer):
     """Lets every token of (batch, length, width) gather information from the others.
 
-    Read `activations` for the formula. `call` computes the same function in a faster order. The
+    To change it, edit this file, or override `project`, `scores` or `pattern` in a subclass. The
     weights have the order, shapes and initial spread of `keras.layers.MultiHeadAttention`'s.
 
     Args:
@@ -25,7 +29,8 @@ class SelfAttention(keras.layers.Layer):
         rotary: Whether queries and keys are turned by their position.
         cls_attends_to_self: Whether the first token may attend to itself.
         causal: Whether a token is kept from attending to later ones.
-        window: If given, tokens attend only within their own run of this many.
+        window: If given, the text is cut into windows of this many tokens, and a token attends
+            only within its own.
     """
 
     def __init__(
@@ -53,6 +58,72 @@ class SelfAttention(keras.layers.Layer):
         self.cls_attends_to_self = cls_attends_to_self
         self.causal = causal
         self.window = window
+        self.supports_masking = True
+
+    def call(
+        self,
+        x: Tensor,
+        padding_mask: Tensor | None = None,
+        cls_only: bool = False,
+        mask: Tensor | None = None,
+        memory: Tensor | None = None,
+    ) -> Tensor:
+        """`padding_mask`, or else Keras's `mask`, is (batch, length) and true for real tokens.
+
+        With `cls_only`, just the first token asks, and the result is (batch, 1, width). Keys and
+        values come from `memory`, which in self-attention is `x` itself.
+        """
+        padding_mask = mask if padding_mask is None else padding_mask
+        if fast.equals_the_formula(self):  # never in a subclass, or once this file is edited
+            return fast.output(self, x, memory, padding_mask, cls_only)
+
+        queries, keys, values = self.project(x, x if memory is None else memory)
+        scores = self.scores(queries, keys)  # Q Kᵀ / √d
+        pattern = self.pattern(self.forbid(scores, padding_mask))  # softmax(Q Kᵀ / √d)
+        gathered = ops.einsum("bhqk,bkhd->bqhd", pattern, values)  # softmax(Q Kᵀ / √d) V
+        output = ops.einsum("bqhd,hdw->bqw", gathered, self.output_kernel) + self.output_bias
+
+        record(queries=queries, keys=keys, values=values, scores=scores, pattern=pattern)
+        record(attention_output=output)
+        return output[:, :1] if cls_only else output
+
+    def project(self, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Queries, keys and values, each (batch, length, heads, head size)."""
+        queries = ops.einsum("bqw,whd->bqhd", x, self.query_kernel) + self.query_bias
+        keys = ops.einsum("bkw,whd->bkhd", memory, self.key_kernel) + self.key_bias
+        values = ops.einsum("bkw,whd->bkhd", memory, self.value_kernel) + self.value_bias
+        if self.rotary:
+            queries, keys = rotate(queries), rotate(keys)
+        return queries, keys, values
+
+    def scores(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """How well each query matches each key: (batch, heads, queries, keys)."""
+        # Dividing by the root keeps the spread of the scores the same at any head size.
+        return ops.einsum("bqhd,bkhd->bhqk", queries, keys) / math.sqrt(self.head_dim)
+
+    def pattern(self, scores: Tensor) -> Tensor:
+        """Where each query looks: its scores, made into weights that sum to 1."""
+        return ops.softmax(scores, axis=-1)
+
+    def forbid(self, scores: Tensor, padding_mask: Tensor | None) -> Tensor:
+        """Makes the scores of padding, and of pairs that may not attend, hugely negative."""
+        num_queries, num_keys = ops.shape(scores)[2:]
+        if padding_mask is not None:
+            scores += padding_bias(padding_mask, self.compute_dtype)[:, None, None, :]
+        if (pair_bias := self.pair_bias(num_queries, num_keys)) is not None:
+            scores += pair_bias
+        if self.window:
+            scores += window_bias(num_keys, self.window, self.compute_dtype)
+        return scores
+
+    def pair_bias(self, num_queries: Tensor, num_keys: Tensor) -> Tensor | None:
+        """What is added to every head's scores, (queries, keys), to forbid some pairs."""
+        biases = []
+        if not self.cls_attends_to_self:
+            biases.append(cls_self_bias(num_queries, num_keys, self.compute_dtype))
+        if self.causal:
+            biases.append(look_ahead_bias(num_queries, num_keys, self.compute_dtype))
+        return sum(biases) if biases else None
 
     def build(self, input_shape: Shape) -> None:
         width, heads = input_shape[-1], (self.num_heads, self.head_dim)
@@ -69,75 +140,31 @@ class SelfAttention(keras.layers.Layer):
             self.add_weight(shape=outputs, initializer="zeros", name=f"{name}_bias"),
         )
 
-    def pair_bias(self, num_queries: Tensor, num_keys: Tensor) -> Tensor | None:
-        """What is added to every head's scores, (queries, keys), to forbid some pairs."""
-        rules = [cls_self_bias] * (not self.cls_attends_to_self) + [look_ahead_bias] * self.causal
-        biases = [rule(num_queries, num_keys, self.compute_dtype) for rule in rules]
-        return sum(biases) if biases else None
-
     def activations(
         self, x: Tensor, padding_mask: Tensor | None = None, memory: Tensor | None = None
     ) -> dict[str, Tensor]:
-        """Every step of attention. b: batch, q and k: positions, w: width, h: head, s: head size.
-
-        `padding_mask` is (batch, length), true for real tokens. Keys and values come from
-        `memory`, which in self-attention is `x` itself.
-        """
-        memory = x if memory is None else memory
-        queries = ops.einsum("bqw,whs->bqhs", x, self.query_kernel) + self.query_bias
-        keys = ops.einsum("bkw,whs->bkhs", memory, self.key_kernel) + self.key_bias
-        values = ops.einsum("bkw,whs->bkhs", memory, self.value_kernel) + self.value_bias
-        if self.rotary:
-            queries, keys = rotate(queries), rotate(keys)
-
-        # Dividing by the root keeps the spread of the scores the same at any head size.
-        scores = ops.einsum("bqhs,bkhs->bhqk", queries, keys) / math.sqrt(self.head_dim)
-        masked = scores
-        if padding_mask is not None:
-            masked = masked + padding_bias(padding_mask, self.compute_dtype)[:, None, None, :]
-        if (pair_bias := self.pair_bias(ops.shape(x)[1], ops.shape(memory)[1])) is not None:
-            masked = masked + pair_bias
-        if self.window:
-            masked = masked + window_bias(ops.shape(x)[1], self.window, self.compute_dtype)
-        pattern = ops.softmax(masked, axis=-1)
-
-        gathered = ops.einsum("bhqk,bkhs->bqhs", pattern, values)
-        output = ops.einsum("bqhs,hsw->bqw", gathered, self.output_kernel) + self.output_bias
-        return {
-            "queries": queries,
-            "keys": keys,
-            "values": values,
-            "scores": scores,
-            "pattern": pattern,
-            "attention_output": output,
-        }
-
-    def call(self, x: Tensor, padding_mask: Tensor | None = None, cls_only: bool = False) -> Tensor:
-        if self.window:
-            output = fast.attention_in_windows(self, x, padding_mask)
-            return output[:, :1] if cls_only else output
-        return fast.attention(self, x[:, :1] if cls_only else x, x, padding_mask)
+        """What `call` records: queries, keys, values, scores, pattern and attention_output."""
+        with recording() as steps:
+            self(x, padding_mask=padding_mask, **({} if memory is None else {"memory": memory}))
+        return {name: values[-1] for name, values in steps.items()}
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            **super().get_config(),
-            "num_heads": self.num_heads,
-            "head_dim": self.head_dim,
-            "rotary": self.rotary,
-            "cls_attends_to_self": self.cls_attends_to_self,
-            "causal": self.causal,
-            "window": self.window,
-        }
+        names = ("num_heads", "head_dim", "rotary", "cls_attends_to_self", "causal", "window")
+        return super().get_config() | {name: getattr(self, name) for name in names}
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
 class CrossAttention(SelfAttention):
     """The same formula, with queries from `x` and keys and values from `memory`.
 
-    `padding_mask` belongs to `memory`, (batch, memory length, width).
+    The masks belong to `memory`, (batch, memory length, width).
     """
 
     def call(  # type: ignore[override]
-        self, x: Tensor, memory: Tensor, padding_mask: Tensor | None = None
+        self,
+        x: Tensor,
+        memory: Tensor | None = None,
+        padding_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
     ) -> Tensor:
-        return fast.attention(self, x, memory, padding_mask)
+        return super().call(x, padding_mask, mask=memory_mask, memory=memory)

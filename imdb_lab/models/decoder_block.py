@@ -1,12 +1,13 @@
 """The decoder block of the original encoder-decoder transformer."""
 
+from functools import partial
 from typing import Any
 
 import keras
 
 from imdb_lab.models.attention import CrossAttention
 from imdb_lab.models.tensor import Shape, Tensor
-from imdb_lab.models.transformer_block import TransformerBlock
+from imdb_lab.models.transformer_block import TransformerBlock, dropped
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
@@ -44,12 +45,21 @@ class DecoderBlock(TransformerBlock):
         memory: Tensor,
         padding_mask: Tensor | None = None,
         training: bool = False,
+        memory_mask: Tensor | None = None,
     ) -> Tensor:
-        def consult(x: Tensor) -> Tensor:
-            return self.cross_attention(x, memory, padding_mask=padding_mask)
-
-        x = self._add(self.attention, x, self.attention_norm, self.attention_dropout, training)
-        x = self._add(consult, x, self.cross_norm, self.cross_dropout, training)
-        return self._add(
-            self._feed_forward, x, self.feed_forward_norm, self.feed_forward_dropout, training
-        )
+        padding_mask = memory_mask if padding_mask is None else padding_mask
+        cross_attention: Any = self.cross_attention
+        steps: list[tuple[Any, Any, Any]] = [
+            (self.attention, self.attention_norm, self.attention_dropout),
+            (
+                partial(cross_attention, memory=memory, padding_mask=padding_mask),
+                self.cross_norm,
+                self.cross_dropout,
+            ),
+        ]
+        if self.ff_dim:
+            steps.append((self.feed_forward, self.feed_forward_norm, self.feed_forward_dropout))
+        for step, norm, dropout in steps:
+            update = dropped(dropout, step(self.pre_norm(norm, x)), training)
+            x = self.post_norm(norm, x + update if self.residual else update)
+        return x

@@ -1,19 +1,16 @@
 """Token ids to vectors that also say where each token stands."""
 
-import math
 from typing import Any
 
 import keras
 from keras import ops
 
-from imdb_lab.models.positions import sinusoids
+from imdb_lab.code.loading import load_built_in
+from imdb_lab.config.choices import POSITIONS
+from imdb_lab.models.positions.sinusoidal import SINUSOID_SCALE as SINUSOID_SCALE  # released here
 from imdb_lab.models.tensor import Shape, Tensor
 
-POSITIONALS = ("learned", "sinusoidal", "rotary", "none")
-
-# Word vectors start uniform in ±0.05. Sinusoids of amplitude 1 would drown them, so they are
-# shrunk to the same root mean square, which is also where learned positions start.
-SINUSOID_SCALE = (0.05 / math.sqrt(3)) / math.sqrt(0.5)
+POSITIONALS = tuple(POSITIONS)
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
@@ -23,9 +20,11 @@ class TokenAndPositionEmbedding(keras.layers.Layer):
     Args:
         maxlen: The longest input, when positions are learned.
         vocab_size: One more than the largest id.
-        embed_dim: The width of each vector.
-        positional: "learned", "sinusoidal", "rotary" or "none". The last two add nothing here:
-            rotary positions act inside attention (`TransformerBlock(rotary=True)`).
+        embed_dim: The width of the result.
+        positional: "learned" or "sinusoidal" vectors are added to the words; "concatenated" ones
+            are learned, and stand beside words of half the width. "none" adds nothing, and nor
+            does "rotary", which acts inside attention (`TransformerBlock(rotary=True)`).
+        mask_zero: Whether later layers get a Keras mask that marks id 0 as padding.
     """
 
     def __init__(
@@ -34,10 +33,11 @@ class TokenAndPositionEmbedding(keras.layers.Layer):
         vocab_size: int,
         embed_dim: int,
         positional: str = "learned",
+        mask_zero: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if positional not in POSITIONALS:
+        if positional not in POSITIONS:
             raise ValueError(
                 f"`positional` must be one of {POSITIONALS}. Received: positional={positional!r}"
             )
@@ -45,38 +45,44 @@ class TokenAndPositionEmbedding(keras.layers.Layer):
         self.vocab_size = vocab_size
         self.embed_dim = embed_dim
         self.positional = positional
+        self.mask_zero = mask_zero
+        self.concatenated = POSITIONS[positional].concatenated
+        self.position_dim = embed_dim // 2 if self.concatenated else embed_dim
+        word_dim = embed_dim - self.position_dim if self.concatenated else embed_dim
         self.tokens = keras.layers.Embedding(
-            vocab_size, embed_dim, dtype=self.dtype_policy, name="tokens"
+            vocab_size, word_dim, dtype=self.dtype_policy, name="tokens"
         )
+
+    def call(self, ids: Tensor) -> Tensor:
+        words = self.tokens(ids)  # (batch, length, width)
+        positions = self.position_vectors(ops.shape(ids)[1])  # (length, width)
+        if positions is None:
+            return words
+        if self.concatenated:
+            for_each_text = ops.ones_like(words[:, :, :1]) * positions
+            return ops.concatenate([words, for_each_text], axis=-1)
+        return words + positions
+
+    def position_vectors(self, length: Tensor) -> Tensor | None:
+        """A vector for each position, or None if the words get none."""
+        return self._encoding().vectors(self, length) if self._encoding() else None
+
+    def _encoding(self) -> Any:
+        """Its module in positions/."""
+        code = POSITIONS[self.positional].code
+        return load_built_in(code) if code else None
 
     def build(self, input_shape: Shape) -> None:
         self.tokens.build(input_shape)
-        if self.positional == "learned":
-            self.positions = self.add_weight(
-                shape=(self.maxlen, self.embed_dim), initializer="uniform", name="positions"
-            )
-
-    def position_vectors(self, length: Tensor) -> Tensor | None:
-        """What is added to the words, (length, embed_dim), or None if nothing is."""
-        if self.positional == "learned":
-            return self.positions[:length]
-        if self.positional == "sinusoidal":
-            return ops.cast(SINUSOID_SCALE * sinusoids(length, self.embed_dim), self.compute_dtype)
-        return None
-
-    def call(self, ids: Tensor) -> Tensor:
-        words = self.tokens(ids)
-        positions = self.position_vectors(ops.shape(ids)[1])
-        return words if positions is None else words + positions
+        if hasattr(self._encoding(), "build"):
+            self._encoding().build(self, self.position_dim)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, self.embed_dim)
 
+    def compute_mask(self, ids: Tensor, mask: Tensor | None = None) -> Tensor | None:
+        return ops.not_equal(ids, 0) if self.mask_zero else None
+
     def get_config(self) -> dict[str, Any]:
-        return {
-            **super().get_config(),
-            "maxlen": self.maxlen,
-            "vocab_size": self.vocab_size,
-            "embed_dim": self.embed_dim,
-            "positional": self.positional,
-        }
+        names = ("maxlen", "vocab_size", "embed_dim", "positional", "mask_zero")
+        return super().get_config() | {name: getattr(self, name) for name in names}

@@ -1,4 +1,4 @@
-"""Embeddings for runs of words, made from how each run was labelled in training.
+"""Embeddings for n-grams (n words in a row), made from how each was labelled in training.
 
 Most bigrams and trigrams are too rare to learn a vector of their own. Their counts still say
 something, and the transformer learns how far to trust that in each context.
@@ -17,7 +17,7 @@ MAX_ENTRIES = 16_000_000
 
 
 def table_size(vocab_size: int, num_classes: int) -> int:
-    """On IMDB, about twice as many rows as there are different runs of up to three words."""
+    """On IMDB, about twice as many rows as there are different n-grams of up to three words."""
     return min(200 * vocab_size, MAX_ENTRIES // num_classes) + 1
 
 
@@ -25,13 +25,13 @@ def table_size(vocab_size: int, num_classes: int) -> int:
 class EvidenceTable(keras.layers.Layer):
     """Maps ids (batch, length) to (batch, length, longest, num_classes).
 
-    For each run of 1 to `longest` tokens that ends at a position, it looks up a log-count ratio
-    for every class but the first, then how common the run is. `training/evidence.py` fills the
+    For each n-gram of 1 to `longest` tokens that ends at a position, it looks up a log-count ratio
+    for every class but the first, then how common the n-gram is. `training/evidence.py` fills the
     table; gradients never change it.
 
     Args:
-        longest: The most tokens in a run.
-        size: The table's rows. Runs are hashed, so a few share one.
+        longest: The most tokens in an n-gram.
+        size: The table's rows. N-grams are hashed, so a few share one.
         num_classes: The number of labels.
     """
 
@@ -48,7 +48,7 @@ class EvidenceTable(keras.layers.Layer):
         )
 
     def rows(self, ids: Tensor) -> Tensor:
-        """The table's row for each run, (batch, length, longest). Padding gets row 0."""
+        """The table's row for each n-gram, (batch, length, longest). Padding gets row 0."""
         hashes = [ids]
         for _ in range(1, self.longest):
             before = ops.pad(hashes[-1][:, :-1], [[0, 0], [1, 0]])

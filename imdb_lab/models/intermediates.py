@@ -1,18 +1,24 @@
 """A forward pass that keeps everything it computes."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
 
-from imdb_lab.data.tokenizer import PADDING
-from imdb_lab.models.tensor import Tensor
-from imdb_lab.models.transformer_block import TransformerBlock
+from imdb_lab.models.recording import record, recording
+
+# Layers whose outputs are kept, and the names that they get.
+OUTPUTS = {name: name for name in ("embeddings", "pooled", "logits", "probabilities")}
+OUTPUTS["evidence_embedding"] = "evidence"
 
 
 def activations(classifier: keras.Model, ids: np.ndarray) -> dict[str, np.ndarray]:
-    """Runs a model from `build_classifier` on ids (batch, length), without dropout.
+    """Runs a model from `build_classifier` once on ids (batch, length), without dropout.
 
     Returns:
         "embeddings": (batch, length, width)
@@ -24,35 +30,36 @@ def activations(classifier: keras.Model, ids: np.ndarray) -> dict[str, np.ndarra
         "pooled": (batch, features)
         "logits": (batch, classes), or (batch, 1) with a sigmoid output
         "probabilities": (batch, classes)
+
+        A student's part shows its output, what it `record`s, and the pattern of a stock
+        `MultiHeadAttention`.
     """
-    ids = ops.convert_to_tensor(ids, "int32")
-    pooling = classifier.get_layer("pooled")
-    steps = {"embeddings": classifier.get_layer("embeddings")(ids)}
-    if any(layer.name == "evidence_table" for layer in classifier.layers):
-        evidence = classifier.get_layer("evidence_table")(ids)
-        steps["evidence"] = classifier.get_layer("evidence_embedding")(evidence)
-    if any(isinstance(layer, TransformerBlock) for layer in classifier.layers):
-        x = steps["embeddings"] + steps.get("evidence", 0)
-        with warnings.catch_warnings():  # a text without words is the start token alone
-            warnings.filterwarnings("ignore", "You are using a softmax over axis")
-            steps |= _through_blocks(classifier, x, ids)
-    else:
-        steps["pooled"] = keras.Model(classifier.input, pooling.output)(ids)
-    outputs = {name: classifier.get_layer(name).output for name in ("logits", "probabilities")}
-    steps |= keras.Model(pooling.output, outputs)(steps["pooled"])
+    blocks = (layer.name for layer in classifier.layers if layer.name.startswith("block_"))
+    names = OUTPUTS | {name: f"{name}.output" for name in blocks}
+    outputs = {
+        names[layer.name]: layer.output for layer in classifier.layers if layer.name in names
+    }
+    with recording() as inside, _stock_attention_recorded(), warnings.catch_warnings():
+        # A text without words is the start token alone.
+        warnings.filterwarnings("ignore", "You are using a softmax over axis")
+        steps = keras.Model(classifier.input, outputs)(ops.convert_to_tensor(ids, "int32"))
+    for name, values in inside.items():
+        steps |= {f"block_{index}.{name}": value for index, value in enumerate(values)}
     return {name: ops.convert_to_numpy(value) for name, value in steps.items()}
 
 
-def _through_blocks(classifier: keras.Model, x: Tensor, ids: Tensor) -> dict[str, Tensor]:
-    pooling = classifier.get_layer("pooled")
-    takes_mask = len(keras.tree.flatten(pooling.input)) == 2
-    padding_mask = ops.not_equal(ids, PADDING) if takes_mask else None
-    steps: dict[str, Tensor] = {}
-    for layer in classifier.layers:
-        if isinstance(layer, TransformerBlock):
-            inside = layer.activations(x, padding_mask)
-            steps |= {f"{layer.name}.{name}": value for name, value in inside.items()}
-            x = inside["output"]
-        elif layer.name == "final_norm":
-            x = layer(x)
-    return steps | {"pooled": pooling(x, padding_mask=padding_mask)}
+@contextmanager
+def _stock_attention_recorded() -> Iterator[None]:
+    stock = keras.layers.MultiHeadAttention.call
+
+    @wraps(stock)
+    def call(*arguments: Any, return_attention_scores: bool = False, **options: Any) -> Any:
+        output, pattern = stock(*arguments, **options, return_attention_scores=True)
+        record(pattern=pattern)
+        return (output, pattern) if return_attention_scores else output
+
+    keras.layers.MultiHeadAttention.call = call
+    try:
+        yield
+    finally:
+        keras.layers.MultiHeadAttention.call = stock

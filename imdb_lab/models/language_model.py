@@ -5,12 +5,17 @@ from typing import Any
 import keras
 from keras import ops
 
-from imdb_lab.config.schema import RECURRENT, Settings
+from imdb_lab.code.loading import load_built_in
+from imdb_lab.config.offers import arguments_for
+from imdb_lab.config.paths import without_folders
+from imdb_lab.config.schema import Settings
 from imdb_lab.data.tokenizer import PADDING
 from imdb_lab.models.decoder_block import DecoderBlock
-from imdb_lab.models.encoder import block_arguments, build_embeddings, encode, final_norm
+from imdb_lab.models.own import word_table
+from imdb_lab.models.parts import Parts
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.models.token_logits import TokenLogits
+from imdb_lab.models.transformer_block import TransformerBlock
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
@@ -20,7 +25,7 @@ class LanguageModel(keras.Model):
     The dict holds:
         "ids": (batch, length). For `denoise`, what the decoder has written so far.
         "source": (batch, source length), the encoder's input. Only for `denoise`.
-        "places": (places,), where to predict, as indices into the flattened `ids`.
+        "places": (places,), the positions at which to predict, as indices into the flattened `ids`.
         Optionally "targets", "negatives" and "log_expected"; see `TokenLogits`.
 
     Args:
@@ -29,9 +34,9 @@ class LanguageModel(keras.Model):
 
     def __init__(self, settings: dict[str, Any], **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.settings = dict(settings)
+        self.settings = without_folders(settings)
         # A model this small underfits this much text, so dropout would only slow it down.
-        parsed = Settings.from_flat(settings | {"model.dropout": 0})
+        self.parsed = parsed = Settings.from_flat(settings | {"model.dropout": 0})
         self.body = _build_body(parsed)
         self.token_logits = TokenLogits(parsed.vocab_size, name="token_logits")
         self.token_logits.build((None, parsed.model.embed_dim))
@@ -40,7 +45,9 @@ class LanguageModel(keras.Model):
     def call(self, inputs: dict[str, Tensor]) -> Tensor:
         states = self.body({name: inputs[name] for name in self.body.input})
         chosen = ops.take(ops.reshape(states, (-1, states.shape[-1])), inputs["places"], axis=0)
-        word_vectors = ops.convert_to_tensor(self.body.get_layer("embeddings").tokens.embeddings)
+        word_vectors = ops.convert_to_tensor(
+            word_table(self.body.get_layer("embeddings"), self.parsed)
+        )
         sampled = (inputs.get(name) for name in ("targets", "negatives", "log_expected"))
         return self.token_logits(chosen, word_vectors, *sampled)
 
@@ -55,19 +62,22 @@ class LanguageModel(keras.Model):
 
 def _build_body(settings: Settings) -> keras.Model:
     """From "ids", and perhaps "source", to (batch, length, embed_dim)."""
-    model, embeddings = settings.model, build_embeddings(settings)
+    model, parts = settings.model, Parts(settings, causal=settings.objective_row.causal)
+    embeddings, encode = parts.embedding(), load_built_in(model.kind_row.encoder)
     inputs = {"ids": keras.Input(shape=(None,), dtype="int32", name="ids")}
     x = embeddings(inputs["ids"])
-    if settings.objective == "denoise":
+    if settings.objective_row.decoder:
         inputs["source"] = keras.Input(shape=(None,), dtype="int32", name="source")
         padding_mask = ops.not_equal(inputs["source"], PADDING)
-        memory = encode(embeddings(inputs["source"]), padding_mask, model)
+        memory = encode(embeddings(inputs["source"]), padding_mask, parts)
+        lab = Settings.from_flat(settings.flat() | {"model.block": "lab", "model.window": None})
+        arguments = arguments_for(TransformerBlock, lab, "model.block")
         for index in range(model.num_blocks):
-            block = DecoderBlock(**block_arguments(model), name=f"decoder_block_{index}")
+            block = DecoderBlock(**arguments, name=f"decoder_block_{index}")
             x = block(x, memory, padding_mask=padding_mask)
-        x = final_norm(x, model, "decoder_norm")
+        x = parts.final_norm(x, "decoder_norm")
     else:
-        x = encode(x, None, model, causal=settings.objective == "causal")
-    if model.kind in RECURRENT:
+        x = encode(x, None, parts)
+    if not model.has_blocks:
         x = keras.layers.Dense(model.embed_dim, name="decoder_projection")(x)
     return keras.Model(inputs, x, name="body")

@@ -33,6 +33,6 @@ def look_ahead_bias(num_queries: Tensor, num_keys: Tensor, dtype: str) -> Tensor
 
 
 def window_bias(length: Tensor, window: int, dtype: str) -> Tensor:
-    """(length, length), penalising pairs that lie in different runs of `window` tokens."""
-    run = ops.arange(length) // window
-    return ops.cast(ops.not_equal(run[:, None], run), dtype) * penalty(dtype)
+    """(length, length), penalising pairs that lie in different windows of `window` tokens."""
+    window_of = ops.arange(length) // window
+    return ops.cast(ops.not_equal(window_of[:, None], window_of), dtype) * penalty(dtype)

@@ -1,12 +1,12 @@
 """The transformer block: attention, then a feed-forward network, each added to its input."""
 
-from collections.abc import Callable
 from typing import Any
 
 import keras
 
 from imdb_lab.models.attention import SelfAttention
 from imdb_lab.models.fast.layers import Dropout, LayerNormalization
+from imdb_lab.models.recording import is_recording, record, recording
 from imdb_lab.models.tensor import Shape, Tensor
 
 NORMS = ("post", "pre", "none")
@@ -16,24 +16,30 @@ NORMS = ("post", "pre", "none")
 class TransformerBlock(keras.layers.Layer):
     """Maps (batch, length, embed_dim) to the same shape.
 
-    Call it with `padding_mask`, (batch, length) and true for real tokens, to ignore padding. The
-    mask is an argument because Keras's implicit masks get lost in residual additions.
+    To change it, edit this file, or in a subclass override `attend` or `feed_forward`, or set
+    `attention_class`.
 
     Args:
         embed_dim: The width of the input and the output.
         num_heads: The number of attention heads.
-        ff_dim: The width of the feed-forward network's hidden layer.
+        ff_dim: The width of the feed-forward network's hidden layer. At 0 there is no network.
         rate: The dropout rate. At 0 there are no dropout layers.
         head_dim: The size of a head. None makes every head `embed_dim` wide.
-        norm: Layer normalisation after each addition ("post"), before each sublayer ("pre"), or
-            "none".
+        norm: Layer normalisation after each addition ("post"), before each step ("pre"), or "none".
         rotary: Whether attention uses rotary positions.
         cls_attends_to_self: Whether the first token may attend to itself.
-        cls_only: Whether to compute only the first token's output, (batch, 1, embed_dim). That
-            is all a last block owes to CLS pooling.
+        cls_only: Whether to compute only the first token's output, (batch, 1, embed_dim). CLS
+            pooling reads nothing else of the last block.
         causal: Whether a token is kept from attending to later ones.
-        window: If given, tokens attend only within their own run of this many.
+        window: If given, tokens attend only within their own window of this many.
+        activation: The function inside the feed-forward network.
+        residual: Whether each step's result is added to its input, or replaces it.
+        epsilon: What layer normalisation adds to the variance, so as not to divide by 0.
+        cls_attention_only: Like `cls_only`, but the output keeps a row for every token, of which
+            only the first means anything. Dropout then draws what it would for a whole block.
     """
+
+    attention_class = SelfAttention
 
     def __init__(
         self,
@@ -48,6 +54,10 @@ class TransformerBlock(keras.layers.Layer):
         cls_only: bool = False,
         causal: bool = False,
         window: int | None = None,
+        activation: Any = "relu",
+        residual: bool = True,
+        epsilon: float = 1e-6,
+        cls_attention_only: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -64,95 +74,112 @@ class TransformerBlock(keras.layers.Layer):
         self.cls_only = cls_only
         self.causal = causal
         self.window = window
+        self.activation = keras.activations.get(activation)
+        self.residual = residual
+        self.epsilon = epsilon
+        self.cls_attention_only = cls_attention_only
+        self.supports_masking = True
 
         dtype = self.dtype_policy
-        self.attention = SelfAttention(
+        self.attention = self.attention_class(
             num_heads,
             head_dim or embed_dim,
-            rotary,
-            cls_attends_to_self,
-            causal,
-            window,
+            rotary=rotary,
+            cls_attends_to_self=cls_attends_to_self,
+            causal=causal,
+            window=window,
             dtype=dtype,
             name="attention",
         )
-        self.expand = keras.layers.Dense(ff_dim, activation="relu", dtype=dtype, name="expand")
-        self.contract = keras.layers.Dense(embed_dim, dtype=dtype, name="contract")
+        if ff_dim:
+            self.expand = keras.layers.Dense(ff_dim, self.activation, dtype=dtype, name="expand")
+            self.contract = keras.layers.Dense(embed_dim, dtype=dtype, name="contract")
         self.attention_norm = self._new_norm("attention_norm")
-        self.feed_forward_norm = self._new_norm("feed_forward_norm")
+        self.feed_forward_norm = self._new_norm("feed_forward_norm") if ff_dim else None
         self.attention_dropout = self._new_dropout("attention_dropout")
-        self.feed_forward_dropout = self._new_dropout("feed_forward_dropout")
+        self.feed_forward_dropout = self._new_dropout("feed_forward_dropout") if ff_dim else None
+
+    def call(
+        self,
+        x: Tensor,
+        padding_mask: Tensor | None = None,
+        training: bool = False,
+        mask: Tensor | None = None,
+    ) -> Tensor:
+        """`padding_mask`, or else Keras's `mask`, is (batch, length) and true for real tokens."""
+        padding_mask = mask if padding_mask is None else padding_mask
+
+        # Attention moves information between tokens: x + attention(x).
+        attention = self.attend(self.pre_norm(self.attention_norm, x), padding_mask)
+        attention = dropped(self.attention_dropout, attention, training)
+        if self.cls_only and not is_recording():
+            x = x[:, :1]
+        x = x + attention if self.residual else attention
+        x = self.post_norm(self.attention_norm, x)
+        record(after_attention=x)
+        if not self.ff_dim:
+            return x
+
+        # The feed-forward network works on each token alone: x + feed_forward(x).
+        fed = self.feed_forward(self.pre_norm(self.feed_forward_norm, x))
+        fed = dropped(self.feed_forward_dropout, fed, training)
+        x = x + fed if self.residual else fed
+        return self.post_norm(self.feed_forward_norm, x)
+
+    def attend(self, x: Tensor, padding_mask: Tensor | None) -> Tensor:
+        cls_only = (self.cls_only or self.cls_attention_only) and not is_recording()
+        return self.attention(x, padding_mask=padding_mask, cls_only=cls_only)
+
+    def feed_forward(self, x: Tensor) -> Tensor:
+        return self.contract(self.expand(x))  # embed_dim -> ff_dim -> activation -> embed_dim
+
+    def pre_norm(self, layer: Any, x: Tensor) -> Tensor:
+        return layer(x) if self.norm == "pre" else x
+
+    def post_norm(self, layer: Any, x: Tensor) -> Tensor:
+        return layer(x) if self.norm == "post" else x
 
     def _new_norm(self, name: str) -> Any:
         if self.norm == "none":
             return None
-        return LayerNormalization(epsilon=1e-6, dtype=self.dtype_policy, name=name)
+        return LayerNormalization(epsilon=self.epsilon, dtype=self.dtype_policy, name=name)
 
     def _new_dropout(self, name: str) -> Any:
         return Dropout(self.rate, dtype=self.dtype_policy, name=name) if self.rate else None
 
     def build(self, input_shape: Shape) -> None:
         self.attention.build(input_shape)
-        self.expand.build(input_shape)
-        self.contract.build((*input_shape[:-1], self.ff_dim))
-        if self.norm != "none":
-            self.attention_norm.build(input_shape)
-            self.feed_forward_norm.build(input_shape)
-
-    def call(self, x: Tensor, padding_mask: Tensor | None = None, training: bool = False) -> Tensor:
-        def attend(x: Tensor) -> Tensor:
-            return self.attention(x, padding_mask=padding_mask, cls_only=self.cls_only)
-
-        x = self._add(attend, x, self.attention_norm, self.attention_dropout, training)
-        return self._add(
-            self._feed_forward, x, self.feed_forward_norm, self.feed_forward_dropout, training
-        )
-
-    def _feed_forward(self, x: Tensor) -> Tensor:
-        return self.contract(self.expand(x))
-
-    def _add(
-        self,
-        sublayer: Callable[[Tensor], Tensor],
-        x: Tensor,
-        norm: Any,
-        dropout: Any,
-        training: bool,
-    ) -> Tensor:
-        """The residual step x + sublayer(x), with its dropout and normalisation."""
-        update = sublayer(norm(x) if self.norm == "pre" else x)
-        if dropout is not None:
-            update = dropout(update, training=training)
-        x = (x[:, :1] if update.shape[1] == 1 else x) + update
-        return norm(x) if self.norm == "post" else x
+        if self.ff_dim:
+            self.expand.build(input_shape)
+            self.contract.build((*input_shape[:-1], self.ff_dim))
+        for norm in filter(None, (self.attention_norm, self.feed_forward_norm)):
+            norm.build(input_shape)
 
     def activations(self, x: Tensor, padding_mask: Tensor | None = None) -> dict[str, Tensor]:
-        """Every step of the block for every token, by the plain formula and without dropout."""
-        steps: dict[str, Tensor] = {}
-
-        def attend(x: Tensor) -> Tensor:
-            steps.update(self.attention.activations(x, padding_mask))
-            return steps["attention_output"]
-
-        steps["after_attention"] = x = self._add(attend, x, self.attention_norm, None, False)
-        steps["output"] = self._add(self._feed_forward, x, self.feed_forward_norm, None, False)
-        return steps
+        """Every step of the block for every token, without dropout."""
+        with recording() as steps:
+            output = self(x, padding_mask=padding_mask, training=False)
+        return {name: values[-1] for name, values in steps.items()} | {"output": output}
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (input_shape[0], 1 if self.cls_only else input_shape[1], self.embed_dim)
 
+    def compute_mask(self, x: Tensor, mask: Tensor | None) -> Tensor | None:
+        return mask[:, :1] if self.cls_only and mask is not None else mask
+
     def get_config(self) -> dict[str, Any]:
-        return {
-            **super().get_config(),
-            "embed_dim": self.embed_dim,
-            "num_heads": self.num_heads,
-            "ff_dim": self.ff_dim,
-            "rate": self.rate,
-            "head_dim": self.head_dim,
-            "norm": self.norm,
-            "rotary": self.rotary,
-            "cls_attends_to_self": self.cls_attends_to_self,
-            "cls_only": self.cls_only,
-            "causal": self.causal,
-            "window": self.window,
-        }
+        names = (
+            *("embed_dim", "num_heads", "ff_dim", "rate", "head_dim", "norm", "rotary", "causal"),
+            *("cls_attends_to_self", "cls_only", "cls_attention_only", "window", "residual"),
+            "epsilon",
+        )
+        config = {name: getattr(self, name) for name in names}
+        return (
+            super().get_config()
+            | config
+            | {"activation": keras.activations.serialize(self.activation)}
+        )
+
+
+def dropped(dropout: Any, x: Tensor, training: bool) -> Tensor:
+    return x if dropout is None else dropout(x, training=training)

@@ -9,7 +9,7 @@ from imdb_lab.analysis.findings import findings
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import confusion
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import FIELDS
+from imdb_lab.config.schema import FIELDS, in_order, is_default
 from imdb_lab.config.values import show
 from imdb_lab.report.blocks import (
     Block,
@@ -101,21 +101,22 @@ def _set_up(results: Results) -> list[Block]:
     if not results.validates_on_test:
         sentence += " Validation picks each run's checkpoint, which is scored once on the test set."
     varied, shared = [], []
-    settings = [without_folders(variant.record.settings) for variant in variants]
-    for key, field in FIELDS.items():
+    settings = [variant.effective_settings for variant in variants]
+    searched = without_folders(results.record.config).get("search", {}).get("parameters", {})
+    for key in in_order({key for used in settings for key in used} - searched.keys()):
         values = [used[key] for used in settings if key in used]
-        if len(set(values)) > 1:
+        if len(set(values)) > 1 or (key not in FIELDS and len(values) < len(settings)):
             varied.append(f"{key}: {choices(values)}")
-        elif values and (key in ALWAYS_SHOWN or values[0] != field.default):
+        elif key in ALWAYS_SHOWN or not is_default(key, values[0]):
             shared.append(f"{key} = {show(values[0])}")
     items = [f"Varied {line}." for line in varied]
-    for key, space in results.record.config.get("search", {}).get("parameters", {}).items():
+    for key, space in searched.items():
         span = f"{show(space.get('min'))} to {show(space.get('max'))}"
         if "values" in space:
             span = choices(space["values"])
         elif space["log"]:
             span += " on a log scale"
-        items = [item for item in items if key not in item] + [f"Searched {key}: {span}."]
+        items.append(f"Searched {key}: {span}.")
     return [Paragraph(sentence), Bullets([*items, f"Shared: {', '.join(shared)}."])]
 
 

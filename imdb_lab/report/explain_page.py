@@ -33,12 +33,20 @@ def write_explanation(
             save(figure, folder / f"text-{number}-attention-{name}.png")
 
     closing: list[Block] = [Heading("Positions", 2)]
-    if positions is None:
+    if positions is None and run.settings.own_code(("model.kind", "model.embedding")):
+        closing.append(
+            Paragraph("This model's own code doesn't show its positions, if it has any.")
+        )
+    elif positions is None:
         closing.append(Paragraph("This model has no positional encoding."))
     else:
         kind = run.settings.model.positional
         path = save(inside.draw_positions(positions, kind, source), folder / "positions.png")
-        use = "turn queries and keys" if kind == "rotary" else "are added to the word vectors"
+        use = (
+            "turn queries and keys"
+            if run.settings.model.positions_row.rotary
+            else "go with the word vectors"
+        )
         closing.append(Picture(path, f"The values that {use}, and how alike they are."))
     hiding = "taken out" if run.settings.is_toy else "replaced by an unknown word"
     page = render_page(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from imdb_lab.analysis.results import Results, combine
 from imdb_lab.analysis.tables import all_tables, summary_table, to_csv
-from imdb_lab.config.schema import SECTIONS
+from imdb_lab.config.schema import nest, unnest
 from imdb_lab.errors import LabError
 from imdb_lab.files import write_bytes, write_text
 from imdb_lab.report.document import build_document
@@ -44,13 +44,12 @@ def _write_winner(results: Results) -> None:
     if results.record.search and results.record.search.complete and settled and winner:
         # Built from the config, so that a quick search's winner runs at full size.
         config, name = results.record.config, results.record.config["name"]
-        best = {section: dict(config.get(section, {})) for section in SECTIONS}
-        for key in results.record.varied:
-            section, setting = key.split(".")
-            best[section][setting] = winner.settings.flat()[key]
+        best = nest(
+            unnest(config) | {key: winner.settings.value(key) for key in results.record.varied}
+        )
         question = f"How good is the winner of {results.record.name}?"
         top = {"name": f"{name}-best", "question": question, "seeds": config["seeds"]}
-        write_yaml(results.folder / BEST, top | {k: v for k, v in best.items() if v})
+        write_yaml(results.folder / BEST, top | best)
 
 
 def remove_outputs(folder: Path) -> None:

@@ -2,11 +2,16 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from imdb_lab.config.schema import FIELDS, PASSAGE_OBJECTIVES, READING_KEYS, Settings
+from imdb_lab.code import package
+from imdb_lab.code.reference import PACKAGE
+from imdb_lab.config.edits import edits_for
+from imdb_lab.config.paths import without_folders
+from imdb_lab.config.schema import FIELDS, OPTIONS, READING_KEYS, Settings
 from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.data.tokenizer import splits_whole_words
 
 # Raise this whenever the same settings would train to other numbers, so that old runs are redone.
 ARITHMETIC_VERSION = 1
@@ -15,13 +20,16 @@ ARITHMETIC_VERSION = 1
 FINGERPRINTED = (*READING_KEYS, "pretrain.vectors")
 SHAPE_WORD_VECTORS = (
     *("data.source", "data.vocab_size", "data.validation", "data.fold", "data.train_size"),
-    "model.embed_dim",
+    *("model.embed_dim", "data.tokens", "data.preprocess"),
 )
 SHAPE_ENCODER = (
     *("data.maxlen", "model.kind", "model.num_blocks", "model.num_heads", "model.head_dim"),
     *("model.ff_dim", "model.norm", "model.positional", "model.units", "model.num_layers"),
-    "model.window",
+    *("model.window", "model.activation", "model.residual", "model.embedding", "model.block"),
 )
+NOT_IN_AN_ENCODER = ("model.pooling", "model.evidence", "model.output", "model.dropout")
+
+CodeDigests = dict[str, dict[str, str]]  # by "file.py:Name" or the package's name, then by file
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,13 @@ class RunSpec:
     data: CorpusInfo
     pretraining_data: str = ""  # the fingerprint of unlabelled reviews, or of a vector file
     is_pretraining: bool = False  # it trains the weights that classifiers start from
+    edits: dict[str, str] = field(default_factory=dict, hash=False)  # see `edits_for`
+    is_check: bool = False  # it only tries the student's code
+
+    @cached_property
+    def code(self) -> CodeDigests:
+        """Empty for a run of the lab's own, unedited code."""
+        return code_digests(self.settings, self.edits)
 
     @cached_property
     def run_id(self) -> str:
@@ -39,9 +54,13 @@ class RunSpec:
         if changed.get("train.stop_epoch") == self.settings.train.epochs:
             del changed["train.stop_epoch"]
         seed = None if self.settings.is_linear else self.seed
-        identity = [ARITHMETIC_VERSION, self.data.fingerprint, changed, seed]
+        identity = [ARITHMETIC_VERSION, self.data.fingerprint, without_folders(changed), seed]
         if self.settings.is_pretrained:
             identity += [self.pretraining_data, self.is_pretraining]
+        if splits_whole_words(self.settings, self.data):
+            identity.append("whole words")
+        if self.code:
+            identity.append(self.code)
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
 
     @cached_property
@@ -50,13 +69,27 @@ class RunSpec:
         if self.is_pretraining or not self.settings.is_pretrained:
             return None
         settings = pretraining_settings(self.settings)
-        return replace(self, settings=settings, seed=settings.pretrain.seed, is_pretraining=True)
+        edits = {file: self.edits[file] for file in edits_for(settings) if file in self.edits}
+        return replace(
+            self, settings=settings, seed=settings.pretrain.seed, is_pretraining=True, edits=edits
+        )
+
+
+def code_digests(settings: Settings, edits: dict[str, str]) -> CodeDigests:
+    own = {reference.short: reference.digests for reference in settings.own_code().values()}
+    edited = {f"{PACKAGE}/{file}": package.digest_of(file, text) for file, text in edits.items()}
+    return own | ({PACKAGE: edited} if edited else {})
 
 
 def pretraining_settings(settings: Settings) -> Settings:
     """Only what shapes the pretrained weights, so that runs differing in the rest share them."""
     keys = [*SHAPE_WORD_VECTORS, *(key for key in FIELDS if key.startswith("pretrain."))]
     keys.remove("pretrain.freeze")
-    if settings.objective in PASSAGE_OBJECTIVES:
+    values = settings.used() | {"model.embed_dim": settings.model.embed_dim}
+    if settings.objective_row.passages:
         keys += SHAPE_ENCODER
-    return Settings.from_flat({k: v for k, v in settings.used().items() if k in keys})
+        if settings.own_code(("model.embedding", "model.block")):  # they may take any of these
+            keys += [k for k in values if k.startswith("model.") and k not in NOT_IN_AN_ENCODER]
+    if settings.own_code(["data.preprocess"]):
+        keys += [key for key in values if key.startswith(OPTIONS)]
+    return Settings.from_flat({key: value for key, value in values.items() if key in keys})

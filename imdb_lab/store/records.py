@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from imdb_lab.config.schema import SECTIONS, Settings
+from imdb_lab.config.schema import SECTIONS, Settings, is_default, unnest
 from imdb_lab.data.census import Census
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.errors import LabError
@@ -84,6 +84,10 @@ class RunRecord(BaseModel):
     total_seconds: float = 0  # validation and testing included
     sizes: dict[str, int] = {}  # reviews in each part of the split
     files: dict[str, int] = {}  # bytes in each file, to notice a damaged folder
+    code: dict[str, dict[str, str]] = {}  # digests of the student's code and of edits to the lab's
+    sources: list[str] = []  # the files kept under code/
+    untaken: list[str] = []  # settings that the student's code was offered, and doesn't take
+    remarks: list[str] = []  # on that code
 
 
 class VariantRecord(BaseModel):
@@ -126,15 +130,14 @@ class ExperimentRecord(BaseModel):
     variants: list[VariantRecord]
     search: SearchRecord | None = None
     stepwise: bool = False  # each variant's baseline is the one before it
+    code: dict[str, dict[str, str]] = {}  # as in its runs
 
     def describes_the_same(self, other: "ExperimentRecord") -> bool:
-        same_runs = self.variants[0].runs == other.variants[0].runs
+        same_runs = self.variants[0].runs == other.variants[0].runs and self.code == other.code
         return same_runs and _without_defaults(self.config) == _without_defaults(other.config)
 
 
 def _without_defaults(config: dict[str, Any]) -> dict[str, Any]:
     """A release that adds a setting adds its default to every config."""
-    defaults = Settings().flat().items()
-    settings = [(f"{s}.{k}", v) for s in SECTIONS for k, v in config.get(s, {}).items()]
-    changed = dict(item for item in settings if item not in defaults)
+    changed = {key: value for key, value in unnest(config).items() if not is_default(key, value)}
     return changed | {key: value for key, value in config.items() if key not in SECTIONS}

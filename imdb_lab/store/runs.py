@@ -13,6 +13,7 @@ from imdb_lab.config.paths import without_folders
 from imdb_lab.files import PARTIAL_PREFIX, copy, read_arrays, read_json, write_arrays, write_json
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import RUN_FORMAT, RunRecord
+from imdb_lab.store.sources import SOURCES, write_sources
 
 RUNS_FOLDER = "_runs"
 RECORD = "run.json"
@@ -36,6 +37,7 @@ class RunFolder:
         try:
             record = RunRecord.model_validate(read_json(self.path / RECORD, RUN_FORMAT))
             whole = all((self.path / name).stat().st_size == n for name, n in record.files.items())
+            whole &= all((self.path / SOURCES / file).is_file() for file in record.sources)
         except (ValidationError, FileNotFoundError):
             return None
         return record if whole else None
@@ -58,6 +60,8 @@ class RunFolder:
             pretraining_data=spec.pretraining_data,
             pretrained=spec.pretraining.run_id if spec.pretraining else None,
             files={file.name: file.stat().st_size for file in present if file.exists()},
+            code=spec.code,
+            sources=write_sources(self.path, spec),
             **fields,
         )
         write_json(self.path / RECORD, RUN_FORMAT, record.model_dump())

@@ -13,6 +13,7 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import write_bytes
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import CHECKPOINT, RECORD, START, RunFolder
+from imdb_lab.store.sources import write_sources
 from imdb_lab.sweep import remote
 from imdb_lab.sweep.executor import WorkerDiedError
 
@@ -120,6 +121,7 @@ class ClusterExecutor:
                 continue
             finally:
                 self._busy.discard(worker)
+            write_sources(folder.path, spec)
             for name in sorted(files.keys() & remote.RESULT_FILES, key=lambda name: name == RECORD):
                 write_bytes(folder.path / name, files[name])
             if CHECKPOINT not in files:

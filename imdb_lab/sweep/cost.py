@@ -8,33 +8,28 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from imdb_lab import machine
-from imdb_lab.config.schema import PASSAGE_OBJECTIVES, RECURRENT, Settings
+from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord, stored_settings
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
+IMDB_CACHED_BYTES = 115_000_000
 EVIDENCE_BYTES = 600_000_000
 STARTUP_SECONDS = 12
 RECENT_RUNS = 200
 MEAN_REVIEW_TOKENS = 240
-GATES = {"rnn": 1, "gru": 3, "lstm": 4}
 
 
 def _weights_per_token(settings: Settings) -> int:
     """The weights that each token is multiplied by."""
-    model = settings.model
-    if model.kind in RECURRENT:
-        per_layer = GATES[model.kind] * model.units * (model.units + model.embed_dim)
-        return per_layer * model.num_layers * (1 + model.bidirectional)
-    inner = 4 * model.num_heads * model.head_size + 2 * model.ff_dim
-    return model.num_blocks * model.embed_dim * inner if model.kind == "transformer" else 0
+    return settings.model.kind_row.weights_per_token(settings.model)
 
 
 def _scores_per_token(settings: Settings, length: int) -> int:
     model = settings.model
-    if model.kind != "transformer" or not model.num_blocks:
+    if not model.has_blocks:
         return 0
-    full_blocks = model.num_blocks - (model.pooling == "cls")
+    full_blocks = model.num_blocks - model.pooling_row.first_token_only
     return full_blocks * model.num_heads * min(length, model.window or length)
 
 
@@ -45,13 +40,9 @@ def _work_per_token(settings: Settings, length: int) -> int:
 
 
 def _pretraining_work(settings: Settings, reviews: int) -> float:
-    pretrain, objective = settings.pretrain, settings.objective
-    if objective in PASSAGE_OBJECTIVES:
-        passes = {"masked": 1, "causal": 1.5, "denoise": 3}[objective]
-        per_token = passes * _work_per_token(settings, settings.passage_length)
-    else:
-        per_token = {"none": 1, "cbow": 15_000, "skipgram": 6000 * pretrain.context}[objective]
-    return per_token * pretrain.epochs * reviews * MEAN_REVIEW_TOKENS
+    row = settings.objective_row
+    scale = _work_per_token(settings, settings.passage_length) if row.passages else 1
+    return row.cost * scale * settings.pretrain.epochs * reviews * MEAN_REVIEW_TOKENS
 
 
 def work(settings: Settings, sizes: dict[str, int]) -> float:
@@ -70,14 +61,23 @@ def work(settings: Settings, sizes: dict[str, int]) -> float:
     )
 
 
+def data_memory(settings: Settings, texts: int, cached_bytes: int) -> int:
+    """Bytes for a corpus, beyond what one of IMDB's size takes."""
+    if settings.is_linear:  # most of its memory is the counts, which grow with the text
+        return int(memory(settings) * max(cached_bytes / IMDB_CACHED_BYTES - 1, 0))
+    # Ids are int32, and the training part's are held twice while they are stacked.
+    needed = texts * (4 * settings.maxlen * 1.7 + 300) + cached_bytes
+    return int(max(needed - 2 * IMDB_CACHED_BYTES, 0))
+
+
 def memory(settings: Settings) -> int:
-    """Bytes that a worker needs."""
+    """Bytes that a worker needs for the model, and for a corpus of up to IMDB's size."""
     if settings.is_linear:
         return WORKER_BYTES * settings.model.ngrams**2 // 3
     model = settings.model
-    pooled = model.embed_dim * (settings.maxlen if model.pooling == "flatten" else 1)
+    pooled = model.embed_dim * (settings.maxlen if model.pooling_row.side_by_side else 1)
     head = model.hidden_dim * pooled
-    if model.kind == "mlp":
+    if "hidden_dim" not in model.kind_row.uses:
         head = model.units * (pooled + (model.num_layers - 1) * model.units)
     weights = settings.vocab_size * model.embed_dim + _weights_per_token(settings) + head
     per_token = 3 * _scores_per_token(settings, settings.maxlen)
@@ -88,8 +88,8 @@ def memory(settings: Settings) -> int:
     return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * (10 * weights + activations)
 
 
-def default_workers(settings: Iterable[Settings], threads: int) -> int:
-    fit_in_memory = machine.free_memory() // max(map(memory, settings))
+def default_workers(settings: Iterable[Settings], threads: int, data_bytes: int = 0) -> int:
+    fit_in_memory = machine.free_memory() // (max(map(memory, settings)) + data_bytes)
     return max(1, min(len(machine.gpus()) or machine.cores() // threads, fit_in_memory))
 
 

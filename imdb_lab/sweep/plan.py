@@ -1,18 +1,20 @@
 """From a checked experiment and its data to the list of runs."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from imdb_lab import machine
+from imdb_lab.code import package
 from imdb_lab.config.document import ConfigSource, Overrides, as_sequence
+from imdb_lab.config.edits import edits_for
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.config.values import show
 from imdb_lab.config.variants import Variant
-from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.cache import CachedCorpus, corpus_path
 from imdb_lab.data.census import Census, take_census
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
@@ -20,7 +22,7 @@ from imdb_lab.data.splits import SplitError, split
 from imdb_lab.data.stanford import UNLABELLED_COUNT
 from imdb_lab.errors import LabError
 from imdb_lab.store.experiments import CONFIG
-from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests
 from imdb_lab.store.records import ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
 
@@ -48,6 +50,11 @@ class Job:
     def work(self) -> float:
         return cost.work(self.spec.settings, self.sizes)
 
+    @property
+    def data_bytes(self) -> int:
+        cached = corpus_path(self.spec.data.fingerprint).stat().st_size
+        return cost.data_memory(self.spec.settings, sum(self.sizes.values()), cached)
+
     @cached_property
     def pretraining(self) -> "Job | None":
         """The job that must end before this one starts."""
@@ -67,19 +74,22 @@ def with_pretraining(jobs: list[Job]) -> list[Job]:
     return list(distinct.values())
 
 
-def memory_problem(settings: Settings) -> str | None:
-    needed, present = cost.memory(settings), machine.total_memory()
+def memory_problem(settings: Settings, data_bytes: int = 0) -> str | None:
+    needed, present = cost.memory(settings) + data_bytes, machine.total_memory()
     if needed <= present:
         return None
     return (
         f"needs about {needed / 1e9:,.0f} GB of memory, and this machine has "
-        f"{present / 1e9:.0f} GB. Lower {' or '.join(SIZE_KEYS)}."
+        f"{present / 1e9:.0f} GB. Lower {' or '.join(SIZE_KEYS)}"
+        + (", or data.train_size." if data_bytes else ".")
     )
 
 
-def check_memory(experiment: Experiment) -> None:
+def check_memory(experiment: Experiment, jobs: Sequence[Job] = ()) -> None:
+    """With `jobs`, their data counts too."""
+    data_bytes = {job.label: job.data_bytes for job in jobs}
     for variant in experiment.variants:
-        if problem := memory_problem(variant.settings):
+        if problem := memory_problem(variant.settings, data_bytes.get(variant.label, 0)):
             suspects = [key for key in variant.settings.changed() if key in SIZE_KEYS]
             where = experiment.places[suspects[0] if suspects else "model.embed_dim"]
             raise LabError(f"{where}: '{variant.label}' {problem}")
@@ -92,6 +102,8 @@ def _split_key(data: CorpusInfo, settings: Settings) -> object:
 class Planner:
     def __init__(self, experiment: Experiment, sources: Sources) -> None:
         self.experiment, self.sources = experiment, sources
+        package.edited_files.cache_clear()
+        self._edits = cache(edits_for)
         self._sizes: dict[object, dict[str, int]] = {}
         self._censuses: dict[object, Census] = {}
 
@@ -114,7 +126,8 @@ class Planner:
                 whole = Settings.from_flat(settings.flat() | {error.key: None})
                 return self.job(Variant(variant.label, whole), seed)
             self._sizes[key] = {name: len(chosen.rows) for name, chosen in selections.items()}
-        spec = RunSpec(settings, seed, data, self.sources.pretraining_data(settings))
+        beside = self.sources.pretraining_data(settings)
+        spec = RunSpec(settings, seed, data, beside, edits=self._edits(settings))
         return Job(variant.label, spec, self._sizes[key])
 
     def jobs(self, variants: list[Variant]) -> list[Job]:
@@ -143,6 +156,7 @@ class Planner:
             grid=experiment.grid,
             baseline=baseline,
             stepwise=experiment.stepwise,
+            code=self._code(),
             variants=[
                 VariantRecord(
                     label=variant.label,
@@ -157,6 +171,13 @@ class Planner:
                 for jobs in [by_label[variant.label]]
             ],
         )
+
+    def _code(self) -> CodeDigests:
+        found: CodeDigests = {}
+        for settings in (variant.settings for variant in self.experiment.corners()):
+            for name, files in code_digests(settings, self._edits(settings)).items():
+                found.setdefault(name, {}).update(files)
+        return found
 
     def _census(self, spec: RunSpec) -> Census:
         if not spec.settings.has_own_data:

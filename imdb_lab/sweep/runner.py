@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from filelock import BaseFileLock
 
-from imdb_lab.store.runs import PROGRESS, START, RunStore
+from imdb_lab.store.runs import CHECKPOINT, PROGRESS, START, RunStore
 from imdb_lab.sweep.cost import Speeds, makespan
 from imdb_lab.sweep.executor import Executor, WorkerDiedError
 from imdb_lab.sweep.plan import Job, with_pretraining
@@ -32,8 +32,11 @@ class InFlight:
 
 
 class Runner:
-    def __init__(self, store: RunStore, executor: Executor, display: Display) -> None:
+    def __init__(
+        self, store: RunStore, executor: Executor, display: Display, retrain: bool = False
+    ) -> None:
         self.store, self.executor, self.display = store, executor, display
+        self._retrain = retrain  # train each run once, whatever is stored
         self._in_flight: dict[Future[None], InFlight] = {}
         self._attempted: set[str] = set()  # a failed run is retried by the next invocation
         self._speeds: Speeds | None = None
@@ -45,7 +48,7 @@ class Runner:
 
         `on_tick` is told whether a run just did. `runs_to_follow` only informs the time estimate.
         """
-        waiting = [job for job in with_pretraining(jobs) if self._is_missing(job)]
+        waiting = [job for job in with_pretraining(jobs) if self.is_missing(job)]
         self.display.expect(len(waiting) + runs_to_follow)
         typical = list(itertools.islice(itertools.cycle(waiting), runs_to_follow))
         while waiting or self._in_flight:
@@ -69,8 +72,10 @@ class Runner:
         for run in self._in_flight.values():
             run.lock.release()
 
-    def _is_missing(self, job: Job) -> bool:
-        return job.run_id not in self._attempted and not self.store.folder(job.run_id).is_done()
+    def is_missing(self, job: Job) -> bool:
+        if job.run_id in self._attempted:
+            return False
+        return self._retrain or not self.store.folder(job.run_id).is_done()
 
     def _awaits_pretraining(self, job: Job, waiting: list[Job]) -> bool:
         others = itertools.chain(waiting, (run.job for run in self._in_flight.values()))
@@ -84,11 +89,13 @@ class Runner:
         if lock is None:
             self.display.say_once(f"{job.title}: another sweep is training this; waiting for it.")
             return False
-        if folder.is_done():
+        if not self.is_missing(job):
             lock.release()
             self.display.finish(job, folder.read())
             return True
         folder.clear_for_training()
+        if self._retrain:
+            (folder.path / CHECKPOINT).unlink(missing_ok=True)
         if job.continues:
             folder.adopt_checkpoint(self.store.folder(job.continues))
         self._attempted.add(job.run_id)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from imdb_lab.config.conflicts import find_conflict
+from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings
 from imdb_lab.config.search import Search
 from imdb_lab.config.variants import Variant, label_of
@@ -86,8 +87,6 @@ class Searcher:
         stop = None if validations is None else validations / settings.train.validations_per_epoch
         conflict = find_conflict(settings)
         error = conflict.message if conflict else ""
-        if self._is_local:  # a cluster's memory is not known here
-            error = error or memory_problem(settings) or ""
         job = None
         if not error:
             label = f"trial {self._count() + 1} ({label_of(values)})"
@@ -98,11 +97,18 @@ class Searcher:
                 job = self.planner.job(Variant(label, stopped), self._seed)
             except LabError as problem:
                 error = str(problem).split(": ", 1)[-1]
+        if job and self._is_local and (error := memory_problem(settings, job.data_bytes) or ""):
+            job = None
         record = TrialRecord(
-            values=values, run_id=job.run_id if job else None, stop_epoch=stop, error=error
+            values=without_folders(values),
+            run_id=job.run_id if job else None,
+            stop_epoch=stop,
+            error=error,
         )
         for earlier in self.trials:
-            if earlier.record.run_id == record.run_id and (job or earlier.record.values == values):
+            if earlier.record.run_id == record.run_id and (
+                job or earlier.record.values == record.values
+            ):
                 return earlier
         if job and parent and parent.job:
             job = replace(job, continues=parent.job.run_id)

@@ -19,6 +19,7 @@ from imdb_lab.data.dataset import Examples, load_dataset
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.models.classifier import build_classifier
+from imdb_lab.models.own import own_parts
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.sweep.oracle import draw
 from imdb_lab.sweep.plan import Planner
@@ -71,14 +72,22 @@ class LabHyperModel(keras_tuner.HyperModel):
             raise keras_tuner.errors.FailedTrialError(conflict.message)
         if spec.settings.is_linear:
             raise keras_tuner.errors.FailedTrialError("tfidf and nbsvm are not Keras models.")
-        if spec.settings.is_pretrained or spec.settings.used_value("model.evidence"):
+        own_training = spec.settings.own_code(("train.optimizer", "train.loss"))
+        if (
+            spec.settings.is_pretrained
+            or spec.settings.used_value("model.evidence")
+            or own_training
+        ):
             raise keras_tuner.errors.FailedTrialError(
-                "Pretraining and model.evidence need `imdb-lab sweep`."
+                "Pretraining, model.evidence and your own loss or optimizer need `imdb-lab sweep`."
             )
         with seeded(spec):
             model = build_classifier(spec.settings, len(spec.data.classes))
         optimizer = build_optimizer(spec.settings.train, model)
-        model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"])
+        eager = any(part.untraceable for part in own_parts(model))
+        model.compile(
+            optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"], run_eagerly=eager
+        )
         return model
 
     def fit(self, hp: Any, model: keras.Model, **kwargs: Any) -> keras.callbacks.History:

@@ -10,9 +10,12 @@ from pathlib import Path
 
 import psutil
 
+from imdb_lab.code.blame import blame, reason
+from imdb_lab.code.reference import PACKAGE
+from imdb_lab.config.edits import edits_for
 from imdb_lab.errors import LabError
 from imdb_lab.files import write_text
-from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.identity import RunSpec, code_digests
 from imdb_lab.store.runs import RunFolder
 
 ERROR_LOG = "error.log"
@@ -27,6 +30,7 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
         "TF_CPP_MIN_LOG_LEVEL": "3",
         # TensorFlow already keeps a kernel for every batch shape; a second cache only holds memory.
         "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "0",
+        "PYTHONBREAKPOINT": "0",  # nobody could answer it; `--debug` can
         "MALLOC_ARENA_MAX": "1",
         "LOKY_MAX_MEMORY_LEAK_SIZE": "2.4e8",  # a worker that has grown this much is renewed
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",
@@ -42,9 +46,9 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
 def start_worker(parent_pid: int) -> None:
     """Leaves the terminal and Ctrl-C to the parent, and ties this process's life to it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with Path(os.devnull).open("wb") as sink:
-        os.dup2(sink.fileno(), 1)
-        os.dup2(sink.fileno(), 2)
+    with Path(os.devnull).open("r+b") as sink:
+        for stream in (0, 1, 2):
+            os.dup2(sink.fileno(), stream)
     threading.Thread(target=_exit_with, args=(parent_pid,), daemon=True).start()
 
 
@@ -59,18 +63,28 @@ def _exit_with(pid: int) -> None:
 
 def execute(spec: RunSpec, folder: RunFolder) -> None:
     """Trains the run. A failure becomes its record; only a failure to write is raised."""
-    from imdb_lab.training.run import train_run
-
     try:
+        _check_edits(spec)
+        from imdb_lab.training.run import train_run
+
         train_run(spec, folder)
-    except OSError:
-        raise
-    except Exception as error:
-        reason = str(error)
-        if not isinstance(error, FloatingPointError | LabError):
-            write_text(folder.path / ERROR_LOG, traceback.format_exc())
-            last_line = (reason.strip().splitlines() or [""])[-1][:200]
-            reason = f"{type(error).__name__}: {last_line} (see {ERROR_LOG} in the run's folder)"
-        folder.write(spec, status="failed", error=reason)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, FloatingPointError | LabError):
+            return folder.write(spec, status="failed", error=str(error))
+        if isinstance(error, OSError) and not blame(error):
+            raise
+        write_text(folder.path / ERROR_LOG, traceback.format_exc())
+        log = "" if spec.is_check else f" (see {ERROR_LOG} in the run's folder)"
+        folder.write(spec, status="failed", error=blame(error) or reason(error) + log)
     else:
         (folder.path / ERROR_LOG).unlink(missing_ok=True)
+
+
+def _check_edits(spec: RunSpec) -> None:
+    """A worker imports the package when it starts, which may be long after the plan was made."""
+    planned, here = (
+        code_digests(spec.settings, e).get(PACKAGE, {})
+        for e in (spec.edits, edits_for(spec.settings))
+    )
+    if changed := sorted({file for file, _ in planned.items() ^ here.items()}):
+        raise LabError(f"{changed[0]} changed while the sweep ran. Run the same command again.")

@@ -1,4 +1,4 @@
-"""Counting how each run of words was labelled, without letting a review vouch for itself."""
+"""Counting how each n-gram was labelled, without letting a review vouch for itself."""
 
 import numpy as np
 from keras import ops
@@ -37,7 +37,7 @@ class Evidence:
         return np.asarray(ops.convert_to_numpy(self._layer.rows(ops.convert_to_tensor(ids))))
 
     def _count(self, train: Examples, reviews: np.ndarray) -> np.ndarray:
-        """(rows, classes): how many of the reviews hold each run."""
+        """(rows, classes): how many of the reviews hold each n-gram."""
         counts = np.zeros((self._layer.size, self._layer.num_classes), "float32")
         for batch in chunks(reviews, 64):
             for rows, label in zip(self._rows(train.ids[batch]), train.labels[batch], strict=True):

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from scipy.special import log_softmax
 
-from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import chunks
 from imdb_lab.data.cache import CachedCorpus
@@ -57,7 +56,8 @@ class TokenPrediction:
         """The unigram model: each class's share of the targets, smoothed by one count."""
         counts, random = np.ones(self.settings.vocab_size + 1), np.random.RandomState(0)
         counts[ids_in_use:-1] = 1e-6  # a small corpus leaves ids without a word
-        if self.settings.objective == "masked":  # any token can be one, so all are counted
+        row = self.settings.objective_row
+        if not row.causal and not row.decoder:  # any token can be one, so all are counted
             np.add.at(counts, self.stream, 1)
         else:
             for starts in chunks(np.arange(0, len(self.stream), self.length), self.batch_size):
@@ -104,14 +104,14 @@ def train_language_model(spec: RunSpec, folder: RunFolder) -> Pretrained:
     settings, watch = spec.settings, Stopwatch()
     text = load_pretraining_text(CachedCorpus(spec.data), spec.pretraining_data, settings)
     with seeded(spec):
-        model = LanguageModel(without_folders(settings.used()))
+        model = LanguageModel(settings.used())
     train = TrainSettings(
         epochs=settings.pretrain.epochs,
         learning_rate=settings.pretrain.learning_rate,
         schedule="linear",
         warmup=0.03,
     )
-    steps = build_steps(model, train)
+    steps = build_steps(model, train, settings)
     task = TokenPrediction(text, steps, spec)
     model.token_logits.bias.assign(np.log(task.unigram))  # it starts as the unigram model
     preparing = watch.seconds()
@@ -128,5 +128,5 @@ def train_language_model(spec: RunSpec, folder: RunFolder) -> Pretrained:
         held_out_loss=fitted.chosen.val_loss,
         unigram_loss=task.unigram_loss(),
     )
-    weights = weights_by_layer(model.encoder_layers())
+    weights = weights_by_layer(model.encoder_layers(), settings)
     return Pretrained(weights, scores, fitted.history, preparing + fitted.total_seconds)

@@ -1,5 +1,6 @@
-"""The linear baselines: logistic regression on counts of words and runs of words."""
+"""The linear baselines: logistic regression on counts of words and phrases."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +15,8 @@ from imdb_lab.config.schema import ModelSettings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of, texts_of
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import Vocabulary
+from imdb_lab.data.tokenizer import TOKEN_PATTERN as TOKEN_PATTERN  # released here
+from imdb_lab.data.tokenizer import Tokenizer, Vocabulary
 from imdb_lab.files import read_arrays, write_arrays
 from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec
@@ -22,8 +24,7 @@ from imdb_lab.store.records import Point
 from imdb_lab.store.runs import LINEAR_MODEL, VOCABULARY, RunFolder
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
 
-# Words, and punctuation marks as words of their own.
-TOKEN_PATTERN = r"[\w']+|[^\w\s]"
+USUAL_TOKENIZER = Tokenizer(linear=True)
 # scikit-learn's C. Unit-length TF-IDF rows need a weaker penalty than raw indicators do.
 USUAL_C = {"tfidf": 10.0, "nbsvm": 1.0}
 
@@ -37,9 +38,11 @@ class LinearModel:
     idf: np.ndarray  # (terms,); empty for nbsvm
     weights: np.ndarray  # (terms, classes)
     bias: np.ndarray  # (classes,)
+    tokenizer: Callable[[str], list[str]] = USUAL_TOKENIZER
 
     def features(self, texts: list[str]) -> Any:
-        return _features(_counter(self.settings, self.terms).transform(texts), self.idf)
+        counter = _counter(self.settings, self.tokenizer, self.terms)
+        return _features(counter.transform(texts), self.idf)
 
     def logits(self, features: Any) -> np.ndarray:
         return np.asarray(features @ self.weights + self.bias)
@@ -53,15 +56,21 @@ class LinearModel:
         write_arrays(folder / LINEAR_MODEL, arrays)
 
     @classmethod
-    def load(cls, folder: Path, settings: ModelSettings) -> Self:
+    def load(
+        cls, folder: Path, settings: ModelSettings, tokenizer: Tokenizer = USUAL_TOKENIZER
+    ) -> Self:
         terms = Vocabulary.load(folder / VOCABULARY).words
         arrays = read_arrays(folder / LINEAR_MODEL)
-        return cls(settings, terms, arrays["idf"], arrays["weights"], arrays["bias"])
+        return cls(settings, terms, arrays["idf"], arrays["weights"], arrays["bias"], tokenizer)
 
 
-def _counter(settings: ModelSettings, terms: list[str] | None = None) -> CountVectorizer:
+def _counter(
+    settings: ModelSettings, tokenizer: Callable[[str], list[str]], terms: list[str] | None = None
+) -> CountVectorizer:
     return CountVectorizer(
-        token_pattern=TOKEN_PATTERN,
+        tokenizer=tokenizer,
+        token_pattern=None,
+        lowercase=False,
         ngram_range=(1, settings.ngrams),
         binary=settings.kind == "nbsvm",
         vocabulary=terms,
@@ -77,10 +86,14 @@ def _features(counts: Any, idf: np.ndarray) -> Any:
 
 
 def fit_linear(
-    settings: ModelSettings, texts: list[str], labels: np.ndarray, num_classes: int
+    settings: ModelSettings,
+    texts: list[str],
+    labels: np.ndarray,
+    num_classes: int,
+    tokenizer: Tokenizer = USUAL_TOKENIZER,
 ) -> tuple[LinearModel, Any]:
     """The model, and the features of the training texts."""
-    counter = _counter(settings)
+    counter = _counter(settings, tokenizer)
     counts = counter.fit_transform(texts)
     idf = TfidfTransformer().fit(counts).idf_ if settings.kind == "tfidf" else np.empty(0)
     features = _features(counts, idf)
@@ -102,7 +115,7 @@ def fit_linear(
         ).fit(features.multiply(scale).tocsr(), inside)
         weights[:, label], bias[label] = regression.coef_[0] * scale, regression.intercept_[0]
     terms = counter.get_feature_names_out().tolist()
-    return LinearModel(settings, terms, idf, weights, bias), features
+    return LinearModel(settings, terms, idf, weights, bias, tokenizer), features
 
 
 def log_count_ratio(inside: Any, outside: Any) -> np.ndarray:
@@ -117,7 +130,8 @@ def train_linear(spec: RunSpec, folder: RunFolder) -> Trained:
     texts, labels = texts_of(corpus, train), labels_of(corpus, train)
     folder.write_progress(0)
     watch = Stopwatch()
-    model, features = fit_linear(spec.settings.model, texts, labels, len(spec.data.classes))
+    tokenizer, num_classes = Tokenizer.of(spec.settings, spec.data), len(spec.data.classes)
+    model, features = fit_linear(spec.settings.model, texts, labels, num_classes, tokenizer)
     seconds = watch.seconds()
     folder.write_progress(0.7)
 

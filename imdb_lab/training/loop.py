@@ -25,6 +25,7 @@ class Task(Protocol):
     """What is being learned."""
 
     steps_per_epoch: int
+    seed: int
     section: str  # of the settings that steer it
 
     def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
@@ -69,6 +70,7 @@ def fit(
     for stop in (stop for stop in stops if stop > state.step):
         if _out_of_patience(state.history, train.early_stopping):
             break
+        steps.start_stretch(hash((task.seed, state.step)) % 2**31, *task.batch(state.step))
         watch, sums, seen = Stopwatch(), np.zeros(2), 0
         for step in range(state.step, stop):
             inputs, labels = task.batch(step)

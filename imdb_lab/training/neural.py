@@ -9,12 +9,20 @@ import keras
 import numpy as np
 from scipy.special import softmax
 
-from imdb_lab.data.batches import lengths_of, predict_in_batches, shuffled_batches, trimmed
+from imdb_lab.code.blame import debugging
+from imdb_lab.data.batches import (
+    lengths_of,
+    may_trim,
+    predict_in_batches,
+    shuffled_batches,
+    trimmed,
+)
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, load_dataset
 from imdb_lab.files import atomic
 from imdb_lab.machine import Stopwatch
 from imdb_lab.models.classifier import build_classifier, logits_model
+from imdb_lab.models.own import remarks_on
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
 from imdb_lab.training.evidence import Evidence
@@ -39,19 +47,20 @@ class Classification:
         self.dataset, self.steps, self.evidence = dataset, steps, evidence
         self.settings, self.seed = spec.settings, spec.seed
         self.steps_per_epoch = math.ceil(len(dataset.train.labels) / spec.settings.train.batch_size)
+        self._trims = may_trim(spec.settings)
         self._epoch, self._batches = -1, list[np.ndarray]()
 
     def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
         epoch, index = divmod(step, self.steps_per_epoch)
-        train, masked = self.settings.train, self.settings.model.mask_padding
         if epoch != self._epoch:
             lengths = lengths_of(self.dataset.train.ids)
-            by_length = masked and train.batch_by_length
-            self._batches = shuffled_batches(lengths, train.batch_size, self.seed, epoch, by_length)
+            by_length = bool(self.settings.used_value("train.batch_by_length"))
+            size = self.settings.train.batch_size
+            self._batches = shuffled_batches(lengths, size, self.seed, epoch, by_length)
             self._epoch = epoch
         rows = self._batches[index]
         ids = self.dataset.train.ids[rows]
-        ids = trimmed(ids, self.steps.width_multiple) if masked else ids
+        ids = trimmed(ids, self.steps.width_multiple) if self._trims else ids
         return self._inputs(ids, rows), self.dataset.train.labels[rows]
 
     def _inputs(self, ids: np.ndarray, training_rows: np.ndarray | None = None) -> Inputs:
@@ -80,7 +89,7 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
             classifier = build_classifier(settings, num_classes)
             evidence = Evidence(classifier.get_layer("evidence_table"), dataset.train)
     if settings.is_pretrained:
-        start_from(folder.path / START, trainee, settings.pretrain.freeze)
+        start_from(folder.path / START, trainee, settings.pretrain.freeze, settings)
     preparing = watch.seconds()
     steps = _steps_for(logits_model(trainee), spec)
     task = Classification(dataset, steps, spec, evidence)
@@ -95,7 +104,8 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
         classifier.save(partial)
     dataset.vocabulary.save(folder.path / VOCABULARY)
     seconds = preparing + fitted.total_seconds + watch.seconds()
-    return Trained(classifier.count_params(), fitted.history, fitted.chosen, probabilities, seconds)
+    params, remarks = classifier.count_params(), remarks_on(classifier, settings)
+    return Trained(params, fitted.history, fitted.chosen, probabilities, seconds, remarks)
 
 
 @contextmanager
@@ -113,6 +123,8 @@ def seeded(spec: RunSpec) -> Iterator[None]:
 def _steps_for(model: keras.Model, spec: RunSpec) -> Steps:
     """Steps that start from `model`'s variables, traced for an earlier seed if there was one."""
     settings, train = spec.settings, spec.settings.train
+    if settings.own_code() or spec.edits or debugging.get():
+        return build_steps(model, train, settings)  # such layers may hold more than variables
     shape = (settings.model, settings.maxlen, settings.vocab_size, len(spec.data.classes))
     trainable = [weight.trainable for weight in model.weights]
     key = repr((*shape, trainable, train.optimizer, train.weight_decay, train.precision))

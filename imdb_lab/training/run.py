@@ -2,7 +2,8 @@
 
 import sys
 
-from imdb_lab.config.schema import PASSAGE_OBJECTIVES
+from imdb_lab.code.loading import load_built_in
+from imdb_lab.config.offers import untaken
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
 from imdb_lab.data.splits import split
@@ -16,6 +17,10 @@ from imdb_lab.training.scoring import confident_mistakes, loss_and_accuracy
 
 def train_run(spec: RunSpec, folder: RunFolder) -> None:
     folder.path.mkdir(parents=True, exist_ok=True)
+    if spec.is_check:
+        from imdb_lab.training.check import check
+
+        return check(spec, folder)
     (_pretrain if spec.is_pretraining else _classify)(spec, folder)
     # A run that stopped short keeps its checkpoint, for a longer one to continue from.
     if (spec.settings.train.stop_epoch or spec.settings.train.epochs) == spec.settings.train.epochs:
@@ -23,19 +28,16 @@ def train_run(spec: RunSpec, folder: RunFolder) -> None:
 
 
 def _pretrain(spec: RunSpec, folder: RunFolder) -> None:
-    uses_keras = spec.settings.objective in PASSAGE_OBJECTIVES
-    if uses_keras:
-        from imdb_lab.training.language import train_language_model as train
-    else:
-        from imdb_lab.training.word_vectors import train_word_vectors as train
-    pretrained = train(spec, folder)
+    row = spec.settings.objective_row
+    trainer = "training/language.py:train_language_model" if row.passages else row.code
+    pretrained = load_built_in(trainer)(spec, folder)
     write_arrays(folder.path / ENCODER, pretrained.weights)
     folder.write(
         spec,
         status="done",
         pretraining=pretrained.scores,
         history=pretrained.history,
-        environment=describe_environment() | (_backend() if uses_keras else {}),
+        environment=describe_environment() | (_backend() if row.passages else {}),
         total_seconds=pretrained.total_seconds,
         sizes={"pretraining": pretrained.scores.reviews},
     )
@@ -67,6 +69,8 @@ def _classify(spec: RunSpec, folder: RunFolder) -> None:
             train_seconds=trained.history[-1].seconds,
         ),
         history=trained.history,
+        remarks=trained.remarks,
+        untaken=untaken(spec.settings, num_classes=len(spec.data.classes)),
         mistakes=confident_mistakes(probabilities, labels, corpus, selections["test"]),
         environment=describe_environment() | ({} if spec.settings.is_linear else _backend()),
         total_seconds=trained.total_seconds,

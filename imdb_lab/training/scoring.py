@@ -1,6 +1,6 @@
 """Scores from class probabilities, and the outcome that every kind of model hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Trained:
     chosen: Point
     test_probabilities: np.ndarray
     total_seconds: float
+    remarks: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -6,27 +6,34 @@ from typing import Any
 
 import numpy as np
 
+from imdb_lab.config.schema import Settings
 from imdb_lab.files import read_arrays
 
 WORD_VECTORS = "word_vectors"
 
 
-def _named_weights(layers: Iterable[Any]) -> dict[str, Any]:
+def named_weights(layers: Iterable[Any], settings: Settings | None = None) -> dict[str, Any]:
+    """`settings` tells which weight of a student's layer holds the word vectors."""
+    from imdb_lab.models.own import word_table  # word2vec imports this file, and needs no Keras
+
     named = {}
     for layer in layers:
+        embeds = layer.name in ("embeddings", "own")
+        table = word_table(layer, settings or Settings()) if embeds else None
         for index, weight in enumerate(layer.weights):
-            is_table = layer.name == "embeddings" and weight is layer.tokens.embeddings
-            named[WORD_VECTORS if is_table else f"{layer.name}.{index}"] = weight
+            named[WORD_VECTORS if weight is table else f"{layer.name}.{index}"] = weight
     return named
 
 
-def weights_by_layer(layers: Iterable[Any]) -> dict[str, np.ndarray]:
-    return {name: np.array(weight.numpy()) for name, weight in _named_weights(layers).items()}
+def weights_by_layer(
+    layers: Iterable[Any], settings: Settings | None = None
+) -> dict[str, np.ndarray]:
+    return {name: np.array(w.numpy()) for name, w in named_weights(layers, settings).items()}
 
 
-def start_from(path: Path, classifier: Any, freeze: bool) -> None:
+def start_from(path: Path, classifier: Any, freeze: bool, settings: Settings | None = None) -> None:
     """Overwrites the weights that the file has. The others keep their random start."""
-    weights = _named_weights(classifier.layers)
+    weights = named_weights(classifier.layers, settings)
     for name, value in read_arrays(path).items():
         weights[name].assign(value)
-        weights[name].trainable = not freeze
+        weights[name].trainable = weights[name].trainable and not freeze

@@ -4,11 +4,11 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from imdb_lab.data.cache import CachedArrays, CachedCorpus
+from imdb_lab.data.cache import CachedArrays, CachedCorpus, tokenized
 from imdb_lab.data.dataset import build_vocabulary
 from imdb_lab.data.pretraining_text import PretrainingText, load_pretraining_text
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import FIRST_WORD, Vocabulary
+from imdb_lab.data.tokenizer import FIRST_WORD, Tokenizer, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec
@@ -26,13 +26,15 @@ PIECES_PER_EPOCH = 8  # each ends in a checkpoint
 # word2vec thins out the words that are commoner than this. On IMDB that is its usual threshold of
 # 1 in 10,000; as a count, it leaves a small corpus something to read.
 COMMON_COUNT = 1700
+LONGEST_SENTENCE = 10_000  # gensim ignores the rest, so a longer text is given in pieces
 
 
 def train_word_vectors(spec: RunSpec, folder: RunFolder) -> Pretrained:
     corpus, settings = CachedCorpus(spec.data), spec.settings
     if settings.objective == "none":
         watch = Stopwatch()
-        vocabulary = build_vocabulary(corpus, split(corpus, settings)["train"], settings)
+        tokens = tokenized(corpus.fingerprint, Tokenizer.of(settings, spec.data))
+        vocabulary = build_vocabulary(tokens, split(corpus, settings)["train"], settings)
         file = CachedArrays(spec.pretraining_data)
         words, vectors = file.words(), file.vectors()
         coverage = len(set(words) & set(vocabulary.words)) / len(vocabulary.words)
@@ -100,9 +102,10 @@ def _word2vec(
         watch = Stopwatch()
         reviews = text.reviews[piece % PIECES_PER_EPOCH :: PIECES_PER_EPOCH]
         model.random = np.random.RandomState([spec.seed, piece])  # so that it resumes exactly
+        sentences = _as_words(reviews, text.vocabulary)
         model.train(
-            _as_words(reviews, text.vocabulary),
-            total_examples=max(len(reviews), 1),
+            sentences,
+            total_examples=max(len(sentences), 1),
             epochs=1,
             start_alpha=rates[piece],
             end_alpha=rates[piece + 1],
@@ -115,4 +118,9 @@ def _word2vec(
 
 def _as_words(reviews: list[np.ndarray], vocabulary: Vocabulary) -> list[list[str]]:
     words = np.array(vocabulary.words, dtype=object)
-    return [words[ids[ids >= FIRST_WORD] - FIRST_WORD].tolist() for ids in reviews]
+    whole = (words[ids[ids >= FIRST_WORD] - FIRST_WORD].tolist() for ids in reviews)
+    return [
+        review[start : start + LONGEST_SENTENCE]
+        for review in whole
+        for start in range(0, max(len(review), 1), LONGEST_SENTENCE)
+    ]

@@ -8,7 +8,18 @@ from helpers import ROOT, stored_results
 from nbclient import NotebookClient
 
 STAGES = [
-    *("errors", "files", "machine", "quiet", "shipped_files", "config", "data", "models", "store"),
+    *(
+        "errors",
+        "files",
+        "machine",
+        "quiet",
+        "shipped_files",
+        "code",
+        "config",
+        "data",
+        "models",
+        "store",
+    ),
     *("training", "sweep", "analysis", "explain", "report", "workflow", "api", "cli", "__main__"),
 ]
 

@@ -1,21 +1,57 @@
 """Attention with its products reordered, to move as little memory as possible."""
 
+import inspect
 import math
 from typing import Any
 
 from keras import ops
 
+from imdb_lab.code import package
 from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.masking import padding_bias
 from imdb_lab.models.positions import rotate
+from imdb_lab.models.recording import is_recording
 from imdb_lab.models.tensor import Tensor
 
 if ON_TENSORFLOW:
     from imdb_lab.models.fast import tensorflow_kernels
 
 
+FORMULA = "imdb_lab.models.attention"
+# Tests hold this route to the formula as these files are shipped, and only so.
+PROVEN_WITH = (
+    *("models/attention.py", "models/masking.py"),
+    *("models/fast/attention.py", "models/fast/tensorflow_kernels.py"),
+)
+STEPS = ("project", "scores", "pattern", "forbid", "pair_bias")
+
+
+def equals_the_formula(layer: Any) -> bool:
+    """Not for a subclass, a replaced method or an edited file, nor while steps are recorded."""
+    if is_recording() or any(file.startswith(PROVEN_WITH) for file in package.edited_files()):
+        return False
+    steps = (getattr(layer, name) for name in STEPS)
+    return type(layer).__module__ == FORMULA and all(
+        inspect.ismethod(step) and getattr(step, "__globals__", {}).get("__name__") == FORMULA
+        for step in steps
+    )
+
+
+def output(
+    layer: Any, x: Tensor, memory: Tensor | None, padding_mask: Tensor | None, cls_only: bool
+) -> Tensor:
+    """What `SelfAttention.call` returns."""
+    if layer.window and memory is None:
+        result = attention_in_windows(layer, x, padding_mask)
+        return result[:, :1] if cls_only else result
+    if not cls_only:
+        return attention(layer, x, x if memory is None else memory, padding_mask)
+    result = attention(layer, x[:, :1], x if memory is None else memory, padding_mask)
+    return ops.reshape(result, (-1, 1, x.shape[-1]))  # a traced graph forgets that 1
+
+
 def attention(layer: Any, askers: Tensor, x: Tensor, padding_mask: Tensor | None) -> Tensor:
-    """The output of the `SelfAttention` `layer` when `askers` attend to `x`."""
+    """The output of the `SelfAttention` `layer` when the tokens `askers` attend to `x`."""
     dtype = layer.compute_dtype
     if padding_mask is None:
         key_bias = ops.zeros_like(x[:, :, 0])
@@ -44,7 +80,9 @@ def attention_in_windows(layer: Any, x: Tensor, padding_mask: Tensor | None) -> 
     return ops.reshape(attention(layer, rows, rows, real), (batch, -1, width))[:, :length]
 
 
-def _folded(layer: Any, askers: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor) -> Tensor:
+def _folded(
+    layer: Any, query_tokens: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor
+) -> Tensor:
     """Multiplies W_q by W_k^T and W_v by W_o first, so all heads share x as keys and values.
 
     The key bias moves all of a query's scores alike, which softmax ignores. The value bias passes
@@ -58,8 +96,8 @@ def _folded(layer: Any, askers: Tensor, x: Tensor, key_bias: Tensor, pair_bias: 
     out_bias = ops.einsum("hs,hsw->w", layer.value_bias, layer.output_kernel) + layer.output_bias
     out_bias += 0 * ops.sum(layer.key_bias)  # its gradient is 0, and Keras warns of a missing one
 
-    # Heads become extra rows, (batch, askers * heads, width), which needs no transpose.
-    queries = ops.reshape(_project(askers, in_kernel, in_bias), (batch, -1, width))
+    # Heads become extra rows, (batch, query_tokens * heads, width), which needs no transpose.
+    queries = ops.reshape(_project(query_tokens, in_kernel, in_bias), (batch, -1, width))
     if pair_bias is not None:
         pair_bias = ops.repeat(pair_bias, heads, axis=0)
     gathered = _attend(queries, x, x, key_bias, pair_bias)
@@ -67,7 +105,7 @@ def _folded(layer: Any, askers: Tensor, x: Tensor, key_bias: Tensor, pair_bias: 
 
 
 def _head_by_head(
-    layer: Any, askers: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor
+    layer: Any, query_tokens: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor
 ) -> Tensor:
     """Heads become extra batch rows: (batch * heads, length, head size)."""
     batch, heads, size = ops.shape(x)[0], layer.num_heads, layer.head_dim
@@ -79,7 +117,7 @@ def _head_by_head(
 
     root = math.sqrt(size)
     gathered = _attend(
-        split(askers, layer.query_kernel / root, layer.query_bias / root, layer.rotary),
+        split(query_tokens, layer.query_kernel / root, layer.query_bias / root, layer.rotary),
         split(x, layer.key_kernel, layer.key_bias, layer.rotary),
         split(x, layer.value_kernel, layer.value_bias, rotary=False),
         ops.repeat(key_bias, heads, axis=0),

@@ -1,0 +1,100 @@
+"""The arguments that a part is offered. It takes those that it names, be it the lab's or not."""
+
+from typing import Any, NamedTuple
+
+from imdb_lab.code.arguments import parameters
+from imdb_lab.code.blame import place_of
+from imdb_lab.code.loading import load
+from imdb_lab.config.schema import FIELDS, OPTIONS, Settings, takers
+from imdb_lab.errors import LabError, did_you_mean
+
+# Other names for an argument, from the keras.io example and from Keras's own layers.
+ALIASES = {"rate": "dropout", "key_dim": "head_dim"}
+# What the lab itself passes when it calls a function, by position.
+LEADING = {"data.preprocess": 1, "train.loss": 2}
+
+
+class Offer(NamedTuple):
+    value: Any
+    key: str = ""  # the setting that it comes from
+
+
+def offers(settings: Settings, part: str, **more: Any) -> dict[str, Offer]:
+    """By argument name, for the code that the key `part` names."""
+    model = settings.model
+    found = {k.split(".")[1]: Offer(settings.value(k), k) for k in FIELDS if part in takers(k)}
+    if "head_dim" in found:
+        found["head_dim"] = Offer(model.head_size, "model.head_dim")
+        found["rotary"] = Offer(model.positions_row.rotary, "model.positional")
+        found["classifier_dropout"] = Offer(model.head_dropout, "model.classifier_dropout")
+        found |= {alias: found[name] for alias, name in ALIASES.items()}
+    more = {"maxlen": settings.maxlen, "vocab_size": settings.vocab_size} | more
+    return found | {name: Offer(value) for name, value in more.items()}
+
+
+def chosen(target: Any, settings: Settings, part: str, **more: Any) -> dict[str, Offer]:
+    """What `target` takes. An option goes before a setting of the same name."""
+    offered, taken = offers(settings, part, **more), {}
+    is_own, options = part in settings.own_code(), dict(settings.model.options)
+    named = list(parameters(target))
+    if is_called_directly(target, settings, part):
+        named = named[LEADING[part] :]
+    for parameter, is_stock in named:
+        name, needed = parameter.name, parameter.default is parameter.empty
+        if is_own and name.lower() in options:
+            taken[name] = Offer(_thawed(options[name.lower()]), OPTIONS + name.lower())
+        elif offer := offered.get(name):
+            # An optional argument of a stock layer may share a setting's name but not its meaning.
+            is_meant = not is_stock or part == "train.optimizer"
+            if needed or is_meant:
+                is_unset = offer.value is None and not needed
+                taken[name] = Offer(parameter.default, offer.key) if is_unset else offer
+        elif needed:
+            maker = vars(target).get("__init__") if isinstance(target, type) else target
+            where = place_of(settings.value(part), maker)
+            raise LabError(
+                f"{where}: {settings.value(part).name} needs '{name}', which is no setting's name."
+                f"{did_you_mean(name, offered)} Set {OPTIONS}{name}, or give it a default."
+            )
+    return taken
+
+
+def is_called_directly(target: Any, settings: Settings, part: str) -> bool:
+    """Whether it is the loss or the text function itself, and not something that makes one."""
+    if part not in LEADING or isinstance(target, type):
+        return False
+    leading = [parameter for parameter, _ in parameters(target)][: LEADING[part]]
+    fillable = {"num_classes", "vocab_size", "maxlen", *dict(settings.model.options)}
+    return len(leading) == LEADING[part] and all(
+        parameter.default is parameter.empty and parameter.name.lower() not in fillable
+        for parameter in leading
+    )
+
+
+def arguments_for(target: Any, settings: Settings, part: str, **more: Any) -> dict[str, Any]:
+    return {name: offer.value for name, offer in chosen(target, settings, part, **more).items()}
+
+
+def load_callable(settings: Settings, part: str) -> Any:
+    reference = settings.value(part)
+    target = load(reference)
+    is_instance = hasattr(target, "variables") and not isinstance(target, type)
+    if is_instance or not callable(target):
+        raise LabError(
+            f"{place_of(reference)}: {part} must name a class or a function, and {reference.name} "
+            f"is a {type(target).__name__}. Write a function that returns it."
+        )
+    return target
+
+
+def untaken(settings: Settings, num_classes: int) -> list[str]:
+    """The settings that counted only in case the student's code took them, and that it doesn't."""
+    taken, more = set(), {"num_classes": num_classes, "causal": False}
+    for part in settings.own_code():
+        offered = chosen(load_callable(settings, part), settings, part, **more)
+        taken |= {offer.key for offer in offered.values()}
+    return [k for k in settings.used() if k not in taken and settings.why_the_lab_ignores(k)]
+
+
+def _thawed(value: Any) -> Any:
+    return [_thawed(item) for item in value] if isinstance(value, tuple) else value

@@ -1,0 +1,1 @@
+"""What a language model sees and must predict, one objective to a file."""
