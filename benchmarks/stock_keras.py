@@ -1,4 +1,4 @@
-"""The loop that students write: stock layers, `fit`, default settings. Run by speed.py."""
+"""The loop that students write: stock layers, `fit`, default settings. The rival in benchmarks."""
 
 import json
 import sys
@@ -11,13 +11,23 @@ from keras import layers
 def build(heads, maxlen, vocab_size=20_000, width=32):
     ids = keras.Input((maxlen,), dtype="int32")
     x = AddPositions()(layers.Embedding(vocab_size, width)(ids))
-    attended = layers.MultiHeadAttention(heads, key_dim=width)(x, x)
-    x = layers.LayerNormalization(epsilon=1e-6)(x + layers.Dropout(0.1)(attended))
-    fed = layers.Dense(width)(layers.Dense(32, activation="relu")(x))
-    x = layers.LayerNormalization(epsilon=1e-6)(x + layers.Dropout(0.1)(fed))
+    x = StockBlock(width, heads)(x)
     x = layers.Dropout(0.1)(layers.GlobalAveragePooling1D()(x))
     x = layers.Dropout(0.1)(layers.Dense(20, activation="relu")(x))
     return keras.Model(ids, layers.Dense(2, activation="softmax")(x))
+
+
+class StockBlock(layers.Layer):
+    def __init__(self, embed_dim, num_heads):
+        super().__init__()
+        self.attention = layers.MultiHeadAttention(num_heads, key_dim=embed_dim)
+        self.expand, self.contract = layers.Dense(32, activation="relu"), layers.Dense(embed_dim)
+        self.norms = [layers.LayerNormalization(epsilon=1e-6) for _ in range(2)]
+        self.dropouts = [layers.Dropout(0.1) for _ in range(2)]
+
+    def call(self, x):
+        x = self.norms[0](x + self.dropouts[0](self.attention(x, x)))
+        return self.norms[1](x + self.dropouts[1](self.contract(self.expand(x))))
 
 
 class AddPositions(layers.Layer):

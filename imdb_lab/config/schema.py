@@ -333,6 +333,11 @@ class TrainSettings(Section):
     warmup: float = setting(
         0.0, "Share of the steps over which the learning rate rises from 0.", ge=0, lt=1
     )
+    checkpoint: Literal["best", "last"] = setting(
+        "best",
+        "Which weights are tested: those with the best validation accuracy, or those at the end, "
+        "which show what overfitting costs.",
+    )
     early_stopping: Annotated[float, Field(gt=0)] | None = setting(
         None, "Stop after this many epochs without a better validation accuracy."
     )
@@ -460,6 +465,11 @@ class Settings(BaseModel):
     @property
     def validates_on_test(self) -> bool:
         return self.used_value("data.validation") == "test"
+
+    @property
+    def keeps_last(self) -> bool:
+        """Whether the weights at the end are tested. The test set never picks a checkpoint."""
+        return self.validates_on_test or self.used_value("train.checkpoint") == "last"
 
     @property
     def maxlen(self) -> int:

@@ -56,3 +56,9 @@ class Pooling(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"method": self.method, "maxlen": self.maxlen}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Any:
+        # Reading an .h5 file, Keras swaps "average" for its own function of that name.
+        method = getattr(config["method"], "__name__", config["method"])
+        return cls(**config | {"method": method})

@@ -93,7 +93,7 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     preparing = watch.seconds()
     steps = _steps_for(logits_model(trainee), spec)
     task = Classification(dataset, steps, spec, evidence)
-    choose = last if settings.validates_on_test else best_by_validation
+    choose = last if settings.keeps_last else best_by_validation
     fitted = fit(steps, task, settings.train, folder, choose)
 
     watch = Stopwatch()

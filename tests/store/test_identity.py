@@ -10,6 +10,7 @@ from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.store.identity import FINGERPRINTED, RunSpec
 
 DATA = CorpusInfo(source="imdb", title="IMDB", classes=("no", "yes"), fingerprint="0" * 16)
+ONLY_OWN_CODE = ("model.embedding", "model.block", "train.loss", "data.preprocess")
 
 
 def run_id(values, seed=0, data=DATA):
@@ -22,14 +23,16 @@ def another_value(key):
         return not default
     if default == 0 and isinstance(default, int):
         return 1
+    if key == "model.classifier_dropout":
+        return 0.3
     if isinstance(default, str):
         return next(word for word in words if word != default)
     return 4 if default is None else default + type(default)(1 if default >= 1 else 0.1)
 
 
-@pytest.mark.parametrize("key", sorted(FIELDS.keys() - set(FINGERPRINTED)))
+@pytest.mark.parametrize("key", sorted(FIELDS.keys() - {*FINGERPRINTED, *ONLY_OWN_CODE}))
 def test_a_setting_changes_the_id_exactly_where_it_has_an_effect(key):
-    for kind in ("transformer", "mlp", "lstm", "nbsvm"):
+    for kind in ("transformer", "mlp", "lstm", "cnn", "nbsvm"):
         base = {"model.kind": kind}
         if key.startswith("pretrain.") and key != "pretrain.objective":
             base["pretrain.objective"] = "cbow" if key == "pretrain.context" else "causal"

@@ -1,0 +1,18 @@
+"""released_numbers.json was written by commit 7c7f39f, and is never regenerated."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import trained_folder
+
+RELEASED = json.loads(Path(__file__).with_name("released_numbers.json").read_text())
+
+
+@pytest.mark.parametrize("released", RELEASED, ids=lambda run: run["run_id"])
+def test_released_settings_train_to_their_id_and_numbers(released, tmp_path):
+    run = trained_folder(tmp_path, released["settings"]).read()
+    assert run.run_id == released["run_id"]
+    # Another processor rounds differently. Another seed or dropout mask moves these by over 1%.
+    assert [point.loss for point in run.history] == pytest.approx(released["losses"], rel=3e-3)
+    assert run.scores.test_loss == pytest.approx(released["test_loss"], rel=3e-3)
