@@ -5,9 +5,11 @@ import json
 import os
 import shutil
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 from uuid import uuid4
 
@@ -15,6 +17,11 @@ from imdb_lab.errors import LabError
 
 PARTIAL_PREFIX = ".partial-"
 DAMAGED_RUN = "damaged, or not this run's. Delete the run's folder and run the sweep again."
+# What NumPy and zipfile raise, depending on which byte of an archive is wrong.
+ARCHIVE_ERRORS = (
+    *(ValueError, EOFError, TypeError, RuntimeError, SyntaxError, MemoryError, OSError),
+    *(TokenError, zipfile.BadZipFile, zlib.error),
+)
 
 
 @contextmanager
@@ -55,11 +62,12 @@ def read_arrays(path: Path) -> dict[str, Any]:
     """NumPy refuses pickled arrays, so nothing in the file can run."""
     import numpy as np
 
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            return dict(arrays)
-    except (ValueError, EOFError, TypeError, zipfile.BadZipFile):
-        raise LabError(f"{path}: {DAMAGED_RUN}") from None
+    with path.open("rb") as file:
+        try:
+            with np.load(file, allow_pickle=False) as arrays:
+                return dict(arrays)
+        except ARCHIVE_ERRORS:
+            raise LabError(f"{path}: {DAMAGED_RUN}") from None
 
 
 def copy(source: Path, target: Path) -> None:
@@ -89,7 +97,9 @@ def read_json(path: Path, version: int) -> dict[str, Any] | None:
     try:
         content = json.loads(path.read_bytes())
         newer = content.pop("format") > version
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError):
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None
     if newer:
         raise LabError(f"{path}: written by a newer imdb-lab. Upgrade imdb-lab to open it.")

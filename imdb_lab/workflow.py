@@ -1,10 +1,12 @@
 """One invocation of a sweep, from the config to the published folder."""
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from imdb_lab.config.document import ConfigSource, Overrides
+from imdb_lab.config.document import ConfigSource, Overrides, load_document
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.paths import absolute_paths, relative_paths
 from imdb_lab.config.schema import CODE_KEYS, Settings
@@ -71,6 +73,10 @@ class Sweep:
             check_memory(experiment, self.jobs)
         self.command = self.planner.command(config, overrides, self.folder)
         self.record = self._record(experiment.variants, experiment.baseline)
+        if isinstance(config, Mapping) and "name" not in load_document(config, overrides).top:
+            self._take_own_folder()
+            self.command = self.planner.command(config, overrides, self.folder)
+            self.record = self._record(experiment.variants, experiment.baseline)
         self._earlier = find_experiment(self.folder)
         for sentence in own_code.code_news(self._earlier, self.record):
             self.display.say(sentence)
@@ -93,6 +99,20 @@ class Sweep:
         """With paths from the results folder, so that both can move and no home folder shows."""
         record = self.planner.record(variants, baseline, self.command)
         return ExperimentRecord(**relative_paths(record.model_dump(), self.folder))
+
+    def _take_own_folder(self) -> None:
+        """Unnamed experiments are numbered, since sharing a folder was nobody's choice."""
+        stem, config = self.experiment.config["name"], self.record.config
+        for number in itertools.count(1):
+            name = stem if number == 1 else f"{stem}-{number}"
+            self.folder = self.options.out / self.experiment.name.replace(stem, name, 1)
+            earlier = find_experiment(self.folder)
+            renamed = self.record.model_copy(update={"config": config | {"name": name}})
+            if earlier is None or earlier.describes_the_same(renamed):
+                break
+        self.experiment = self.planner.experiment = replace(
+            self.experiment, name=self.folder.name, config=self.experiment.config | {"name": name}
+        )
 
     def _with_source(self, stored: dict[str, Any]) -> Settings:
         """A record names the student's code; the experiment has read it."""
@@ -134,6 +154,9 @@ class Sweep:
                 is_local = self.options.scheduler is None
                 self._search(Searcher(self.planner, experiment.search, runner, is_local))
             jobs = with_pretraining(self.jobs)
+            for job in jobs:
+                if damage := self.store.folder(job.run_id).damage():
+                    self.display.say(f"{job.title}: {damage}, so it is trained again.")
             stored = sum(not runner.is_missing(job) for job in jobs)
             self.display.say(
                 f"{experiment.name}: {len(jobs)} runs on {jobs[0].spec.data.title}, "
@@ -202,7 +225,7 @@ class Sweep:
         # Imported late, so that workers start up while pandas and matplotlib do.
         from imdb_lab.analysis.results import Results
 
-        return Results.of(self.record, self.folder)
+        return Results.of(self.record, self.folder, self.store)
 
     def _write_tables(self) -> None:
         from imdb_lab.report.publish import write_tables

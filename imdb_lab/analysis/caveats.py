@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from imdb_lab.analysis.phrases import listed
+from imdb_lab.analysis.phrases import MOST_NAMED, listed
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.code.reference import PACKAGE
@@ -67,8 +67,18 @@ def _about_census(census: Census) -> list[str]:
     return sentences
 
 
+def _about_damage(results: Results) -> list[str]:
+    sentences = [
+        f"Run {run_id} is left out: {damage}. Run the sweep again to replace it."
+        for run_id, damage in results.damaged.items()
+    ]
+    if (more := len(sentences) - MOST_NAMED) > 0:
+        return [*sentences[:MOST_NAMED], f"More damaged runs that are left out: {more}."]
+    return sentences
+
+
 def _about_runs(results: Results) -> list[str]:
-    sentences, pending = [], 0
+    sentences, pending = _about_damage(results), -len(results.damaged)
     failures = defaultdict(list)
     for variant in results.variants:
         for seed, run in variant.runs.items():
@@ -80,7 +90,7 @@ def _about_runs(results: Results) -> list[str]:
         sentences.append(
             f"{label} failed with seed {seeds}, which the means leave out. Reason: {failed[0][1]}"
         )
-    if pending:
+    if pending > 0:
         sentences.append(f"Runs not finished yet: {pending}. These results are partial.")
     if (search := results.record.search) and not (trials := trials_table(results)).empty:
         if not search.complete:

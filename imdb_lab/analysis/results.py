@@ -10,8 +10,9 @@ import numpy as np
 from imdb_lab.analysis.statistics import Verdict, difference, judge, macro_f1, mean_interval
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings, frozen
+from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.errors import LabError
-from imdb_lab.store.experiments import read_experiment
+from imdb_lab.store.experiments import RECORD, read_experiment
 from imdb_lab.store.identity import FINGERPRINTED
 from imdb_lab.store.records import (
     ExperimentRecord,
@@ -66,19 +67,36 @@ class VariantResult:
         return self.done[0].code if self.done else {}
 
     @cached_property
+    def _portable_settings(self) -> dict[str, Any]:
+        return {key: frozen(value) for key, value in without_folders(self.record.settings).items()}
+
+    @cached_property
     def effective_settings(self) -> dict[str, Any]:
         """Without folders, and without those that the student's code turned out not to take."""
         untaken = self.done[0].untaken if self.done else []
-        return {
-            k: frozen(v)
-            for k, v in without_folders(self.record.settings).items()
-            if k not in untaken
-        }
+        return {k: v for k, v in self._portable_settings.items() if k not in untaken}
 
     @property
     def test_set(self) -> tuple[str, int]:
         """Equal for variants that were scored on the same reviews."""
         return self.record.data.fingerprint, self.record.sizes["test"]
+
+    @property
+    def validation_set(self) -> object:
+        """Equal for variants that were validated on the same reviews."""
+        return self.record.data.fingerprint, self.settings.data.validation, self.settings.data.fold
+
+    def describes(self, seed: int, run: RunRecord) -> bool:
+        """Whether the run is the one that the experiment's record takes it for."""
+        mine = self._portable_settings
+        # Runs that differ only in these share an id.
+        compared = (mine.keys() & run.settings.keys()) - {*FINGERPRINTED, "train.stop_epoch"}
+        return (
+            all(mine[key] == frozen(run.settings[key]) for key in compared)
+            and (run.seed == seed or self.settings.is_linear)
+            and _identity(run.data) == _identity(self.record.data)
+            and run.sizes == self.record.sizes
+        )
 
     def values(self, score: str) -> list[float]:
         return [getattr(run.scores, score) for run in self.done]
@@ -106,7 +124,9 @@ class VariantResult:
     def macro_f1(self) -> dict[int, float]:
         """On the test set, by seed."""
         return {
-            run.seed: macro_f1(*self.store.folder(run.run_id).predictions()) for run in self.done
+            seed: macro_f1(*self.store.folder(run.run_id).predictions())
+            for seed, run in self.runs.items()
+            if run and run.status == "done"
         }
 
     def correct(self) -> np.ndarray:
@@ -128,17 +148,26 @@ class Results:
         """For commands that need something to show."""
         results = cls.of(read_experiment(Path(folder)), Path(folder))
         if not results.finished:
+            damage = "".join(
+                f" Run {i} is damaged: {d}." for i, d in [*results.damaged.items()][:1]
+            )
             raise LabError(
-                f"{folder}: none of its runs are finished in {results.store.out / '_runs'}. "
+                f"{folder}: none of its runs are finished in {results.store.out / '_runs'}.{damage} "
                 f"Train them with `{results.record.command} --out {results.store.out}`."
             )
+        for variant in results.variants:
+            for seed, run in variant.runs.items():
+                if run and run.scores and not variant.describes(seed, run):
+                    raise LabError(
+                        f"{results.folder / RECORD}: '{variant.label}' has other settings, data or "
+                        f"seeds than its run in {results.store.folder(run.run_id).path}. Delete "
+                        "whichever of the two was edited, and run the sweep again."
+                    )
         return results
 
     @classmethod
-    def of(cls, record: ExperimentRecord, folder: Path) -> Self:
-        store = RunStore(
-            folder.parent if folder.name not in ("", "..") else folder.resolve().parent
-        )
+    def of(cls, record: ExperimentRecord, folder: Path, store: RunStore | None = None) -> Self:
+        store = store or _store_beside(record, folder)
         variants = [
             VariantResult(v, {seed: store.folder(i).read() for seed, i in v.runs.items()}, store)
             for v in record.variants
@@ -152,6 +181,12 @@ class Results:
     @property
     def finished(self) -> list[VariantResult]:
         return [variant for variant in self.variants if variant.done]
+
+    @cached_property
+    def damaged(self) -> dict[str, str]:
+        """What is wrong with each run that has ended but is left out, by id."""
+        ids = [v.record.runs[seed] for v in self.variants for seed in v.runs if not v.runs[seed]]
+        return {i: damage for i in ids if (damage := self.store.folder(i).damage())}
 
     @property
     def baseline(self) -> VariantResult:
@@ -181,8 +216,9 @@ class Results:
 
     def has_failures(self) -> bool:
         trials = self.record.search.trials if self.record.search else []
-        tried = [self.store.folder(trial.run_id).status() for trial in trials if trial.run_id]
-        return "failed" in tried or any(len(v.done) < len(v.runs) for v in self.variants)
+        tried = [self.store.folder(trial.run_id).read() for trial in trials if trial.run_id]
+        failed = any(run and run.status == "failed" for run in tried)
+        return failed or any(len(v.done) < len(v.runs) for v in self.variants)
 
     def data_name(self, variants: list[VariantResult] | None = None) -> str:
         """The data, with whatever a reader must not overlook about it."""
@@ -195,10 +231,7 @@ class Results:
 
     def winner(self) -> VariantResult | None:
         """The best mean validation score, if every variant was validated on the same reviews."""
-        splits = {
-            (v.record.data.fingerprint, v.settings.data.validation, v.settings.data.fold)
-            for v in self.finished
-        }
+        splits = {variant.validation_set for variant in self.finished}
         if self.validates_on_test or len(splits) != 1:
             return None
         if self.record.search and self.record.search.objective == "val_loss":
@@ -235,6 +268,22 @@ class Results:
             judged = judge([difference(*pair) for pair in pairs])
             verdicts |= dict(zip((v.label for v in comparable), judged, strict=True))
         return verdicts
+
+
+def _identity(data: CorpusInfo) -> object:
+    return data.fingerprint, [name.casefold() for name in data.classes]
+
+
+def _store_beside(record: ExperimentRecord, folder: Path) -> RunStore:
+    """If the folder is a link, its runs lie beside either end."""
+    real = RunStore(folder.resolve().parent)
+    if folder.name in ("", ".."):
+        return real
+    if folder.parent.resolve() == real.out:
+        return RunStore(folder.parent)
+    ids = [run_id for variant in record.variants for run_id in variant.runs.values()]
+    stores = (RunStore(folder.parent), real)
+    return max(stores, key=lambda store: sum(store.folder(i).path.exists() for i in ids))
 
 
 def combine(experiments: list[Results], folder: Path) -> Results:

@@ -1,5 +1,6 @@
 """The result tables, as DataFrames and as CSV."""
 
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.values import show
+from imdb_lab.files import write_text
 from imdb_lab.store.records import Point, PretrainingScores, Scores
 
 SUMMARY_SCORES = ("val_loss", "val_accuracy", "test_accuracy", "train_seconds")
@@ -165,3 +167,9 @@ def to_csv(table: pd.DataFrame) -> str:
     text_columns = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{name: table[name].map(defuse) for name in text_columns})
     return str(safe.to_csv(index=False, lineterminator="\n"))
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    # Excel reads UTF-8 only after a byte-order mark. ASCII needs none, and some readers trip on it.
+    text = to_csv(table)
+    write_text(path, text if text.isascii() else f"\ufeff{text}")

@@ -1,44 +1,10 @@
-"""The command line. Commands import what they need when they run, so `--help` stays instant."""
+"""The command line. Nothing slow is imported until Ctrl-C can be answered quietly."""
 
 import io
 import sys
-from typing import Annotated
 
-import typer
-
-from imdb_lab.cli import inspection, reporting, sweeping
+from imdb_lab.cli.interrupts import quiet_interrupts
 from imdb_lab.errors import LabError
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    sweeping.sweep,
-    sweeping.init,
-    reporting.compare,
-    reporting.report,
-    reporting.submit,
-    inspection.predict,
-    inspection.explain,
-    inspection.walkthrough,
-    inspection.generate,
-):
-    app.command()(command)
-
-
-@app.callback(invoke_without_command=True)
-def _top(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
-) -> None:
-    """Sweep a small transformer on IMDB reviews, and learn which differences are real."""
-    if version:
-        from importlib import metadata
-
-        print(metadata.version("imdb-lab"))
-        raise typer.Exit
 
 
 def main() -> None:
@@ -46,7 +12,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for pipes that aren't UTF-8
     try:
-        app(prog_name="imdb-lab")
+        with quiet_interrupts():
+            from imdb_lab.cli.commands import app
+
+            app(prog_name="imdb-lab")
     except LabError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
@@ -57,3 +26,11 @@ def main() -> None:
             file=sys.stderr,
         )
         sys.exit(2)
+
+
+def __getattr__(name: str) -> object:
+    if name != "app":
+        raise AttributeError(f"module 'imdb_lab.cli' has no attribute {name!r}")
+    from imdb_lab.cli.commands import app
+
+    return app

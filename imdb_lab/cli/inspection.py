@@ -37,7 +37,7 @@ def predict(
     from imdb_lab.data.text_files import ENCODING_FIX, lines_of, read_texts
     from imdb_lab.explain.trained_run import load_run
 
-    trained, texts = load_run(run, trust_code), list(texts or [])
+    trained, texts = load_run(run, trust_code, note), list(texts or [])
     if file:
         texts += read_texts(file, encoding, column, trained.settings.data.text_column, note)
     elif not texts and not sys.stdin.isatty():
@@ -70,7 +70,7 @@ def explain(
     from imdb_lab.explain.trained_run import load_run
     from imdb_lab.report.explain_page import write_explanation
 
-    trained = load_run(run, trust_code)
+    trained = load_run(run, trust_code, note)
     explanations = [explain_text(trained, text) for text in texts]
     print(
         write_explanation(trained, explanations, position_vectors(trained), to or run / "explain")
@@ -129,7 +129,7 @@ def generate(
     """Write text, token by token, with a causal or denoise pretrained model."""
     from imdb_lab.explain.generation import load_writer
 
-    writer = load_writer(run, objective, trust_code)
+    writer = load_writer(run, objective, trust_code, note)
     note(f"The {writer.settings.objective} model of run {writer.folder.name}:")
     written = writer.write(prompt, temperature, max_tokens, seed)
     print(written.text)

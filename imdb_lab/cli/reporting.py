@@ -18,8 +18,20 @@ FigureFormat = Annotated[
 
 def _load(folders: list[Path]) -> list["Results"]:
     from imdb_lab.analysis.results import Results
+    from imdb_lab.store.experiments import RECORD
 
-    return [Results.load(folder) for folder in {path.resolve(): path for path in folders}.values()]
+    folders = list({path.resolve(): path for path in folders}.values())
+    # `results/*` also matches _runs, comparisons and reports. A mistyped name stays an error.
+    others = [path for path in folders if path.exists() and not (path / RECORD).exists()]
+    if others and len(others) < len(folders):
+        note(f"Skipped, as no experiment's results: {', '.join(map(str, others))}")
+        folders = [path for path in folders if path not in others]
+    experiments = [Results.load(folder) for folder in folders]
+    for results in experiments:
+        for run_id, damage in results.damaged.items():
+            path = results.store.folder(run_id).path
+            note(f"Warning: {path} is left out: {damage}. Run the sweep of {results.folder} again.")
+    return experiments
 
 
 def compare(

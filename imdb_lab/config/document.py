@@ -35,7 +35,7 @@ def load_document(source: ConfigSource, overrides: Overrides = ()) -> Document:
         path = Path(source)
         document = Document(Located(path.stem, str(path)))
         _merge(document, read_file(path), path.parent, (path.resolve(),))
-    for key, value in _parse_overrides(overrides):
+    for key, value in parse_overrides(overrides):
         _override(document, key, value)
     return document
 
@@ -76,7 +76,7 @@ def as_sequence(overrides: Sequence[str]) -> Sequence[str]:
     return [overrides] if isinstance(overrides, str) else overrides
 
 
-def _parse_overrides(overrides: Overrides) -> list[tuple[str, Located]]:
+def parse_overrides(overrides: Overrides) -> list[tuple[str, Located]]:
     if isinstance(overrides, Mapping):
         return [
             (key, from_python(value, f"overrides[{key!r}]")) for key, value in overrides.items()

@@ -68,13 +68,25 @@ def without_folders(values: dict[str, Any]) -> dict[str, Any]:
     return dict(_changed(values, lambda path: PurePath(path).name))
 
 
-def relative_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:
-    def relative(path: str) -> str:
-        with suppress(ValueError):  # no relative path leads to another Windows drive
-            return PurePath(os.path.relpath(path, folder.resolve())).as_posix()
-        return path
+def _relative(path: str, folder: Path) -> str:
+    with suppress(ValueError):  # no relative path leads to another Windows drive
+        return PurePath(os.path.relpath(path, folder.resolve())).as_posix()
+    return path
 
-    return dict(_changed(content, relative))
+
+def relative_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return dict(_changed(content, lambda path: _relative(path, folder)))
+
+
+def typed_from_here(key: str, value: Any) -> Any:
+    """A `--set` value, with the paths in it relative to the working folder."""
+
+    def relative(typed: str) -> str:
+        path = as_path(typed, Path())
+        return _relative(str(path.resolve()), Path()) if path.is_absolute() else typed
+
+    setting = key.removeprefix("sweep.").removeprefix("search.parameters.")
+    return _changed(value, relative, setting)
 
 
 def absolute_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from imdb_lab.config.choices import OBJECTIVES
 from imdb_lab.data.passages import as_source
 from imdb_lab.data.tokenizer import FIRST_WORD, MASK, SPACE, START, UNKNOWN, Tokenizer, Vocabulary
 from imdb_lab.errors import LabError
+from imdb_lab.explain.choice import Say, choose_run
 from imdb_lab.explain.readers import load_weights
 from imdb_lab.explain.trained_run import read_finished
 from imdb_lab.quiet import import_keras
@@ -105,7 +106,9 @@ class Writer:
         return words, [MASK if w == mask else id_ for w, id_ in zip(words, ids, strict=True)]
 
 
-def load_writer(path: str | Path, objective: str | None = None, trust_code: bool = False) -> Writer:
+def load_writer(
+    path: str | Path, objective: str | None = None, trust_code: bool = False, say: Say | None = None
+) -> Writer:
     """From a pretraining run, a classifier that started from one, or an experiment's best such."""
     folder, wanted = Path(path), (objective.lower(),) if objective else WRITING_OBJECTIVES
     if not set(wanted) <= set(WRITING_OBJECTIVES):
@@ -116,9 +119,10 @@ def load_writer(path: str | Path, objective: str | None = None, trust_code: bool
     )
     if (folder / experiments.RECORD).exists():
         results = Results.load(folder)
-        if not (able := [v for v in results.finished if v.settings.objective in wanted]):
+        able = [variant for variant in results.variants if variant.settings.objective in wanted]
+        if not any(variant.done for variant in able):
             raise problem
-        folder = results.store.folder(results.best_run(able).run_id).path
+        folder = results.store.folder(choose_run(results, able, say)[1].run_id).path
     record = read_finished(folder)
     if stored_settings(record.settings).objective not in wanted:
         raise problem

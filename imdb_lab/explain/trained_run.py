@@ -14,11 +14,13 @@ from imdb_lab.code.blame import blamed
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.tokenizer import Tokenizer
 from imdb_lab.errors import LabError
+from imdb_lab.explain.choice import Say, choose_run
 from imdb_lab.explain.readers import LinearReader, NeuralReader, Reading
 from imdb_lab.store import experiments, runs
 from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.store.sources import check_same_layers, runnable_settings
+from imdb_lab.sweep import cost
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,18 @@ class TrainedRun:
             tokenizer = Tokenizer.of(self.settings, self.record.data)
             if self.settings.is_linear:
                 return LinearReader(self.folder, self.settings, tokenizer)
+            self._check_size()
             return NeuralReader(self.folder, self.settings, len(self.classes), tokenizer)
+
+    def _check_size(self) -> None:
+        """Sizes that were edited upwards would fill the memory before loading found them wrong."""
+        stored = (self.folder / runs.MODEL).stat().st_size
+        # A weight takes four bytes, which leaves the rough count room to err.
+        if not self.settings.has_own_layers and cost.weights(self.settings) > max(stored, 10**7):
+            raise LabError(
+                f"{self.folder / runs.RECORD}: its settings describe a far larger model than "
+                f"{runs.MODEL} holds. Delete the run's folder and run the sweep again."
+            )
 
     @property
     def model(self) -> Any:
@@ -105,20 +118,20 @@ def _as_list(texts: str | Sequence[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def load_run(path: str | Path, trust_code: bool = False) -> TrainedRun:
+def load_run(path: str | Path, trust_code: bool = False, say: Say | None = None) -> TrainedRun:
     """Opens a run's folder, or an experiment's best run by validation. Needs no corpus.
 
-    A run with code that you have not swept yourself opens only with `trust_code`.
+    A run with code that you have not swept yourself opens only with `trust_code`. `say`, such
+    as `print`, is told which of an experiment's runs is used.
     """
     folder = Path(path)
     if (folder / experiments.RECORD).exists():
         results = Results.load(folder)
-        run = results.best_run()
+        variant, run = choose_run(results, results.variants, say)
+        folder = results.store.folder(run.run_id).path
         # Files whose labels differ in letter case share runs, so the experiment names the classes.
-        data = next(variant.record.data for variant in results.finished if run in variant.done)
-        return TrainedRun(
-            results.store.folder(run.run_id).path, run.model_copy(update={"data": data}), trust_code
-        )
+        record = read_finished(folder).model_copy(update={"data": variant.record.data})
+        return TrainedRun(folder, record, trust_code)
     record = read_finished(folder)
     if record.pretraining:
         raise LabError(
@@ -128,9 +141,11 @@ def load_run(path: str | Path, trust_code: bool = False) -> TrainedRun:
 
 
 def read_finished(folder: Path) -> RunRecord:
+    if damage := RunFolder(folder).damage():
+        raise LabError(
+            f"{folder}: a file is missing or damaged ({damage}). Copy it again, or redo the sweep."
+        )
     record = RunFolder(folder).read()
-    if record is None and (folder / runs.RECORD).exists():
-        raise LabError(f"{folder}: a file is missing or damaged. Copy it again, or redo the sweep.")
     if record is None:
         raise LabError(
             f"{folder}: not a finished run. Give an experiment's folder, such as results/heads, or "

@@ -10,6 +10,7 @@ from pathlib import Path
 from imdb_lab.analysis.results import Results
 from imdb_lab.errors import LabError
 from imdb_lab.files import atomic
+from imdb_lab.report.changes import changed_inputs
 from imdb_lab.report.document import environments
 from imdb_lab.report.notes import NOTES, named_pictures, read_discussion
 from imdb_lab.report.publish import publish, render_report
@@ -27,13 +28,23 @@ def bundle_warnings(experiments: list[Results]) -> list[str]:
             "assignment asks for at least two; add another experiment's folder."
         )
     for results in experiments:
-        if not read_discussion(results.folder, top_level=1):
+        warnings += changed_inputs(results)
+        if _notes_lie_outside(results.folder):
+            warnings.append(
+                f"{results.folder / NOTES} is a link to a file outside its folder, so it was left "
+                "out. To hand it in, put a copy in the link's place."
+            )
+        elif not read_discussion(results.folder, top_level=1):
             warnings.append(f"The discussion is still empty: write it in {results.folder / NOTES}.")
         if results.record.quick:
             warnings.append(f"{results.folder} is a quick run. Run it without --quick to hand in.")
         if any(len(variant.done) < len(variant.runs) for variant in results.variants):
             warnings.append(f"{results.folder} has unfinished or failed runs. Run its sweep again.")
     return warnings
+
+
+def _notes_lie_outside(folder: Path) -> bool:
+    return not (folder / NOTES).resolve().is_relative_to(folder.resolve())
 
 
 def _really_varied(results: Results) -> list[str]:
@@ -67,7 +78,7 @@ def _stage(results: Results, folder: Path) -> Results:
     """A fresh copy of the experiment's folder, so that no stray file is handed in."""
     write_experiment(folder, results.record)
     source = results.folder.resolve()
-    for path in [source / NOTES, *named_pictures(source)]:
+    for path in [] if _notes_lie_outside(source) else [source / NOTES, *named_pictures(source)]:
         if path.exists():
             (folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, folder / path.relative_to(source))

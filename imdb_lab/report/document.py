@@ -139,9 +139,13 @@ def confusion_table(
 def _errors(results: Results) -> list[Block]:
     if not results.finished:
         return []
-    run = results.best_run()
+    # Validation scores on different texts can't be ranked.
+    alike = [v for v in results.finished if v.validation_set == results.finished[0].validation_set]
+    run = results.best_run(alike)
     label = next(variant.label for variant in results.finished if run in variant.done)
     which = "the first run" if results.validates_on_test else "the best run by validation"
+    if len(alike) < len(results.finished):
+        which += f" among those validated on the same texts as {alike[0].label}"
     blocks: list[Block] = [
         Paragraph(f"Test predictions of {which} ({label}, seed {run.seed}):"),
         confusion_table(*results.store.folder(run.run_id).predictions(), run.data.classes),

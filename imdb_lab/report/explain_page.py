@@ -1,18 +1,21 @@
 """The page and pictures that `explain` writes."""
 
 import base64
+import itertools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
 from imdb_lab.explain.explanation import MAX_ATTENTION_TOKENS, Explanation
 from imdb_lab.explain.trained_run import TrainedRun
-from imdb_lab.files import write_text
+from imdb_lab.files import write_bytes, write_text
 from imdb_lab.report.blocks import Block, Heading, Paragraph, Picture
 from imdb_lab.report.figures import inside
-from imdb_lab.report.figures.style import save
+from imdb_lab.report.figures.style import render, save
 from imdb_lab.report.html import render_page
 
 PAGE = "explain.html"
@@ -22,11 +25,11 @@ def write_explanation(
     run: TrainedRun, explanations: list[Explanation], positions: np.ndarray | None, folder: Path
 ) -> Path:
     source = f"Run {run.record.run_id}, trained on {run.record.data.title}."
-    for stale in [*folder.glob("text-*-effects.png"), *folder.glob("text-*-attention-*.png")]:
-        stale.unlink()
-    (folder / "positions.png").unlink(missing_ok=True)
-    for number, explanation in enumerate(explanations, 1):
-        save(inside.draw_effects(explanation, source), folder / f"text-{number}-effects.png")
+    numbers = []
+    for explanation in explanations:
+        effects = inside.draw_effects(explanation, source)
+        number, _ = _add(effects, lambda n: folder / f"text-{n}-effects.png")
+        numbers.append(str(number))
         for title, pattern in explanation.patterns.items():
             name = title.replace(", ", "-").replace(" ", "")
             figure = inside.draw_attention(explanation.tokens, pattern, title, source)
@@ -41,7 +44,10 @@ def write_explanation(
         closing.append(Paragraph("This model has no positional encoding."))
     else:
         kind = run.settings.model.positional
-        path = save(inside.draw_positions(positions, kind, source), folder / "positions.png")
+        _, path = _add(
+            inside.draw_positions(positions, kind, source),
+            lambda n: folder / ("positions.png" if n == 1 else f"positions-{n}.png"),
+        )
         use = (
             "turn queries and keys"
             if run.settings.model.positions_row.rotary
@@ -58,7 +64,18 @@ def write_explanation(
         most_tokens=MAX_ATTENTION_TOKENS,
     )
     write_text(folder / PAGE, page)
+    # The next call replaces that page, so a copy stays beside these texts' pictures.
+    write_text(folder / f"text-{'-to-'.join(dict.fromkeys(numbers[:1] + numbers[-1:]))}.html", page)
     return folder / PAGE
+
+
+def _add(figure: Figure, path_of: Callable[[int], Path]) -> tuple[int, Path]:
+    """Saves under the first number that no other picture has: the notes may link to those."""
+    content = render(figure)
+    paths = ((number, path_of(number)) for number in itertools.count(1))
+    number, path = next((n, p) for n, p in paths if not p.exists() or p.read_bytes() == content)
+    write_bytes(path, content)
+    return number, path
 
 
 def _view(explanation: Explanation) -> dict[str, Any]:

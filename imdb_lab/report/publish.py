@@ -2,40 +2,68 @@
 
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 from imdb_lab.analysis.results import Results, combine
-from imdb_lab.analysis.tables import all_tables, summary_table, to_csv
+from imdb_lab.analysis.tables import all_tables, summary_table, write_csv
 from imdb_lab.config.schema import nest, unnest
 from imdb_lab.errors import LabError
-from imdb_lab.files import write_bytes, write_text
+from imdb_lab.files import write_bytes
 from imdb_lab.report.document import build_document
 from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.markdown import to_markdown
 from imdb_lab.report.notes import NOTES, create_notes
-from imdb_lab.store.experiments import RECORD, write_yaml
+from imdb_lab.store.experiments import CONFIG, RECORD, write_yaml
+from imdb_lab.store.runs import RUNS_FOLDER
 
 BEST = "best.yaml"
 SUFFIX_FORMATS = {".md": "md", ".html": "html", ".htm": "html", ".pdf": "pdf"}
 FIGURE_FORMATS = ("png", "svg", "pdf")
+REPORT_FORMATS = ("md", "html", "pdf")
+FIGURES = [f"{name}.{suffix}" for name in CAPTIONS for suffix in FIGURE_FORMATS]
+# Files of these kinds are records, data or code, so a report that replaced one would lose it.
+KEPT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".py", ".npz", ".keras")
 
 
 def publish(results: Results, extra_format: str = "png") -> list[Path]:
     """Rebuilds the folder from experiment.json and the runs. Returns the figures' paths."""
     folder = results.folder
     write_tables(results)
-    paths = []
-    for name, figure in draw_figures(results).items():
-        for file_format in dict.fromkeys(["png", extra_format]):
-            paths.append(save(figure, folder / f"{name}.{file_format}"))
+    paths, figures = [], draw_figures(results)
+    for name, figure in figures.items():
+        paths += _save_figure(figure, folder, name, ["png", extra_format])
+    for path in (folder / name for name in FIGURES):
+        if path.stem not in figures:
+            path.unlink(missing_ok=True)
     _write_winner(results)
     create_notes(folder)
-    write_text(folder / "report.md", to_markdown(build_document([results]), folder))
+    _write_in_every_format([results], folder / "report.md", "md")
     return paths
+
+
+def _save_figure(figure: Figure, folder: Path, name: str, formats: list[str]) -> list[Path]:
+    """Copies in other formats are redrawn too, lest they show older results."""
+    for other in FIGURE_FORMATS:
+        if other not in formats and (copy := folder / f"{name}.{other}").exists():
+            save(figure, copy)
+    return [save(figure, folder / f"{name}.{suffix}") for suffix in dict.fromkeys(formats)]
+
+
+def _write_in_every_format(experiments: list[Results], to: Path, file_format: str) -> None:
+    """Copies in other formats are written again, or else removed, so that none is stale."""
+    write_bytes(to, render_report(experiments, file_format, to.parent))
+    for other in REPORT_FORMATS:
+        if other != file_format and (copy := to.with_suffix(f".{other}")).exists():
+            try:
+                write_bytes(copy, render_report(experiments, other, to.parent))
+            except LabError:
+                copy.unlink()
 
 
 def write_tables(results: Results) -> None:
     for name, table in all_tables(results).items():
-        write_text(results.folder / f"{name}.csv", to_csv(table))
+        write_csv(results.folder / f"{name}.csv", table)
 
 
 def _write_winner(results: Results) -> None:
@@ -54,8 +82,8 @@ def _write_winner(results: Results) -> None:
 
 def remove_outputs(folder: Path) -> None:
     """Clears what another config left, so that nothing stale lies beside the new results."""
-    figures = [f"{name}.{suffix}" for name in CAPTIONS for suffix in FIGURE_FORMATS]
-    for name in (*figures, "report.html", "report.pdf", "trials.csv", "pretraining.csv", BEST):
+    reports = [f"report.{suffix}" for suffix in REPORT_FORMATS]
+    for name in (*FIGURES, *reports, "trials.csv", "pretraining.csv", BEST):
         (folder / name).unlink(missing_ok=True)
 
 
@@ -70,15 +98,34 @@ def write_report(
     file_format = file_format or (SUFFIX_FORMATS.get(to.suffix.lower()) if to else "md")
     if file_format is None:
         raise LabError(f"{to}: end the name in .md, .html or .pdf, or give --format.")
-    if to is None and len(experiments) == 1:
-        to = first.folder / f"report.{file_format}"
-    to = to or first.store.out / f"report-{shared_name(experiments)}.{file_format}"
-    if to.name.lower() == NOTES:
-        raise LabError(f"{to}: {NOTES} holds your own writing. Give the report another name.")
+    if to:
+        _check_destination(to, experiments)
     for results in experiments:
         publish(results, figure_format)
+    if to is None and len(experiments) > 1:
+        to = first.store.out / f"report-{shared_name(experiments)}.{file_format}"
+        _write_in_every_format(experiments, to, file_format)
+        return to
+    to = to or first.folder / f"report.{file_format}"
     write_bytes(to, render_report(experiments, file_format, to.parent))
     return to
+
+
+def _check_destination(to: Path, experiments: list[Results]) -> None:
+    name, notes = to.name.lower(), [(results.folder / NOTES).resolve() for results in experiments]
+    if name == NOTES or to.resolve() in notes:
+        raise LabError(f"{to}: {NOTES} holds your own writing. Give the report another name.")
+    is_result = (to.parent / RECORD).exists() and name in (RECORD, CONFIG, BEST, *FIGURES)
+    if is_result or (name.endswith(KEPT_SUFFIXES) and to.exists()):
+        raise LabError(f"{to}: this is no report, and would be lost. Give --to another name.")
+    _check_outside_runs(to)
+
+
+def _check_outside_runs(to: Path) -> None:
+    if RUNS_FOLDER in to.resolve().parts:
+        raise LabError(
+            f"{to}: {RUNS_FOLDER} holds the stored runs. Choose another place with --to."
+        )
 
 
 def render_report(experiments: list[Results], file_format: str, folder: Path) -> bytes:
@@ -100,10 +147,11 @@ def write_comparison(
     folder = to or experiments[0].store.out / f"compare-{shared_name(experiments)}"
     if (folder / RECORD).exists():
         raise LabError(f"{folder}: holds an experiment's results. Choose another folder with --to.")
+    _check_outside_runs(folder)
     combined = combine(experiments, folder)
-    write_text(folder / "summary.csv", to_csv(summary_table(combined)))
+    write_csv(folder / "summary.csv", summary_table(combined))
     return combined, [
         folder / "summary.csv",
-        save(comparison.draw_comparison(combined), folder / f"comparison.{figure_format}"),
-        save(comparison.draw_time(combined), folder / f"time.{figure_format}"),
+        *_save_figure(comparison.draw_comparison(combined), folder, "comparison", [figure_format]),
+        *_save_figure(comparison.draw_time(combined), folder, "time", [figure_format]),
     ]

@@ -22,8 +22,12 @@ def legend(results: Results) -> str:
 def _with_margin(mean: float, low: float, high: float, signed: bool = False) -> str:
     if math.isnan(mean):
         return "–"
-    margin = "" if math.isnan(low) else f" ± {points(max(mean - low, high - mean))}"
-    return points(mean, signed) + margin
+    if math.isnan(low):
+        return points(mean, signed)
+    if math.isclose(mean - low, high - mean, abs_tol=1e-9):
+        return f"{points(mean, signed)} ± {points(high - mean)}"
+    # One end was cut at the limit of the scale, so no single margin gives both.
+    return f"{points(mean, signed)} ({points(low, signed)} to {points(high, signed)})"
 
 
 def _time(variant: VariantResult) -> str:

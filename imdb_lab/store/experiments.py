@@ -17,16 +17,25 @@ CONFIG = "config.yaml"
 
 def find_experiment(folder: Path) -> ExperimentRecord | None:
     try:
-        return ExperimentRecord.model_validate(read_json(folder / RECORD, EXPERIMENT_FORMAT))
+        return _parse(folder)
     except ValidationError:
         return None
 
 
+def _parse(folder: Path) -> ExperimentRecord:
+    return ExperimentRecord.model_validate(read_json(folder / RECORD, EXPERIMENT_FORMAT))
+
+
 def read_experiment(folder: Path) -> ExperimentRecord:
-    if record := find_experiment(folder):
-        return record
     if (folder / RECORD).exists():
-        raise LabError(f"{folder / RECORD}: damaged. Run the sweep again; its runs are reused.")
+        try:
+            return _parse(folder)
+        except ValidationError as error:
+            reason = error.errors()[0].get("ctx", {}).get("error")
+            raise LabError(
+                f"{folder / RECORD}: damaged{f' ({reason})' if reason else ''}. Run the sweep "
+                "again; its runs are reused."
+            ) from None
     nearby = [*folder.parent.glob(f"*/{RECORD}"), *folder.glob(f"*/{RECORD}")]
     hint = did_you_mean(str(folder), [str(path.parent) for path in nearby])
     raise LabError(

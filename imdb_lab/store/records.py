@@ -1,8 +1,8 @@
 """The contents of run.json and experiment.json."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from imdb_lab.config.schema import SECTIONS, Settings, is_default, unnest
 from imdb_lab.data.census import Census
@@ -12,7 +12,11 @@ from imdb_lab.errors import LabError
 RUN_FORMAT = 1
 EXPERIMENT_FORMAT = 1
 
-RunId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+RUN_ID = "^[0-9a-f]{16}$"
+RunId = Annotated[str, Field(pattern=RUN_ID)]
+Count = Annotated[int, Field(ge=0, le=10**15)]  # far beyond any real one, and safe to compute with
+Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0, le=10**15)]
 
 
 def stored_settings(values: dict[str, Any]) -> Settings:
@@ -43,13 +47,13 @@ class Mistake(BaseModel):
 
 
 class Scores(BaseModel):
-    params: int
-    best_epoch: float
+    params: Count
+    best_epoch: Amount
     val_loss: float
-    val_accuracy: float
+    val_accuracy: Share
     test_loss: float
-    test_accuracy: float
-    train_seconds: float
+    test_accuracy: Share
+    train_seconds: Amount
 
 
 def validation_rank(scored: Point | Scores) -> tuple[float, float]:
@@ -58,10 +62,10 @@ def validation_rank(scored: Point | Scores) -> tuple[float, float]:
 
 
 class PretrainingScores(BaseModel):
-    train_seconds: float
-    reviews: int = 0
-    tokens: int = 0
-    removed: int = 0  # reviews left out because they also stand in validation or test
+    train_seconds: Amount
+    reviews: Count = 0
+    tokens: Count = 0
+    removed: Count = 0  # reviews left out because they also stand in validation or test
     held_out_loss: float | None = None  # per predicted token, for a passage objective
     unigram_loss: float | None = None  # on the same tokens
     coverage: float | None = None  # the share of the vocabulary that a vector file has
@@ -81,9 +85,10 @@ class RunRecord(BaseModel):
     history: list[Point] = []
     mistakes: list[Mistake] = []
     environment: dict[str, str] = {}
-    total_seconds: float = 0  # validation and testing included
-    sizes: dict[str, int] = {}  # reviews in each part of the split
+    total_seconds: Amount = 0  # validation and testing included
+    sizes: dict[str, Count] = {}  # reviews in each part of the split
     files: dict[str, int] = {}  # bytes in each file, to notice a damaged folder
+    checksums: dict[str, int] = {}  # of those files; older runs have none
     code: dict[str, dict[str, str]] = {}  # digests of the student's code and of edits to the lab's
     sources: list[str] = []  # the files kept under code/
     untaken: list[str] = []  # settings that the student's code was offered, and doesn't take
@@ -94,8 +99,8 @@ class VariantRecord(BaseModel):
     label: str
     settings: dict[str, Any]
     data: CorpusInfo
-    sizes: dict[str, int]
-    runs: dict[int, RunId]  # by seed
+    sizes: dict[str, Count]
+    runs: Annotated[dict[int, RunId], Field(min_length=1)]  # by seed
     pretrained: RunId | None = None
     census: Census = Census()
 
@@ -131,6 +136,17 @@ class ExperimentRecord(BaseModel):
     search: SearchRecord | None = None
     stepwise: bool = False  # each variant's baseline is the one before it
     code: dict[str, dict[str, str]] = {}  # as in its runs
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        labels = [variant.label for variant in self.variants]
+        if self.baseline not in labels:
+            raise ValueError(f"no variant has the baseline's label, {self.baseline!r}")
+        if len(set(labels)) < len(labels):
+            raise ValueError("two variants have the same label")
+        if any({"train", "validation", "test"} - v.sizes.keys() for v in self.variants):
+            raise ValueError("a variant lacks the sizes of its split")
+        return self
 
     def describes_the_same(self, other: "ExperimentRecord") -> bool:
         same_runs = self.variants[0].runs == other.variants[0].runs and self.code == other.code

@@ -1,5 +1,6 @@
 """The folders under `_runs/`, each holding one run."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,8 @@ from pydantic import ValidationError
 from imdb_lab.config.paths import without_folders
 from imdb_lab.files import PARTIAL_PREFIX, copy, read_arrays, read_json, write_arrays, write_json
 from imdb_lab.store.identity import RunSpec
-from imdb_lab.store.records import RUN_FORMAT, RunRecord
+from imdb_lab.store.integrity import checksum, contradiction, has_checksum, has_size
+from imdb_lab.store.records import RUN_FORMAT, RUN_ID, RunRecord
 from imdb_lab.store.sources import SOURCES, write_sources
 
 RUNS_FOLDER = "_runs"
@@ -33,25 +35,57 @@ class RunFolder:
     path: Path
 
     def read(self) -> RunRecord | None:
-        """The run's record; None if it has not ended, or if a file of it is missing or cut."""
+        """The record for tables, which need no model. None if it has not ended, or is damaged."""
+        record = self.unchecked_record()
+        return record if record and not self._damage(record, with_model=False) else None
+
+    def damage(self) -> str | None:
+        """What is wrong with a run that has ended, if anything. This reads its model too."""
+        if record := self.unchecked_record():
+            return self._damage(record)
+        return f"{RECORD} is damaged" if (self.path / RECORD).exists() else None
+
+    def unchecked_record(self) -> RunRecord | None:
         try:
-            record = RunRecord.model_validate(read_json(self.path / RECORD, RUN_FORMAT))
-            whole = all((self.path / name).stat().st_size == n for name, n in record.files.items())
-            whole &= all((self.path / SOURCES / file).is_file() for file in record.sources)
-        except (ValidationError, FileNotFoundError):
+            return RunRecord.model_validate(read_json(self.path / RECORD, RUN_FORMAT))
+        except ValidationError:
             return None
-        return record if whole else None
+
+    def _damage(self, record: RunRecord, with_model: bool = True) -> str | None:
+        # A copy may have any name, but an id must be its own.
+        if re.fullmatch(RUN_ID, self.path.name) and record.run_id != self.path.name:
+            return f"its folder holds another run, {record.run_id}"
+        if not record.files.keys() <= set(RESULT_FILES):
+            return f"{RECORD} is damaged"
+        try:
+            for name, size in record.files.items():
+                path, is_needed = self.path / name, with_model or name == PREDICTIONS
+                if (is_needed or path.exists()) and not has_size(path, size):
+                    return f"{name} doesn't have the size that {RECORD} gives"
+                # Thousands of models would be slow to read through.
+                expected = record.checksums.get(name) if is_needed else None
+                if expected is not None and not has_checksum(path, expected):
+                    return f"{name} is damaged, or not this run's"
+            for file in record.sources:
+                if not (self.path / SOURCES / file).is_file():
+                    return f"{SOURCES}/{file} is missing"
+            if record.scores:
+                return contradiction(record, record.scores, self.path / PREDICTIONS)
+        except FileNotFoundError as error:
+            return f"{Path(error.filename).name} is missing"
+        is_unscored = record.status == "done" and PREDICTIONS in record.files and record.history
+        return f"{RECORD} has lost its scores" if is_unscored else None
 
     def status(self) -> str:
-        record = self.read()
-        return record.status if record else "pending"
+        record = self.unchecked_record()
+        return record.status if record and not self._damage(record) else "pending"
 
     def is_done(self) -> bool:
         return self.status() == "done"
 
     def write(self, spec: RunSpec, **fields: Any) -> None:
         """Ends the run. The record is written last, so a run that has one is complete."""
-        present = [self.path / name for name in RESULT_FILES]
+        present = [self.path / name for name in RESULT_FILES if (self.path / name).exists()]
         record = RunRecord(
             run_id=spec.run_id,
             settings=without_folders(spec.settings.used()),
@@ -59,7 +93,8 @@ class RunFolder:
             data=spec.data,
             pretraining_data=spec.pretraining_data,
             pretrained=spec.pretraining.run_id if spec.pretraining else None,
-            files={file.name: file.stat().st_size for file in present if file.exists()},
+            files={file.name: file.stat().st_size for file in present},
+            checksums={file.name: checksum(file) for file in present},
             code=spec.code,
             sources=write_sources(self.path, spec),
             **fields,
@@ -120,7 +155,8 @@ class RunStore:
         return RunFolder(self.out / RUNS_FOLDER / run_id)
 
     def newest_first(self) -> Iterator[RunRecord]:
+        """For their times alone, so their files aren't checked."""
         paths = (self.out / RUNS_FOLDER).glob(f"*/{RECORD}")
         for path in sorted(paths, key=lambda path: path.parent.stat().st_mtime, reverse=True):
-            if record := RunFolder(path.parent).read():
+            if record := RunFolder(path.parent).unchecked_record():
                 yield record

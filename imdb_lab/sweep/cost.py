@@ -70,22 +70,28 @@ def data_memory(settings: Settings, texts: int, cached_bytes: int) -> int:
     return int(max(needed - 2 * IMDB_CACHED_BYTES, 0))
 
 
-def memory(settings: Settings) -> int:
-    """Bytes that a worker needs for the model, and for a corpus of up to IMDB's size."""
-    if settings.is_linear:
-        return WORKER_BYTES * settings.model.ngrams**2 // 3
+def weights(settings: Settings) -> int:
+    """Roughly how many a network has."""
     model = settings.model
     pooled = model.embed_dim * (settings.maxlen if model.pooling_row.side_by_side else 1)
     head = model.hidden_dim * pooled
     if "hidden_dim" not in model.kind_row.uses:
         head = model.units * (pooled + (model.num_layers - 1) * model.units)
-    weights = settings.vocab_size * model.embed_dim + _weights_per_token(settings) + head
+    return settings.vocab_size * model.embed_dim + _weights_per_token(settings) + head
+
+
+def memory(settings: Settings) -> int:
+    """Bytes that a worker needs for the model, and for a corpus of up to IMDB's size."""
+    model = settings.model
+    if settings.is_linear:
+        return WORKER_BYTES * model.ngrams**2 // 3
     per_token = 3 * _scores_per_token(settings, settings.maxlen)
     per_token += 4 * _weights_per_token(settings) // model.embed_dim + 10 * model.embed_dim
     rows = max(settings.train.batch_size, settings.used_value("pretrain.batch_size") or 0)
     activations = rows * settings.maxlen * per_token
     # Each weight also has a gradient, two moments, and copies for the checkpoint.
-    return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * (10 * weights + activations)
+    numbers = 10 * weights(settings) + activations
+    return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * numbers
 
 
 def default_workers(settings: Iterable[Settings], threads: int, data_bytes: int = 0) -> int:
@@ -100,7 +106,7 @@ class Speeds:
         self._rates: dict[object, list[float]] = defaultdict(list)
         for record in itertools.islice(earlier, RECENT_RUNS):
             if record.environment.get("processor") == machine.processor():
-                with suppress(LabError):  # a newer release's run tells us nothing
+                with suppress(LabError, KeyError):  # a newer or damaged record tells us nothing
                     self.add(record)
 
     def add(self, record: RunRecord) -> None:

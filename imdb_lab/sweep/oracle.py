@@ -5,8 +5,11 @@ asking a fresh one the same questions and answering from the store.
 """
 
 import hashlib
+import itertools
 import math
+import random
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +18,7 @@ import keras_tuner
 from imdb_lab.config.search import Choice, Range, Search
 
 HYPERBAND_FACTOR = 3
+SMALL_SPACE = 2000  # combinations; twice the most trials that a search may have
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,23 @@ def draw(hp: Any, key: str, parameter: Choice | Range) -> Any:
         return int(hp.Int(key, parameter.min, parameter.max, sampling=sampling))
     value = float(f"{hp.Float(key, parameter.min, parameter.max, sampling=sampling):.3g}")
     return min(max(value, parameter.min), parameter.max)
+
+
+def spare_points(search: Search) -> Iterator[dict[str, Any]]:
+    """For when the oracle has nothing new: all of a small space, shuffled, or endless draws."""
+    chance, parameters = random.Random(search.options.seed), search.parameters
+    if search.combinations() <= SMALL_SPACE:
+        cells = itertools.product(*(parameter.points() for parameter in parameters.values()))
+        # Of all its methods, only `random` is promised the same stream in every Python.
+        for cell in sorted(cells, key=lambda _: chance.random()):
+            yield dict(zip(parameters, cell, strict=True))
+        return
+    hp = keras_tuner.HyperParameters()
+    for key, parameter in parameters.items():
+        draw(hp, key, parameter)
+    while True:
+        hp.values = {p.name: p.prob_to_value(chance.random()) for p in hp.space}
+        yield {key: draw(hp, key, parameter) for key, parameter in parameters.items()}
 
 
 class Oracle:

@@ -1,5 +1,6 @@
 """From a checked experiment and its data to the list of runs."""
 
+import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,11 +9,12 @@ from pathlib import Path
 
 from imdb_lab import machine
 from imdb_lab.code import package
-from imdb_lab.config.document import ConfigSource, Overrides, as_sequence
+from imdb_lab.config.document import ConfigSource, Overrides, as_sequence, parse_overrides
 from imdb_lab.config.edits import edits_for
 from imdb_lab.config.experiment import Experiment
+from imdb_lab.config.paths import typed_from_here
 from imdb_lab.config.schema import Settings
-from imdb_lab.config.values import show
+from imdb_lab.config.values import normal_key, show
 from imdb_lab.config.variants import Variant
 from imdb_lab.data.cache import CachedCorpus, corpus_path
 from imdb_lab.data.census import Census, take_census
@@ -195,19 +197,41 @@ class Planner:
     def command(self, config: ConfigSource, overrides: Overrides, folder: Path) -> str:
         """The command that repeats the experiment, without any path peculiar to this machine."""
         path = None if isinstance(config, Mapping) else _below_here(Path(config))
-        if path is None:
+        changes = _portable(overrides)
+        if path is None or any(map(_names_home, changes)):
             stored = _below_here(folder / CONFIG) or f"{folder.name}/{CONFIG}"
             return shlex.join(["imdb-lab", "sweep", stored])
-        if isinstance(overrides, Mapping):
-            overrides = [f"{key}={show(value)}" for key, value in overrides.items()]
         words = ["imdb-lab", "sweep", path]
-        for override in as_sequence(overrides):
+        for override in changes:
             words += ["--set", override]
         if self.fell_back():
             words += ["--set", "data.source=imdb-offline"]
         if self.experiment.quick:
             words.append("--quick")
         return shlex.join(words)
+
+
+def _portable(overrides: Overrides) -> list[str]:
+    """As typed, except where a path has to become relative."""
+    typed = [] if isinstance(overrides, Mapping) else as_sequence(overrides)
+    texts = []
+    for index, (key, written) in enumerate(parse_overrides(overrides)):
+        value = typed_from_here(normal_key(key), written.plain())
+        if typed and value == written.plain():
+            texts.append(typed[index])
+        elif isinstance(value, dict) or (isinstance(value, list) and value != written.plain()):
+            texts.append(f"{key}={json.dumps(value, ensure_ascii=False)}")
+        else:
+            texts.append(f"{key}={show(value)}")
+    return texts
+
+
+def _names_home(override: str) -> bool:
+    """From outside the home folder, even a relative path into it spells its name."""
+    home = Path.home().resolve()
+    return not Path().resolve().is_relative_to(home) and f"/{home.name}/" in override.replace(
+        "=", "/"
+    )
 
 
 def _below_here(path: Path) -> str | None:

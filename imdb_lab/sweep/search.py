@@ -19,7 +19,8 @@ from imdb_lab.sweep.runner import Runner
 
 DEFAULT_LABEL = "default"
 FIRST_TRIAL_SEED = 1000
-# Invalid and repeated proposals don't count as trials. This many in a row end the search.
+# Invalid and repeated proposals don't count as trials. After this many in a row, the oracle is
+# no longer asked.
 MAX_WASTED_PROPOSALS = 40
 
 
@@ -37,6 +38,7 @@ class Searcher:
         self._is_local = is_local
         self.default = planner.experiment.variants[0].settings
         self.trials: list[Trial] = []
+        self._proposed: set[tuple[Any, ...]] = set()
         # The finalists' seeds must be ones that no trial was selected on.
         self._seed = FIRST_TRIAL_SEED + search.options.seed
         while self._seed in planner.experiment.seeds:
@@ -44,6 +46,14 @@ class Searcher:
 
     def run(self, on_tick: Callable[[bool], None]) -> None:
         import_keras()
+        self._follow_oracle(on_tick)
+        self._fill_up(on_tick)
+        if self._count() < self.planner.experiment.max_trials:
+            self.runner.display.say(
+                f"The search found only {self._count()} different valid trials."
+            )
+
+    def _follow_oracle(self, on_tick: Callable[[bool], None]) -> None:
         from imdb_lab.sweep.oracle import Oracle
 
         options, train = self.search.options, self.default.train
@@ -59,7 +69,7 @@ class Searcher:
                 # which worker finishes first.
                 batch, wanted = [], min(self._count() + batch_size, limit)
                 while self._count() < wanted and wasted < MAX_WASTED_PROPOSALS:
-                    before, proposal = self._count(), oracle.ask()
+                    before, proposal = self._count(), None if self._is_spent() else oracle.ask()
                     if proposal is None:
                         break
                     parent = by_oracle_id.get(proposal.parent or "")
@@ -72,10 +82,31 @@ class Searcher:
                 self._train([trial for _, trial in batch], on_tick)
                 for proposal, trial in batch:
                     oracle.tell(proposal, self._worst() if trial.score is None else trial.score)
-        if self._count() < limit:
-            self.runner.display.say(
-                f"The search found only {self._count()} different valid trials."
-            )
+
+    def _is_spent(self) -> bool:
+        """Only Hyperband has a use for a combination that has been tried."""
+        promotes = self.search.options.method == "hyperband"
+        return not promotes and len(self._proposed) >= self.search.combinations()
+
+    def _fill_up(self, on_tick: Callable[[bool], None]) -> None:
+        """Oracles give up on repeats before a small space is full. The rest runs at full length."""
+        from imdb_lab.sweep.oracle import SMALL_SPACE, spare_points
+
+        first_new, wasted = len(self.trials), 0
+        patience = (
+            SMALL_SPACE if self.search.combinations() <= SMALL_SPACE else MAX_WASTED_PROPOSALS
+        )
+        train, is_hyperband = self.default.train, self.search.options.method == "hyperband"
+        validations = train.epochs * train.validations_per_epoch if is_hyperband else None
+        for values in spare_points(self.search):
+            before = self._count()
+            if before >= self.planner.experiment.max_trials or wasted >= patience:
+                break
+            if tuple(values.values()) not in self._proposed:
+                self._trial(values, validations, parent=None)
+            wasted = 0 if self._count() > before else wasted + 1
+        if added := self.trials[first_new:]:
+            self._train(added, on_tick)
 
     def _count(self) -> int:
         return sum(trial.job is not None for trial in self.trials)
@@ -83,6 +114,7 @@ class Searcher:
     def _trial(
         self, values: dict[str, Any], validations: int | None, parent: Trial | None
     ) -> Trial:
+        self._proposed.add(tuple(values.values()))
         settings = self.planner.experiment.with_values(values)
         stop = None if validations is None else validations / settings.train.validations_per_epoch
         conflict = find_conflict(settings)

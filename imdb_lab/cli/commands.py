@@ -1,0 +1,38 @@
+"""The commands. They import what they need when they run, so `--help` stays instant."""
+
+from typing import Annotated
+
+import typer
+
+from imdb_lab.cli import inspection, reporting, sweeping
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    sweeping.sweep,
+    sweeping.init,
+    reporting.compare,
+    reporting.report,
+    reporting.submit,
+    inspection.predict,
+    inspection.explain,
+    inspection.walkthrough,
+    inspection.generate,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Sweep a small transformer on IMDB reviews, and learn which differences are real."""
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("imdb-lab"))
+        raise typer.Exit
