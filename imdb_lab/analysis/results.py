@@ -152,8 +152,8 @@ class Results:
                 f" Run {i} is damaged: {d}." for i, d in [*results.damaged.items()][:1]
             )
             raise LabError(
-                f"{folder}: none of its runs are finished in {results.store.out / '_runs'}.{damage} "
-                f"Train them with `{results.record.command} --out {results.store.out}`."
+                f"{folder}: none of its runs are finished in {results.store.out / '_runs'}."
+                f"{damage} Train them with `{results.record.command} --out {results.store.out}`."
             )
         for variant in results.variants:
             for seed, run in variant.runs.items():

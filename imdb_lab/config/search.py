@@ -12,7 +12,7 @@ from imdb_lab.config.located import Located
 from imdb_lab.config.schema import FIELDS, READING_KEYS, Section, Settings
 from imdb_lab.config.spelling import alternatives
 from imdb_lab.config.values import checked_field, checked_setting, dotted, normal_key
-from imdb_lab.config.variants import distinct_values
+from imdb_lab.config.variants import IDLE_ROTARY, distinct_values, has_idle_rotary
 from imdb_lab.errors import did_you_mean
 
 
@@ -196,3 +196,7 @@ def _check_searchable(
     ]
     if all(settings.why_ignored(key) for settings in neighbours):
         written.fail(f"{key} has no effect when {neighbours[0].why_ignored(key)}. Remove it.")
+    if key == "model.positional" and {"rotary", "none"} <= set(parameters[key].points()):
+        rotated = (Settings.from_flat(settings.flat() | {key: "rotary"}) for settings in neighbours)
+        if all(map(has_idle_rotary, rotated)):
+            written.fail(f"{IDLE_ROTARY}, so it would repeat the run of none. Remove one of them.")

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from imdb_lab.config.located import Blank, Located
 from imdb_lab.config.paths import find_code, find_path, is_path
 from imdb_lab.config.schema import CODE_KEYS, FIELDS, OPTIONS, SECTIONS, frozen, is_own, is_setting
+from imdb_lab.config.spelling import NOTHING
 
 BOUNDS = {
     "minimum": "from",
@@ -40,8 +41,9 @@ OTHER_VALUES = {
     ("model.pooling", "none"): "flatten",
     ("model.block", "none"): "model.num_blocks: 0",
     ("train.optimizer", "adamw"): "adam",
-    ("distribution", "log_uniform"): "log_uniform_values",
 }
+# Their choices are a few of many, and a part of one's own can be any other.
+OPEN_ENDED = (*CODE_KEYS, "model.positional", "model.activation", "model.norm")
 OWN_PARTS = "docs/own-parts.md shows how to write your own."
 
 
@@ -79,7 +81,9 @@ def _suggest_key(key: str, leaves: tuple[str, ...]) -> str:
     if key.startswith(OPTIONS):
         return " An option is named like an argument in Python, such as model.options.width."
     # Without the section, which would make any two keys look alike.
-    near = get_close_matches(name, [*by_name, *SECTIONS], n=1, cutoff=0.75)
+    # A short alias is one letter from too many other words.
+    names = [n for n in (*by_name, *SECTIONS) if n not in OTHER_NAMES or len(n) > 4]
+    near = get_close_matches(name, names, n=1, cutoff=0.75)
     if near := near or [n for n in by_name if name and name in n]:
         return f" Did you mean '{by_name.get(near[0], near[0])}'?"
     own = f" An argument of your own part goes in {OPTIONS}{name}; {OWN_PARTS}"
@@ -125,12 +129,15 @@ def checked_field(model: type[BaseModel], name: str, written: Located, shown_as:
 
 def _hint(key: str, value: Any, schema: dict[str, Any]) -> str:
     word = show(value).lower()
+    if key == "distribution" and "log" in word:  # by spelling, `uniform` is nearer
+        return " Did you mean 'log_uniform_values'?"
+    word = "none" if word in NOTHING else word
     near = get_close_matches(word, _words(schema), n=1, cutoff=0.75)
     if meant := OTHER_VALUES.get((key, word), near[0] if near else None):
         return f" Did you mean '{meant}'?"
     if key in CODE_KEYS and word.endswith(".py"):
         return f" Add the name of a class or function in it, such as {value}:Name."
-    return f" {OWN_PARTS}" if key in CODE_KEYS else ""
+    return f" {OWN_PARTS}" if key in OPEN_ENDED else ""
 
 
 def _words(schema: dict[str, Any]) -> list[str]:

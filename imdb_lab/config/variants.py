@@ -15,6 +15,7 @@ from imdb_lab.config.values import checked_setting, dotted, show
 
 MAX_RUNS = 2000
 MAX_LABEL_LENGTH = 80
+IDLE_ROTARY = "model.positional: rotary has no effect when model.num_blocks is 0"
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,12 @@ def resolve(document: Document, cell: Cell) -> Variant:
     return Variant(cell.label, settings, places)
 
 
+def has_idle_rotary(settings: Settings) -> bool:
+    """Rotary positions act inside attention, so without a block they equal none."""
+    model = settings.model
+    return model.positions_row.rotary and not model.has_blocks and not settings.has_own_layers
+
+
 def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
     variants = [resolve(document, cell) for cell in cells]
     seen: dict[Any, str] = {}
@@ -129,8 +136,8 @@ def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
             Located(None, cell.where).fail(
                 f"two variants would be called '{cell.label}'. Name them under `variants:`."
             )
-        changed, model = variant.settings.changed(), variant.settings.model
-        if model.positions_row.rotary and not model.has_blocks:
+        changed = variant.settings.changed()
+        if has_idle_rotary(variant.settings):
             changed["model.positional"] = "none"
         twin = seen.setdefault(tuple(changed.items()), cell.label)
         if (
@@ -138,8 +145,8 @@ def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
             and variants[[*labels].index(twin)].settings.changed() != variant.settings.changed()
         ):
             Located(None, cell.where).fail(
-                "model.positional: rotary has no effect when model.num_blocks is 0, so "
-                f"'{cell.label}' would repeat the run of '{twin}'. Remove one of them."
+                f"{IDLE_ROTARY}, so '{cell.label}' would repeat the run of '{twin}'. "
+                "Remove one of them."
             )
         if twin != cell.label:
             Located(None, cell.where).fail(

@@ -100,11 +100,11 @@ def test_notes_that_link_outside_are_not_handed_in(results, tmp_path, cli):
         assert not any(b"Private" in bundle.read(name) for name in bundle.namelist())
 
 
-def test_submit_warns_of_data_and_code_that_changed_since(tmp_path, cli):
+def test_submit_warns_of_data_and_code_that_changed_since(tmp_path, inline, cli):
     table, code = write_table(tmp_path / "days.csv"), tmp_path / "mine.py"
     code.write_text("def clean(text):\n    return text\n")
-    config = {"data.source": str(table), "data.preprocess": f"{code}:clean"}
-    command = ("submit", stored_results(tmp_path, config).folder, "--to", tmp_path / "a.zip")
+    config = {"model.kind": "tfidf", "data.source": table, "data.preprocess": f"{code}:clean"}
+    command = ("submit", run_sweep(config, out=tmp_path).folder, "--to", tmp_path / "a.zip")
     write_table(table)
     assert "was trained" not in cli(*command)[2]
     table.write_text(table.read_text().replace("day", "night"))

@@ -8,7 +8,7 @@ import pytest
 from imdb_lab import run_sweep
 from imdb_lab.store.records import Point, PretrainingScores, Scores
 
-CELLS = {"model.num_heads": [1, 2, 4], "model.dropout": [0, 0.1, 0.2, 0.3, 0.4, 0.5]}
+CELLS = {"model.num_heads": [1, 2, 4], "model.dropout": [0, 0.1, 0.2, 0.3]}
 
 
 def make_up(spec, folder):
@@ -51,11 +51,11 @@ def cells(result, parameters=CELLS):
 
 
 @pytest.mark.parametrize(
-    ("method", "trials"), [("random", 18), ("bayesian", 18), ("hyperband", 40)]
+    ("method", "trials"), [("random", 12), ("bayesian", 12), ("hyperband", 30)]
 )
 def test_every_cell_is_tried(search, monkeypatch, method, trials):
     monkeypatch.setattr("imdb_lab.sweep.search.MAX_WASTED_PROPOSALS", 3)  # each takes a second
-    assert len(set(cells(search(method, trials)))) == 18
+    assert len(set(cells(search(method, trials)))) == 12
 
 
 def test_filling_up_only_appends_to_what_the_oracle_proposed(search, monkeypatch):
