@@ -141,11 +141,12 @@ def load_run(path: str | Path, trust_code: bool = False, say: Say | None = None)
 
 
 def read_finished(folder: Path) -> RunRecord:
-    if damage := RunFolder(folder).damage():
+    # A whole model needs no stored predictions; `test_predictions` refuses them if it is asked.
+    if (damage := RunFolder(folder).damage()) and damage != runs.UNREADABLE_PREDICTIONS:
         raise LabError(
             f"{folder}: a file is missing or damaged ({damage}). Copy it again, or redo the sweep."
         )
-    record = RunFolder(folder).read()
+    record = RunFolder(folder).unchecked_record()
     if record is None:
         raise LabError(
             f"{folder}: not a finished run. Give an experiment's folder, such as results/heads, or "

@@ -75,11 +75,15 @@ def _rescore(path: Path, version: tuple[int, ...]) -> Rescored | None:
     )
 
 
+def is_readable(predictions: Path) -> bool:
+    return _rescore(predictions, _version(predictions)) is not None
+
+
 def contradiction(record: RunRecord, scores: Scores, predictions: Path) -> str | None:
     """What the predictions or the history say against the record's scores, if anything."""
     rescored = _rescore(predictions, _version(predictions))
     if rescored is None:
-        return f"{predictions.name} is damaged"
+        return f"{predictions.name} can't be read"
     reviews = rescored.shape[0]
     if rescored.shape != (record.sizes.get("test", reviews), len(record.data.classes)):
         return f"its record counts other test texts or classes than {predictions.name} holds"

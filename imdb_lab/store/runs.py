@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from imdb_lab.config.paths import without_folders
 from imdb_lab.files import PARTIAL_PREFIX, copy, read_arrays, read_json, write_arrays, write_json
 from imdb_lab.store.identity import RunSpec
-from imdb_lab.store.integrity import checksum, contradiction, has_checksum, has_size
+from imdb_lab.store.integrity import checksum, contradiction, has_checksum, has_size, is_readable
 from imdb_lab.store.records import RUN_FORMAT, RUN_ID, RunRecord
 from imdb_lab.store.sources import SOURCES, write_sources
 
@@ -28,6 +28,7 @@ ENCODER = "encoder.npz"  # what a pretraining run hands on
 START = "start.npz"  # a classifier's copy of that, while it trains
 PROGRESS = ".progress"
 RESULT_FILES = (MODEL, LINEAR_MODEL, ENCODER, VOCABULARY, PREDICTIONS)
+UNREADABLE_PREDICTIONS = f"{PREDICTIONS} can't be read"
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class RunFolder:
                 path, is_needed = self.path / name, with_model or name == PREDICTIONS
                 if (is_needed or path.exists()) and not has_size(path, size):
                     return f"{name} doesn't have the size that {RECORD} gives"
+                if name == PREDICTIONS and not is_readable(path):
+                    return UNREADABLE_PREDICTIONS
                 # Thousands of models would be slow to read through.
                 expected = record.checksums.get(name) if is_needed else None
                 if expected is not None and not has_checksum(path, expected):

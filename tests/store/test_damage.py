@@ -1,6 +1,7 @@
 """A stored run is believed only while its files agree with each other."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -139,7 +140,7 @@ def test_a_file_damaged_at_the_same_size_is_made_again(tmp_path, inline, capsys,
     after = run_sweep(config, out=tmp_path).runs
     assert len(inline.trained) == 2
     assert after["test_loss"].tolist() == before["test_loss"].tolist()
-    assert f"{name} is damaged, or not this run's, so it is trained" in capsys.readouterr().err
+    assert re.search(f"{name} .*, so it is trained again", capsys.readouterr().err)
 
 
 def test_probabilities_that_round_to_a_tie_contradict_nothing(results):
