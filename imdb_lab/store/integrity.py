@@ -51,7 +51,7 @@ def has_checksum(path: Path, expected: int) -> bool:
 class Rescored:
     shape: tuple[int, ...]  # (reviews, classes)
     right: int
-    tied: int  # rounding may have made these equal after they were scored
+    undecided: int  # ties, which rounding may have made after scoring, and NaNs
     loss: float | None  # None for bare answers, all 0 or 1, which imply no loss
 
 
@@ -60,18 +60,22 @@ def _rescore(path: Path, version: tuple[int, ...]) -> Rescored | None:
     try:
         arrays = read_arrays(path)
         probabilities, labels = arrays["probabilities"], arrays["labels"]
-        if probabilities.ndim != 2 or labels.shape != probabilities.shape[:1] or labels.min() < 0:
+        reviews, classes = probabilities.shape
+        if labels.shape != (reviews,) or not 0 <= labels.min() <= labels.max() < classes:
             return None
         by_class = np.ascontiguousarray(probabilities.T)  # far quicker to reduce
-        of_truth = by_class[labels, np.arange(len(labels))].astype("float64")
+        of_truth = probabilities.take(np.arange(0, probabilities.size, classes) + labels)
     except (LabError, LookupError, ValueError, TypeError):
         return None
-    is_bare = ((by_class == 0) | (by_class == 1)).all()
+    is_bare, top = ((by_class == 0) | (by_class == 1)).all(), by_class.max(axis=0)
+    unranked = np.count_nonzero(np.isnan(top))
+    ties = np.count_nonzero(by_class == top) - (reviews - unranked)
+    loss = -np.log(np.maximum(of_truth, np.float32(1e-30))).mean(dtype="float64")
     return Rescored(
         shape=probabilities.shape,
-        right=int((probabilities.argmax(axis=1) == labels).sum()),
-        tied=int(((by_class == by_class.max(axis=0)).sum(axis=0) > 1).sum()),
-        loss=None if is_bare else float(-np.log(np.maximum(of_truth, 1e-30)).mean()),
+        right=int(np.count_nonzero(of_truth == top)),
+        undecided=int(ties + unranked),
+        loss=None if is_bare else float(loss),
     )
 
 
@@ -87,7 +91,7 @@ def contradiction(record: RunRecord, scores: Scores, predictions: Path) -> str |
     reviews = rescored.shape[0]
     if rescored.shape != (record.sizes.get("test", reviews), len(record.data.classes)):
         return f"its record counts other test texts or classes than {predictions.name} holds"
-    if abs(scores.test_accuracy * reviews - rescored.right) > rescored.tied + 1e-3:
+    if abs(scores.test_accuracy * reviews - rescored.right) > rescored.undecided + 1e-3:
         return (
             f"its record gives a test accuracy of {scores.test_accuracy:.2%}, and "
             f"{predictions.name} gives {rescored.right / reviews:.2%}"
