@@ -2,8 +2,12 @@
 
 import os
 import re
+import signal
+import threading
 import warnings
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -24,6 +28,20 @@ class Slot:
     busy: bool = False
 
 
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """A new process inherits this, so it prints no traceback before `start_worker` has run."""
+    handler = signal.getsignal(signal.SIGINT)
+    if handler is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 class LocalExecutor:
     def __init__(self, workers: int, threads: int = 1) -> None:
         # Loky renews a worker that has grown too much. That is wanted here, and not news.
@@ -39,12 +57,14 @@ class LocalExecutor:
 
     def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
         slot = next(slot for slot in self._slots if not slot.busy)
+        starting = _ignoring_ctrl_c() if slot.pool is None else nullcontext()
         if slot.pool is None:
             slot.pool = ProcessPoolExecutor(
                 1, initializer=start_worker, initargs=(os.getpid(),), env=slot.environment
             )
         try:
-            running = slot.pool.submit(execute, spec, folder)
+            with starting:
+                running = slot.pool.submit(execute, spec, folder)
         except BrokenProcessPool:  # it died during an earlier run, or while idle
             slot.pool = None
             return self.submit(spec, folder)
