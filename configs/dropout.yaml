@@ -1,5 +1,9 @@
 # yaml-language-server: $schema=schema.json
 question: Does dropout help?
+# Dropout works against overfitting, so these runs train until they overfit and are scored at the end.
+train:
+  epochs: 4
+  checkpoint: last
 sweep:
   model.dropout: [0, 0.1, 0.3, 0.5]
 seeds: 3

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from imdb_lab.analysis import tables
 from imdb_lab.analysis.caveats import caveats
 from imdb_lab.analysis.findings import findings
+from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.results import Results
 from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.experiment import load_experiment
@@ -62,7 +63,7 @@ class SweepResult:
 
     @property
     def findings(self) -> list[str]:
-        return findings(self._results) + caveats(self._results)
+        return headline(self._results) + findings(self._results) + caveats(self._results)
 
     def _overview(self) -> list[Block]:
         heading = Paragraph(f"{self._results.record.name} on {self._results.data_name()}")
@@ -90,6 +91,7 @@ def run_sweep(
     progress: bool = True,
     retrain: bool = False,
     debug: bool = False,
+    settle: bool = False,
 ) -> SweepResult:
     """Does what `imdb-lab sweep` does, and returns the results.
 
@@ -105,5 +107,5 @@ def run_sweep(
     options = Options(
         Path(out), workers, threads, data, offline, scheduler, progress, retrain, debug
     )
-    sweep = Sweep(load_experiment(config, overrides, quick), config, overrides, options)
+    sweep = Sweep(load_experiment(config, overrides, quick, settle), config, overrides, options)
     return SweepResult(sweep.run(), sweep.figures)

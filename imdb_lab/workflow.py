@@ -10,12 +10,12 @@ from imdb_lab.config.document import ConfigSource, Overrides, load_document
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.paths import absolute_paths, relative_paths
 from imdb_lab.config.schema import CODE_KEYS, Settings
-from imdb_lab.config.variants import Variant
+from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.report.notes import read_discussion
 from imdb_lab.store.experiments import find_experiment, write_experiment
-from imdb_lab.store.records import ExperimentRecord, stored_settings
+from imdb_lab.store.records import SETTLING, ExperimentRecord, SearchRecord, stored_settings
 from imdb_lab.store.runs import RunStore
 from imdb_lab.sweep import cost, own_code
 from imdb_lab.sweep.executor import Executor
@@ -80,13 +80,9 @@ class Sweep:
         self._earlier = find_experiment(self.folder)
         for sentence in own_code.code_news(self._earlier, self.record):
             self.display.say(sentence)
-        resumes = self._earlier and self._earlier.search and not options.retrain
-        if self._earlier and resumes and self._earlier.describes_the_same(self.record):
-            # The search's trials and finalists stand until a replay has something newer.
-            self.record = self._earlier
-            self.jobs = self.planner.jobs(
-                [Variant(v.label, self._with_source(v.settings)) for v in self.record.variants]
-            )
+        self.variants = experiment.variants
+        if self._earlier and self._earlier.describes_the_same(self.record):
+            self._carry_on(self._earlier)
         self.workers = options.workers or cost.default_workers(
             experiment.largest_settings(), options.threads, max(j.data_bytes for j in self.jobs)
         )
@@ -99,6 +95,33 @@ class Sweep:
         """With paths from the results folder, so that both can move and no home folder shows."""
         record = self.planner.record(variants, baseline, self.command)
         return ExperimentRecord(**relative_paths(record.model_dump(), self.folder))
+
+    def _carry_on(self, earlier: ExperimentRecord) -> None:
+        """Keeps what the last invocation found out: a search's finalists, and added seeds."""
+        switches = self.experiment.switches
+        if earlier.settling and (switches.settle or "settle" not in switches.model_fields_set):
+            self.planner.seed_counts = {v.label: len(v.runs) for v in earlier.variants}
+            kept = {key: earlier.config[key] for key in SETTLING if key in earlier.config}
+            given = switches.model_dump(include=set(SETTLING), exclude_unset=True)
+            if kept.keys() - given.keys():
+                self.command = earlier.command
+            self.experiment = self.planner.experiment = replace(
+                self.experiment,
+                switches=switches.model_copy(update=kept | given),
+                config=self.experiment.config | kept | given,
+            )
+        if earlier.search and not self.options.retrain:
+            # The search's trials and finalists stand until a replay has something newer.
+            found = [Variant(v.label, self._with_source(v.settings)) for v in earlier.variants]
+            self._plan(found, earlier.baseline, earlier.search)
+        elif self.planner.seed_counts:
+            self._plan(self.variants, self.record.baseline)
+
+    def _plan(
+        self, variants: list[Variant], baseline: str, search: SearchRecord | None = None
+    ) -> None:
+        self.variants, self.jobs = variants, self.planner.jobs(variants)
+        self.record = self._record(variants, baseline).model_copy(update={"search": search})
 
     def _take_own_folder(self) -> None:
         """Unnamed experiments are numbered, since sharing a folder was nobody's choice."""
@@ -163,6 +186,8 @@ class Sweep:
                 f"{stored} already done."
             )
             runner.run(self.jobs, self._tick)
+            if self.record.settling:
+                self._settle(runner)
         except KeyboardInterrupt:
             runner.close()
             if begun:
@@ -210,11 +235,19 @@ class Sweep:
             self._tick(ended)
 
         searcher.run(on_tick)
-        finalists = searcher.finalists()
-        self.jobs = self.planner.jobs(finalists)
-        record = self._record(finalists, DEFAULT_LABEL)
-        self._save(record.model_copy(update={"search": searcher.record(True)}))
+        self._plan(searcher.finalists(), DEFAULT_LABEL, searcher.record(True))
+        self._save(self.record)
         self.display.say("Training the finalists and the default again, on fresh seeds.")
+
+    def _settle(self, runner: Runner) -> None:
+        cap = min(self.experiment.switches.max_seeds, MAX_RUNS // len(self.variants))
+        while wanted := self._results().seeds_to_settle(cap):
+            counts = "; ".join(f"{label} to {count}" for label, count in wanted.items())
+            self.display.say(f"Some answers are open. Adding seeds: {counts}.")
+            self.planner.seed_counts |= wanted
+            self._plan(self.variants, self.record.baseline, self.record.search)
+            self._save(self.record)
+            runner.run(self.jobs, self._tick)
 
     def _tick(self, ended: bool) -> None:
         for refresh in self._refreshes:

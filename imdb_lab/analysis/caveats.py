@@ -2,20 +2,24 @@
 
 from collections import defaultdict
 
-import numpy as np
-
+from imdb_lab.analysis.answers import SAME
+from imdb_lab.analysis.learning import CHANCE_SHARE as CHANCE_SHARE  # released here
+from imdb_lab.analysis.learning import IMPROVING, OVERFITS, learning, never_learned
+from imdb_lab.analysis.learning import OVERFIT_RISE as OVERFIT_RISE
 from imdb_lab.analysis.phrases import MOST_NAMED, listed
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import BASELINE, Results
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.code.reference import PACKAGE
 from imdb_lab.data.census import Census
 
-OVERFIT_RISE = 1.05  # validation loss this far above its lowest, while training loss falls
 SIZE_RATIO = 1.005
-CHANCE_SHARE = 0.06  # of the way from guessing to 100%
 
 
 def caveats(results: Results) -> list[str]:
+    return about_set_up(results) + about_learning(results)
+
+
+def about_set_up(results: Results) -> list[str]:
     return [
         *_about_data(results),
         *_about_runs(results),
@@ -28,7 +32,7 @@ def _about_data(results: Results) -> list[str]:
     sentences = []
     if results.record.quick:
         sentences.append(
-            "This is a quick run, on fewer and shorter reviews and at most two seeds. Use it to "
+            "This is a quick run, on fewer and shorter reviews and fewer seeds. Use it to "
             "check the set-up, not to draw conclusions."
         )
     if any(variant.record.data.source == "imdb-offline" for variant in results.variants):
@@ -119,16 +123,11 @@ def _about_code(results: Results) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
-def _chance(variant: VariantResult) -> float:
-    """An accuracy that guessing may reach."""
-    guess = variant.record.census.majority or 1 / len(variant.record.data.classes)
-    return guess + CHANCE_SHARE * (1 - guess)
-
-
 def _about_models(results: Results) -> list[str]:
     sentences = []
     sizes = [variant.mean("params") for variant in results.finished]
-    if sizes and max(sizes) > SIZE_RATIO * min(sizes):
+    may_differ = any(a.word not in (SAME, BASELINE) for a in results.answers.values())
+    if may_differ and sizes and max(sizes) > SIZE_RATIO * min(sizes):
         sentences.append(
             f"The variants differ in size, from {min(sizes):,.0f} to {max(sizes):,.0f} parameters, "
             "so a gap may come from size rather than design."
@@ -143,30 +142,33 @@ def _about_models(results: Results) -> list[str]:
             "A variant's seeds all start from one pretrained model, so the intervals leave out the "
             "luck of pretraining. Sweep pretrain.seed to see it."
         )
-    guessing = [
-        variant.label
-        for variant in results.finished
-        if variant.mean_curve("accuracy").max() < _chance(variant)
-    ]
-    if guessing:
-        sentences.append(
-            f"Never learned: {listed(guessing)}. Even training accuracy stayed at chance. Try "
-            "another learning rate, and note that CLS sees no text without a transformer block."
+    return sentences
+
+
+def about_learning(results: Results) -> list[str]:
+    sentences, overfitting, learned = [], defaultdict(list), learning(results)
+    if guessing := never_learned(results):
+        blind = any(
+            v.settings.model.pooling_row.first_token_only and not v.settings.model.has_blocks
+            for v in results.finished
+            if v.label in guessing
         )
-    overfitting, improving = defaultdict(list), []
-    for variant in results.finished:
-        val_loss, loss = variant.mean_curve("val_loss"), variant.mean_curve("loss")
-        lowest = int(np.argmin(val_loss))
-        if val_loss[-1] > OVERFIT_RISE * val_loss[lowest] and loss[-1] < loss[lowest]:
-            overfitting[round(variant.mean_curve("epoch")[lowest], 2)].append(variant.label)
-        elif lowest == len(val_loss) - 1 > 0:
-            improving.append(variant.label)
+        advice = "Train for longer, or try another learning rate."
+        sentences.append(
+            f"Never learned: {listed(guessing)}. Even training accuracy stayed at chance. "
+            + ("CLS sees no text without a transformer block." if blind else advice)
+        )
+    for label, found in learned.items():
+        if found.state == OVERFITS:
+            overfitting[round(found.lowest_epoch, 2)].append(label)
     for epoch, labels in sorted(overfitting.items()):
+        rises = sorted(learned[label].rise for label in labels)
+        rise = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (rises[0], rises[-1])))
         sentences.append(
             f"Overfitting starts after epoch {epoch:g} for {listed(labels)}: validation loss is "
-            "lowest there and ends higher, while training loss ends lower."
+            f"lowest there and ends {rise} higher, while training loss ends lower."
         )
-    if improving:
+    if improving := [label for label, found in learned.items() if found.state == IMPROVING]:
         sentences.append(
             f"Still improving at the end: {listed(improving)}. Validation loss is lowest at the "
             "last step, so more epochs could change the result."

@@ -2,59 +2,98 @@
 
 from collections import defaultdict
 
+import numpy as np
+
+from imdb_lab.analysis.answers import OPEN, SAME
 from imdb_lab.analysis.caveats import caveats as caveats  # released under this name too
-from imdb_lab.analysis.phrases import listed, points
-from imdb_lab.analysis.results import BASELINE, ONE_SEED, Results, VariantResult
-from imdb_lab.analysis.statistics import BETTER, UNDETECTED, WORSE
+from imdb_lab.analysis.learning import learning, milestone
+from imdb_lab.analysis.phrases import listed
+from imdb_lab.analysis.results import BASELINE, Results, VariantResult
+from imdb_lab.analysis.statistics import BETTER, WORSE
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.config.variants import label_of
 
+NOTABLE_RATIO = 1.2  # of times; a machine's own speed drifts by less
+HOPELESS_WIDTH = 50  # points; an interval this wide is not worth quoting
+
 
 def findings(results: Results) -> list[str]:
+    return comparisons(results) + differences(results)
+
+
+def comparisons(results: Results) -> list[str]:
     if not results.finished:
         return ["No run has finished."]
     sentences = search_findings(results)
     sentences += [_against_baseline(results, variant) for variant in results.finished]
     sentences += pretraining_findings(results)
-    if len(results.finished) > 1:
-        if winner := results.winner():
-            sentences.append(
-                f"By validation, {winner.label} comes first, with a mean accuracy of "
-                f"{winner.mean('val_accuracy'):.2%} and a loss of {winner.mean('val_loss'):.3f}. "
-                "Some variant always does; the verdicts say whether a gap is real."
-            )
-        by_time = sorted(results.finished, key=lambda variant: variant.mean("train_seconds"))
-        ends = [f"{v.mean('train_seconds'):.0f} s ({v.label})" for v in (by_time[0], by_time[-1])]
-        apart = ", apart from pretraining" if results.has_pretraining else ""
-        sentences.append(f"A run's training took from {ends[0]} to {ends[1]}{apart}.")
+    if len(results.finished) > 1 and (winner := results.winner()):
+        sentences.append(
+            f"By validation, {winner.label} comes first, with a mean accuracy of "
+            f"{winner.mean('val_accuracy'):.2%} and a loss of {winner.mean('val_loss'):.3f}. "
+            "Some variant always does; the answers say whether a gap is real."
+        )
     return sentences
 
 
-def _against_baseline(results: Results, variant: VariantResult) -> str:
-    verdict, baseline = results.verdicts[variant.label], results.baseline_of(variant).label
-    mean, low, high = variant.interval("test_accuracy")
-    if verdict.word == BASELINE:
-        role = ", the baseline," if len(results.variants) > 1 else ""
-        sentence = f"{variant.label}{role} has a test accuracy of {mean:.2%}"
-        if len(variant.done) > 1:
-            sentence += f" (95% interval over {len(variant.done)} seeds: {low:.2%} to {high:.2%})"
-        return f"{sentence}."
-    gap = (
-        f"{points(verdict.difference, True)} points, 95% interval "
-        f"{points(verdict.low, True)} to {points(verdict.high, True)}"
+def differences(results: Results) -> list[str]:
+    """What sets the variants apart, besides their scores."""
+    if len(results.finished) < 2:
+        return []
+    quick, *_, slow = sorted(results.finished, key=lambda variant: variant.mean("train_seconds"))
+    least, most = quick.mean("train_seconds"), slow.mean("train_seconds")
+    apart = ", apart from pretraining" if results.has_pretraining else ""
+    time = (
+        f"A run's training took from {least:.0f} s ({quick.label}) to {most:.0f} s ({slow.label})"
     )
-    if verdict.word in (BETTER, WORSE):
-        return f"{variant.label} is {verdict.word} than {baseline}: {gap}."
-    if verdict.word == UNDETECTED:
-        sentence = f"{variant.label} shows no detectable difference from {baseline}: {gap}."
-        if verdict.low * verdict.high > 0:
-            sentence += " That would count on its own, but not among this many comparisons."
-        hidden = points(verdict.could_hide)
-        return f"{sentence} A true gap of up to {hidden} points could have gone unseen."
-    sentence = f"{variant.label} scored {mean:.2%}, with {verdict.word}."
-    if verdict.word == ONE_SEED:
-        sentence += " Telling a difference from luck takes several finished seeds on both sides."
-    return sentence
+    is_notable = most > NOTABLE_RATIO * least > 0
+    ratio = f"{most / least:.1f} times as long" if is_notable else "about the same"
+    small, *_, large = sorted(results.finished, key=lambda variant: variant.mean("params"))
+    sizes = [f"{v.mean('params'):,.0f} parameters ({v.label})" for v in (small, large)]
+    size = f"The models have from {sizes[0]} to {sizes[1]}."
+    if small.mean("params") == large.mean("params"):
+        size = f"Every model has {small.mean('params'):,.0f} parameters."
+    return [f"{time}{apart}: {ratio}.", size, *_about_speed(results)]
+
+
+def _about_speed(results: Results) -> list[str]:
+    by_epoch = defaultdict(list)
+    for label, found in learning(results).items():
+        by_epoch[round(np.nan_to_num(found.milestone_epoch, nan=np.inf), 2)].append(label)
+    if sum(map(len, by_epoch.values())) < 2 or min(by_epoch) == np.inf:
+        return []
+    parts = [
+        f"{f'by epoch {epoch:g}' if epoch < np.inf else 'never'} for "
+        f"{listed(labels) if len(by_epoch) > 1 else 'every neural variant'}"
+        for epoch, labels in sorted(by_epoch.items())
+    ]
+    return [f"Mean validation accuracy reached {milestone(results):.0%} {'; '.join(parts)}."]
+
+
+def _against_baseline(results: Results, variant: VariantResult) -> str:
+    metric, answer = results.metric, results.answers[variant.label]
+    mean, low, high = map(metric.score, variant.interval(metric.score_name))
+    label, baseline = variant.label, results.baseline_of(variant).label
+    if answer.word == BASELINE:
+        role = ", the baseline," if len(results.variants) > 1 else ""
+        sentence = f"{label}{role} has a test {metric.name} of {mean}"
+        if len(variant.done) > 1:
+            sentence += f" (95% interval over {len(variant.done)} seeds: {low} to {high})"
+        return f"{sentence}."
+    unit = " points" * metric.is_share
+    gap = (
+        f"The gap is {metric.number(answer.difference, True)}{unit}, and allowing for luck it lies "
+        f"between {metric.number(answer.low, True)} and {metric.number(answer.high, True)}."
+    )
+    if answer.word in (BETTER, WORSE):
+        return f"{label} is {answer.word} than {baseline}. {gap}"
+    if answer.word == SAME:
+        tiny = " So there is one, but too small to matter." * (answer.low * answer.high > 0)
+        return f"{label} is the same as {baseline}, within the margin. {gap}{tiny}"
+    if not answer.high - answer.low < HOPELESS_WIDTH * metric.point:
+        scores = list(map(metric.score, sorted(variant.values(metric.score_name))))
+        gap = f"It scored {' to '.join(dict.fromkeys([scores[0], scores[-1]]))}."
+    return f"{label} against {baseline} is open: {answer.why_open}. {gap}"
 
 
 def pretraining_findings(results: Results) -> list[str]:
@@ -63,18 +102,19 @@ def pretraining_findings(results: Results) -> list[str]:
     def apart_from_pretraining(variant: VariantResult) -> dict[str, object]:
         return {k: v for k, v in variant.settings.changed().items() if "pretrain." not in k}
 
-    by_verdict = defaultdict(list)
+    by_answer = defaultdict(list)
     for variant in results.finished:
         baseline = results.baseline_of(variant)
         alike = apart_from_pretraining(variant) == apart_from_pretraining(baseline)
         if alike and variant.record.pretrained and not baseline.record.pretrained:
-            by_verdict[results.verdicts[variant.label].word].append(variant.label)
+            by_answer[results.answers[variant.label].word].append(variant.label)
     leads = {
         BETTER: "Pretraining helped",
-        UNDETECTED: "Pretraining gave no detectable help at this size",
+        SAME: "Pretraining gave no help worth caring about at this size",
+        OPEN: "Whether pretraining helped is still open",
         WORSE: "Pretraining did harm at this size",
     }
-    return [f"{leads[word]}: {listed(by_verdict[word])}." for word in leads if by_verdict[word]]
+    return [f"{leads[word]}: {listed(by_answer[word])}." for word in leads if by_answer[word]]
 
 
 def search_findings(results: Results) -> list[str]:

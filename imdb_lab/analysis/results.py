@@ -3,22 +3,22 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
 
-from imdb_lab.analysis.statistics import Verdict, difference, judge, macro_f1, mean_interval
+from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer, Rule, next_look
+from imdb_lab.analysis.metrics import METRICS, Metric
+from imdb_lab.analysis.statistics import Gap, Verdict, judge
+from imdb_lab.analysis.variant import VariantResult as VariantResult
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import Settings, frozen
-from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.errors import LabError
+from imdb_lab.store.diagnosis import Diagnosis, read_diagnosis
 from imdb_lab.store.experiments import RECORD, read_experiment
 from imdb_lab.store.identity import FINGERPRINTED
 from imdb_lab.store.records import (
     ExperimentRecord,
-    Point,
     RunRecord,
-    VariantRecord,
     validation_rank,
 )
 from imdb_lab.store.runs import RunStore
@@ -28,113 +28,14 @@ NO_RESULT = "no verdict: no finished run"
 NO_BASELINE = "no verdict: no baseline result"
 ONE_SEED = "no verdict: one seed"
 OTHER_DATA = "no verdict: different test data"
+WHY_OPEN = {
+    NO_RESULT: "it has no finished run",
+    NO_BASELINE: "its baseline has no finished run",
+    ONE_SEED: "one seed can't tell a difference from luck, so it needs 2 more seeds at least",
+    OTHER_DATA: "it was tested on other data than its baseline",
+}
 
-
-@dataclass(frozen=True)
-class VariantResult:
-    record: VariantRecord
-    runs: dict[int, RunRecord | None]  # by seed; None is pending
-    store: RunStore
-
-    @property
-    def label(self) -> str:
-        return self.record.label
-
-    @cached_property
-    def settings(self) -> Settings:
-        return self.record.parsed_settings()
-
-    @cached_property
-    def done(self) -> list[RunRecord]:
-        return [run for run in self.runs.values() if run and run.status == "done"]
-
-    @cached_property
-    def pretraining(self) -> RunRecord | None:
-        """The finished run that all the seeds started from."""
-        run = self.record.pretrained and self.store.folder(self.record.pretrained).read()
-        return run if run and run.pretraining else None
-
-    @property
-    def pretrain_seconds(self) -> float:
-        """0 without pretraining; NaN while it is not finished."""
-        if self.pretraining and self.pretraining.pretraining:
-            return self.pretraining.pretraining.train_seconds
-        return np.nan if self.record.pretrained else 0.0
-
-    @property
-    def code(self) -> dict[str, dict[str, str]]:
-        """Digests of the student's code and of edits to the package, once a run has finished."""
-        return self.done[0].code if self.done else {}
-
-    @cached_property
-    def _portable_settings(self) -> dict[str, Any]:
-        return {key: frozen(value) for key, value in without_folders(self.record.settings).items()}
-
-    @cached_property
-    def effective_settings(self) -> dict[str, Any]:
-        """Without folders, and without those that the student's code turned out not to take."""
-        untaken = self.done[0].untaken if self.done else []
-        return {k: v for k, v in self._portable_settings.items() if k not in untaken}
-
-    @property
-    def test_set(self) -> tuple[str, int]:
-        """Equal for variants that were scored on the same reviews."""
-        return self.record.data.fingerprint, self.record.sizes["test"]
-
-    @property
-    def validation_set(self) -> object:
-        """Equal for variants that were validated on the same reviews."""
-        return self.record.data.fingerprint, self.settings.data.validation, self.settings.data.fold
-
-    def describes(self, seed: int, run: RunRecord) -> bool:
-        """Whether the run is the one that the experiment's record takes it for."""
-        mine = self._portable_settings
-        # Runs that differ only in these share an id.
-        compared = (mine.keys() & run.settings.keys()) - {*FINGERPRINTED, "train.stop_epoch"}
-        return (
-            all(mine[key] == frozen(run.settings[key]) for key in compared)
-            and (run.seed == seed or self.settings.is_linear)
-            and _identity(run.data) == _identity(self.record.data)
-            and run.sizes == self.record.sizes
-        )
-
-    def values(self, score: str) -> list[float]:
-        return [getattr(run.scores, score) for run in self.done]
-
-    def mean(self, score: str) -> float:
-        return float(np.mean(self.values(score))) if self.done else np.nan
-
-    def interval(self, score: str) -> tuple[float, float, float]:
-        mean, low, high = mean_interval(self.values(score))
-        ceiling = 1 if score.endswith("accuracy") else np.inf
-        return mean, float(np.maximum(low, 0)), float(np.minimum(high, ceiling))
-
-    def curve(self, measure: str) -> np.ndarray:
-        """(seeds, points) of one `Point` field; NaN after a run has stopped early."""
-        histories: list[list[Point]] = [run.history for run in self.done]
-        values = np.full((len(histories), max(map(len, histories))), np.nan)
-        for row, history in zip(values, histories, strict=True):
-            row[: len(history)] = [getattr(point, measure) for point in history]
-        return values
-
-    def mean_curve(self, measure: str) -> np.ndarray:
-        return np.asarray(np.nanmean(self.curve(measure), axis=0))
-
-    @cached_property
-    def macro_f1(self) -> dict[int, float]:
-        """On the test set, by seed."""
-        return {
-            seed: macro_f1(*self.store.folder(run.run_id).predictions())
-            for seed, run in self.runs.items()
-            if run and run.status == "done"
-        }
-
-    def correct(self) -> np.ndarray:
-        """(seeds, test reviews), true where the prediction is right."""
-        stored = (self.store.folder(run.run_id).predictions() for run in self.done)
-        return np.array(
-            [probabilities.argmax(axis=1) == labels for probabilities, labels in stored]
-        )
+Judged = TypeVar("Judged", Answer, Verdict)
 
 
 @dataclass(frozen=True)
@@ -245,33 +146,112 @@ class Results:
             return runs[0][0]
         return max(runs, key=lambda pair: validation_rank(pair[1]))[0]
 
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.record.metric]
+
+    @property
+    def rule(self) -> Rule:
+        written, metric = self.record.margin, self.metric
+        margin = metric.point if written is None else written / metric.scale
+        return Rule(margin, self.record.settling, metric.point)
+
+    def _unanswerable(self, variant: VariantResult) -> str | None:
+        pair = (variant, baseline := self.baseline_of(variant))
+        if variant is baseline:
+            return BASELINE
+        if not all(side.done for side in pair):
+            return NO_BASELINE if variant.done else NO_RESULT
+        if variant.test_set != baseline.test_set:
+            return OTHER_DATA
+        has_one_seed = any(len(side.done) == 1 and not side.settings.is_linear for side in pair)
+        return ONE_SEED if has_one_seed else None
+
+    def _mean_gap(self, variant: VariantResult) -> float:
+        score = self.metric.score_name
+        is_fair = self._unanswerable(variant) in (BASELINE, ONE_SEED, None)
+        return variant.mean(score) - self.baseline_of(variant).mean(score) if is_fair else np.nan
+
+    @cached_property
+    def _gaps(self) -> dict[str, Gap]:
+        """By label, turned so that higher is better."""
+        return {
+            variant.label: Gap.of(
+                *(self.metric.sign * side.per_review(self.metric) for side in pair)
+            )
+            for variant in self.variants
+            if not self._unanswerable(variant)
+            for pair in [(variant, self.baseline_of(variant))]
+        }
+
+    def _as_measured(self, judged: Judged, baseline: VariantResult | None = None) -> Judged:
+        """Turned back, and without ends that no score could reach."""
+        ends = np.sort(self.metric.sign * np.array([judged.low, judged.high]))
+        if baseline:
+            start = baseline.mean(self.metric.score_name)
+            ends = np.clip(ends, -start, 1 - start if self.metric.is_share else np.inf)
+        low, high = ends.tolist()
+        return replace(judged, difference=self.metric.sign * judged.difference, low=low, high=high)
+
+    def answer_all(self, gaps: list[Gap]) -> list[Answer]:
+        """For a family of comparisons that is not that of the variants."""
+        return [self._as_measured(answer) for answer in self.rule.answers(gaps)]
+
+    @cached_property
+    def answers(self) -> dict[str, Answer]:
+        """Each variant's test score against its baseline's."""
+        found = dict(zip(self._gaps, self.rule.answers([*self._gaps.values()]), strict=True))
+        for variant in self.variants:
+            reason, gap = self._unanswerable(variant), self._mean_gap(variant)
+            if reason is None:
+                answer = self._as_measured(found[variant.label], self.baseline_of(variant))
+            elif reason == BASELINE:
+                answer = Answer(BASELINE, gap)
+            else:
+                more = 2 if reason == ONE_SEED else None
+                answer = Answer(OPEN, gap, more_seeds=more, why_open=WHY_OPEN[reason])
+            found[variant.label] = answer
+        return found
+
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
-        """Each variant's test accuracy against its baseline's."""
-        verdicts, comparable = {}, []
+        """Whether each gap can be told from 0 on a single look, however small it is."""
+        judged = judge([gap.difference() for gap in self._gaps.values()]) if self._gaps else []
+        found = dict(zip(self._gaps, judged, strict=True))
         for variant in self.variants:
-            baseline = self.baseline_of(variant)
-            pair = (variant, baseline)
-            gap = variant.mean("test_accuracy") - baseline.mean("test_accuracy")
-            if variant is baseline:
-                verdicts[variant.label] = Verdict(BASELINE, gap)
-            elif not all(side.done for side in pair):
-                verdicts[variant.label] = Verdict(NO_BASELINE if variant.done else NO_RESULT)
-            elif variant.test_set != baseline.test_set:
-                verdicts[variant.label] = Verdict(OTHER_DATA)
-            elif any(len(side.done) == 1 and not side.settings.is_linear for side in pair):
-                verdicts[variant.label] = Verdict(ONE_SEED, gap)
+            if reason := self._unanswerable(variant):
+                found[variant.label] = Verdict(reason, self._mean_gap(variant))
             else:
-                comparable.append(variant)
-        if comparable:
-            pairs = ((v.correct(), self.baseline_of(v).correct()) for v in comparable)
-            judged = judge([difference(*pair) for pair in pairs])
-            verdicts |= dict(zip((v.label for v in comparable), judged, strict=True))
-        return verdicts
+                verdict = self._as_measured(found[variant.label], self.baseline_of(variant))
+                answer = self.answers[variant.label]
+                could_hide = min(verdict.could_hide, max(-answer.low, answer.high))
+                found[variant.label] = replace(verdict, could_hide=could_hide)
+        return found
 
+    def seeds_to_settle(self, cap: int) -> dict[str, int]:
+        """How many seeds each variant of an open comparison should have next, if it needs more."""
+        wanted: dict[str, int] = {}
+        for variant in self.variants:
+            answer = self.answers[variant.label]
+            may_close = self._unanswerable(variant) in (None, ONE_SEED)
+            if answer.word == OPEN and may_close and answer.why_open != TOO_FEW_TEXTS:
+                sides = [
+                    v for v in (variant, self.baseline_of(variant)) if not v.settings.is_linear
+                ]
+                count = min(next_look(min(len(side.runs) for side in sides)), cap)
+                for side in (side for side in sides if len(side.runs) < count):
+                    wanted[side.label] = max(wanted.get(side.label, 0), count)
+        return wanted
 
-def _identity(data: CorpusInfo) -> object:
-    return data.fingerprint, [name.casefold() for name in data.classes]
+    @property
+    def finished_runs(self) -> dict[str, list[str]]:
+        return {variant.label: [run.run_id for run in variant.done] for variant in self.finished}
+
+    @property
+    def diagnosis(self) -> Diagnosis | None:
+        """What `diagnose` left in the folder, unless the runs have changed since."""
+        found = read_diagnosis(self.folder)
+        return found if found and found.runs == self.finished_runs else None
 
 
 def _store_beside(record: ExperimentRecord, folder: Path) -> RunStore:
@@ -316,6 +296,7 @@ def combine(experiments: list[Results], folder: Path) -> Results:
             "grid": [],
             "search": None,
             "stepwise": False,
+            "settling": any(results.record.settling for results in experiments),
             "baseline": baseline.label,
         }
     )

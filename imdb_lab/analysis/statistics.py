@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 ALPHA = 0.05
+Z = float(ndtri(1 - ALPHA / 2))
 
 
 def mean_interval(values: Sequence[float]) -> tuple[float, float, float]:
@@ -17,6 +19,13 @@ def mean_interval(values: Sequence[float]) -> tuple[float, float, float]:
     error = np.std(values, ddof=1) / math.sqrt(len(values))
     mean, half = float(np.mean(values)), float(stdtrit(len(values) - 1, 1 - ALPHA / 2) * error)
     return mean, mean - half, mean + half
+
+
+def share_interval(share: float, count: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a share of `count` texts."""
+    centre = share * count + Z**2 / 2
+    reach = Z * math.sqrt(count * share * (1 - share) + Z**2 / 4)
+    return max((centre - reach) / (count + Z**2), 0), min((centre + reach) / (count + Z**2), 1)
 
 
 @dataclass(frozen=True)
@@ -49,22 +58,70 @@ class Difference:
         return math.exp(high)
 
 
+@dataclass(frozen=True)
+class Side:
+    """The luck in one variant's mean score."""
+
+    seeds: int
+    variance: float  # of one seed's score; 0 for a deterministic model
+    review_variance: float = 0  # what one seed's luck on single reviews adds to the reviews' noise
+
+    @classmethod
+    def of(cls, scores: np.ndarray) -> Self:
+        if len(scores) == 1:
+            return cls(1, 0)
+        on_reviews = scores.var(axis=0, ddof=1).mean() / scores.shape[1]
+        return cls(len(scores), float(scores.mean(axis=1).var(ddof=1)), float(on_reviews))
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A variant's mean score minus its baseline's, where higher is better."""
+
+    value: float
+    sides: tuple[Side, ...]  # those that have seeds
+    review_variance: float
+
+    @classmethod
+    def of(cls, scores: np.ndarray, baseline: np.ndarray) -> Self:
+        """Each input is (seeds, reviews). A single row is a deterministic model."""
+        per_review = scores.mean(axis=0) - baseline.mean(axis=0)
+        sides = tuple(Side.of(side) for side in (scores, baseline) if len(side) > 1)
+        return cls(float(per_review.mean()), sides, float(per_review.var(ddof=1) / len(per_review)))
+
+    @property
+    def seeds(self) -> int:
+        return min((side.seeds for side in self.sides), default=0)
+
+    @property
+    def seed_variance(self) -> float:
+        return sum(side.variance / side.seeds for side in self.sides)
+
+    @property
+    def seed_freedom(self) -> float:
+        """Welch's degrees of freedom, which are too bold when a side has only two seeds."""
+        if self.seeds <= 2 or not self.seed_variance:
+            return max(self.seeds - 1, 1)
+        parts = ((side.variance / side.seeds) ** 2 / (side.seeds - 1) for side in self.sides)
+        return self.seed_variance**2 / sum(parts)
+
+    def difference(self) -> Difference:
+        return Difference(self.value, self.seed_variance, self.seed_freedom, self.review_variance)
+
+    def with_seeds(self, seeds: int) -> Self:
+        """What the same gap and spreads would come to with at least this many on each side."""
+        grown = tuple(replace(side, seeds=max(side.seeds, seeds)) for side in self.sides)
+        averaged_out = sum(
+            old.review_variance * (1 / old.seeds - 1 / new.seeds)
+            for old, new in zip(self.sides, grown, strict=True)
+        )
+        return replace(
+            self, sides=grown, review_variance=max(self.review_variance - averaged_out, 0)
+        )
+
+
 def difference(correct: np.ndarray, baseline_correct: np.ndarray) -> Difference:
-    """Each input is (seeds, reviews), true where right. A single row is a deterministic model."""
-    per_review = correct.mean(axis=0) - baseline_correct.mean(axis=0)
-    seeded = [side.mean(axis=1) for side in (correct, baseline_correct) if len(side) > 1]
-    variances = np.array([scores.var(ddof=1) / len(scores) for scores in seeded])
-    freedoms = np.array([len(scores) - 1 for scores in seeded])
-    freedom = float(min(freedoms, default=1))
-    # Welch's approximation is too bold when a side has only two seeds.
-    if variances.sum() > 0 and freedom > 1:
-        freedom = float(variances.sum() ** 2 / (variances**2 / freedoms).sum())
-    return Difference(
-        value=float(per_review.mean()),
-        seed_variance=float(variances.sum()),
-        seed_freedom=freedom,
-        review_variance=float(per_review.var(ddof=1) / len(per_review)),
-    )
+    return Gap.of(correct, baseline_correct).difference()
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -6,6 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from imdb_lab.analysis.answers import Answer
+from imdb_lab.analysis.effects import effects
+from imdb_lab.analysis.learning import OVERFITS, learning
+from imdb_lab.analysis.reasons import diagnosis_table
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.values import show
 from imdb_lab.files import write_text
@@ -30,7 +34,7 @@ def _occasional(
 ) -> dict[str, float | None]:
     """The columns that only some experiments need."""
     columns = {}
-    if results.is_unbalanced:
+    if results.is_unbalanced or results.record.metric == "f1":
         scores = [variant.macro_f1[seed] for seed in seeds if seed in variant.macro_f1]
         columns["test_macro_f1"] = fmean(scores) if scores else None
         columns["majority_accuracy"] = variant.record.census.majority
@@ -75,7 +79,7 @@ def history_table(results: Results) -> pd.DataFrame:
 
 
 def summary_table(results: Results) -> pd.DataFrame:
-    rows = []
+    rows, learned = [], learning(results)
     for variant in results.variants:
         row = _identity(results, variant) | {
             "n": len(variant.done),
@@ -84,7 +88,8 @@ def summary_table(results: Results) -> pd.DataFrame:
         for score in SUMMARY_SCORES:
             names = (f"{score}_mean", f"{score}_ci_low", f"{score}_ci_high")
             row |= dict(zip(names, variant.interval(score), strict=True))
-        verdict = results.verdicts[variant.label]
+        verdict, answer = results.verdicts[variant.label], results.answers[variant.label]
+        found = learned.get(variant.label)
         rows.append(
             row
             | {
@@ -97,9 +102,43 @@ def summary_table(results: Results) -> pd.DataFrame:
                 "verdict": verdict.word,
                 "could_hide": verdict.could_hide,
                 "data": results.data_name([variant]),
+                **_answer_columns(results, answer),
+                "test_loss_mean": variant.mean("test_loss"),
+                "milestone_epoch": found and found.milestone_epoch,
+                "overfits_after_epoch": found.lowest_epoch
+                if found and found.state == OVERFITS
+                else None,
+                "val_loss_rise": found and found.rise,
             }
         )
-    return pd.DataFrame(rows).astype({"params": "Int64"})
+    return pd.DataFrame(rows).astype({"params": "Int64", "more_seeds": "Int64"})
+
+
+def _answer_columns(results: Results, answer: Answer) -> dict[str, Any]:
+    return {
+        "answer": answer.word,
+        "answer_low": answer.low,
+        "answer_high": answer.high,
+        "more_seeds": answer.more_seeds,
+        "why_open": answer.why_open,
+        "metric": results.record.metric,
+        "margin": results.rule.margin,
+    }
+
+
+def effects_table(results: Results) -> pd.DataFrame:
+    """For a grid of two settings. With `at`, a row is about how much an effect changes."""
+    return pd.DataFrame(
+        {
+            "setting": effect.key,
+            "value": effect.value,
+            "against": effect.against,
+            **dict(zip(("at", "against_at"), effect.between or ("", ""), strict=True)),
+            "difference": effect.answer.difference,
+            **_answer_columns(results, effect.answer),
+        }
+        for effect in effects(results)
+    )
 
 
 def trials_table(results: Results) -> pd.DataFrame:
@@ -154,7 +193,12 @@ def all_tables(results: Results) -> dict[str, pd.DataFrame]:
         makers["trials"] = trials_table
     if results.has_pretraining:
         makers["pretraining"] = pretraining_table
-    return {name: make(results) for name, make in makers.items()}
+    tables = {name: make(results) for name, make in makers.items()}
+    if not (by_setting := effects_table(results)).empty:
+        tables["effects"] = by_setting
+    if diagnosis := results.diagnosis:
+        tables["diagnosis"] = diagnosis_table(diagnosis)
+    return tables
 
 
 def to_csv(table: pd.DataFrame) -> str:

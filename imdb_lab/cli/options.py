@@ -19,3 +19,7 @@ PageFolder = Annotated[Path | None, Option(metavar="DIR", help="Where the page a
 TrustCode = Annotated[
     bool, Option("--trust-code", help="Run the model's own code, though it came from elsewhere.")
 ]
+Data = Annotated[
+    Path | None, Option(metavar="PATH", help="Your copy of the IMDB archive, or its folder.")
+]
+Offline = Annotated[bool, Option("--offline", help="Never download.")]

@@ -1,5 +1,6 @@
 """`sweep` and `init`."""
 
+import shlex
 import traceback
 from bdb import BdbQuit
 from pathlib import Path
@@ -7,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from imdb_lab.cli.options import Out
+from imdb_lab.cli.options import Data, Offline, Out
 from imdb_lab.cli.terminal import note, print_results, print_table
 from imdb_lab.report.blocks import Table
 from imdb_lab.shipped_files import copy_shipped
 
 if TYPE_CHECKING:
+    from imdb_lab.analysis.results import Results
     from imdb_lab.workflow import Sweep
 
 
@@ -24,6 +26,10 @@ def sweep(
     quick: Annotated[
         bool, Option("--quick", help="Fewer, shorter reviews and two seeds, into NAME-quick.")
     ] = False,
+    settle: Annotated[
+        bool,
+        Option("--settle", help="Add seeds to open comparisons, up to 12 or --set max_seeds=N."),
+    ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="List the runs and estimate the time; train nothing.")
     ] = False,
@@ -33,10 +39,8 @@ def sweep(
     ] = None,
     threads: Annotated[int, Option(min=1, metavar="N", help="Threads in each worker.")] = 1,
     out: Out = Path("results"),
-    data: Annotated[
-        Path | None, Option(metavar="PATH", help="Your copy of the IMDB archive, or its folder.")
-    ] = None,
-    offline: Annotated[bool, Option("--offline", help="Never download.")] = False,
+    data: Data = None,
+    offline: Offline = False,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Train on the workers of this Dask scheduler.")
     ] = None,
@@ -49,7 +53,7 @@ def sweep(
     """Train an experiment's missing runs, and write its tables, figures and report."""
     from imdb_lab.config.experiment import load_experiment
 
-    experiment = load_experiment(config, overrides or [], quick)
+    experiment = load_experiment(config, overrides or [], quick, settle)
 
     from imdb_lab.workflow import Options, Sweep
 
@@ -66,9 +70,23 @@ def sweep(
         raise Exit(130) from None
     written = [planned.folder / name for name in ("best.yaml", "report.md")]
     print_results(results, planned.figures + [path for path in written if path.exists()])
+    _suggest_next(results)
     if results.has_failures():
         note("Some runs failed. The same command tries them again.")
         raise Exit(1)
+
+
+def _suggest_next(results: "Results") -> None:
+    needs = [answer.more_seeds for answer in results.answers.values() if answer.more_seeds]
+    if needs and not results.record.settling:
+        note("\nTo close the open comparisons, run the same command with --settle.")
+    elif needs:
+        enough = max(len(variant.runs) for variant in results.variants) + max(needs)
+        note(f"\nSettling stopped at its cap. To go on, add --set max_seeds={enough}.")
+    if results.finished and not results.diagnosis:
+        note(
+            f"To see why the models score so: imdb-lab diagnose {shlex.quote(str(results.folder))}"
+        )
 
 
 def _debug(planned: "Sweep") -> None:
@@ -96,6 +114,8 @@ def _print_preview(planned: "Sweep") -> None:
     print_table(Table(["Variant", "Seed", "Run", "Status"], rows, "lrll"))
     missing = sum(status != "done" for _, status in preview.runs)
     print(f"{len(rows)} runs: {len(rows) - missing} done, {missing} to train.")
+    if planned.record.settling:
+        print(f"Open comparisons then get more seeds, up to {experiment.switches.max_seeds}.")
     if preview.seconds is None:
         print("No time estimate until a run has finished in this results folder.")
     elif preview.seconds:

@@ -68,11 +68,13 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 def print_results(results: "Results", paths: list[Path]) -> None:
     from imdb_lab.analysis.caveats import caveats
     from imdb_lab.analysis.findings import search_findings
+    from imdb_lab.analysis.headline import headline
     from imdb_lab.report.summary import readable_pretraining, readable_summary
 
     title = Heading(f"{results.record.name} on {results.data_name()}", 1)
-    key = Paragraph("Accuracy in %, difference in points, ± a 95% interval.\n")
-    remarks = search_findings(results) + caveats(results)
+    unit = "points" if results.metric.is_share else results.metric.name
+    key = Paragraph(f"Accuracy in %, difference in {unit}, ± a 95% interval.\n")
+    remarks = headline(results) + search_findings(results) + caveats(results)
     print_blocks([title, readable_summary(results), key])
     if pretraining := readable_pretraining(results):
         print_blocks([*pretraining, Paragraph("")])

@@ -15,7 +15,16 @@ ConfigSource: TypeAlias = str | Path | Mapping[str, Any]
 Overrides: TypeAlias = Sequence[str] | Mapping[str, Any]
 
 COMPARISONS = ("sweep", "variants", "search")
-TOP_KEYS = ("name", "question", "extends", "seeds", "baseline", "quick", *COMPARISONS)
+TOP_KEYS: tuple[str, ...] = (
+    "name",
+    "question",
+    "extends",
+    "seeds",
+    "baseline",
+    "quick",
+    *COMPARISONS,
+)
+TOP_KEYS += ("margin", "metric", "settle", "max_seeds")
 MAX_EXTENDS = 20
 
 

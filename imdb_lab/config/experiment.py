@@ -1,8 +1,9 @@
 """A whole experiment, checked: what to compare, on which seeds, under which name."""
 
+import itertools
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -25,6 +26,14 @@ PREVIOUS = "previous"  # as `baseline`, unless a variant has this label
 
 class Switches(Section):
     quick: bool = Field(False, description="The same as `--quick`.")
+    metric: Literal["accuracy", "f1", "loss"] = Field(
+        "accuracy", description="The test score that variants are compared by."
+    )
+    margin: Annotated[float, Field(gt=0, le=100)] | None = Field(
+        None, description="The smallest gap worth caring about: 1 point, or 0.02 of loss."
+    )
+    settle: bool = Field(False, description="The same as `--settle`.")
+    max_seeds: int = Field(12, ge=2, le=MAX_RUNS, description="The most seeds that settling uses.")
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,12 @@ class Experiment:
     notices: list[str]
     base: Settings  # shared by all variants, before `quick` shrinks them
     stepwise: bool = False  # each variant is compared with the one before it
+    switches: Switches = field(default_factory=Switches)
+
+    def first_seeds(self, count: int) -> list[int]:
+        """Its own seeds, then the lowest others."""
+        others = (seed for seed in itertools.count() if seed not in self.seeds)
+        return [*itertools.islice(itertools.chain(self.seeds, others), count)]
 
     @property
     def max_trials(self) -> int:
@@ -78,12 +93,13 @@ class Experiment:
 
 
 def load_experiment(
-    source: ConfigSource, overrides: Overrides = (), quick: bool = False
+    source: ConfigSource, overrides: Overrides = (), quick: bool = False, settle: bool = False
 ) -> Experiment:
     document = load_document(source, overrides)
     top = document.top
-    if "quick" in top:
-        quick = checked_field(Switches, "quick", top["quick"], "quick") or quick
+    given = {k: checked_field(Switches, k, top[k], k) for k in Switches.model_fields if k in top}
+    switches = Switches(**given | ({"settle": True} if settle else {}))
+    quick = quick or switches.quick
     name, seeds = _name(top.get("name", document.default_name)), _seeds(top.get("seeds"))
     question = " ".join(str(top["question"].plain()).split()) if "question" in top else ""
 
@@ -115,11 +131,14 @@ def load_experiment(
         for key, value in shared.items()
         if key in ignored and not is_default(key, value.value)
     ]
+    if switches.metric != "loss" and (switches.margin or 1) < 0.05:
+        notices.append(f"{top['margin'].where}: margin is in points, so 1 means 86% against 87%.")
     config = {
         "name": name,
         "question": question,
         "seeds": seeds,
         "quick": quick,
+        **switches.model_dump(exclude={"quick"}, exclude_defaults=True),
         **nest({k: v for k, v in base.flat().items() if k not in ignored and k not in grid}),
         "sweep": {key: [value.value for value in values] for key, values in grid.items()},
         "variants": {
@@ -147,6 +166,7 @@ def load_experiment(
         notices=notices,
         base=base,
         stepwise=stepwise,
+        switches=switches,
     )
 
 

@@ -123,10 +123,10 @@ class NeuralReader:
         return Reading(kept, (self.vocabulary.ids(kept) != UNKNOWN).tolist(), len(words))
 
     def logits(self, texts: list[str]) -> np.ndarray:
-        return self._logits_of_ids(self.ids(texts))
+        return self.logits_of_ids(self.ids(texts))
 
     @blamed()
-    def _logits_of_ids(self, ids: np.ndarray) -> np.ndarray:
+    def logits_of_ids(self, ids: np.ndarray) -> np.ndarray:
         return predict_in_batches(self._predict, ids, self.settings)
 
     def logits_hiding_each_word(self, text: str) -> np.ndarray:
@@ -136,4 +136,4 @@ class NeuralReader:
         columns = np.flatnonzero(self.word_positions(text) >= 0)
         ids = self.ids([text]).repeat(len(columns), axis=0)
         ids[np.arange(len(columns)), columns] = UNKNOWN
-        return self._logits_of_ids(ids)
+        return self.logits_of_ids(ids)

@@ -1,6 +1,6 @@
 """A finished run, opened from its folder alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.code.blame import blamed
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.tokenizer import Tokenizer
 from imdb_lab.errors import LabError
 from imdb_lab.explain.choice import Say, choose_run
-from imdb_lab.explain.readers import LinearReader, NeuralReader, Reading
+from imdb_lab.explain.readers import LinearReader, NeuralReader, Reading, load_weights
 from imdb_lab.store import experiments, runs
 from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import RunFolder
@@ -155,3 +155,18 @@ def read_finished(folder: Path) -> RunRecord:
     if record.status != "done":
         raise LabError(f"{folder}: this run failed and has no model ({record.error})")
     return record
+
+
+def each_model(
+    variant: VariantResult, records: Sequence[RunRecord], trust_code: bool
+) -> Iterator[TrainedRun]:
+    """Seeds of one variant. They share one Keras model, which each loads its weights into."""
+    shared: LinearReader | NeuralReader | None = None
+    for folder in (variant.store.folder(record.run_id).path for record in records):
+        record = read_finished(folder).model_copy(update={"data": variant.record.data})
+        run = TrainedRun(folder, record, trust_code)
+        if isinstance(shared, NeuralReader):
+            load_weights(shared.model, folder)
+            run.reader = shared
+        shared = run.reader
+        yield run

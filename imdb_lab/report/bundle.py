@@ -14,6 +14,7 @@ from imdb_lab.report.changes import changed_inputs
 from imdb_lab.report.document import environments
 from imdb_lab.report.notes import NOTES, named_pictures, read_discussion
 from imdb_lab.report.publish import publish, render_report
+from imdb_lab.store.diagnosis import write_diagnosis
 from imdb_lab.store.experiments import write_experiment
 
 MAX_BYTES = 10_000_000
@@ -77,6 +78,8 @@ def write_bundle(experiments: list[Results], to: Path) -> None:
 def _stage(results: Results, folder: Path) -> Results:
     """A fresh copy of the experiment's folder, so that no stray file is handed in."""
     write_experiment(folder, results.record)
+    if diagnosis := results.diagnosis:
+        write_diagnosis(folder, diagnosis)
     source = results.folder.resolve()
     for path in [] if _notes_lie_outside(source) else [source / NOTES, *named_pictures(source)]:
         if path.exists():

@@ -4,8 +4,10 @@ import re
 
 import numpy as np
 
-from imdb_lab.analysis.caveats import caveats
-from imdb_lab.analysis.findings import findings
+from imdb_lab.analysis.caveats import about_learning, about_set_up
+from imdb_lab.analysis.findings import comparisons, differences
+from imdb_lab.analysis.headline import headline
+from imdb_lab.analysis.reasons import main_reason, reasons
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import confusion
 from imdb_lab.config.paths import without_folders
@@ -24,7 +26,8 @@ from imdb_lab.report.blocks import (
 )
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.notes import NOTES, read_discussion
-from imdb_lab.report.summary import legend, readable_pretraining, readable_summary
+from imdb_lab.report.summary import key_to_answers, legend, readable_pretraining, readable_summary
+from imdb_lab.store.diagnosis import Diagnosis
 
 CITATION = (
     "The reviews are the Large Movie Review Dataset v1.0, collected and labelled from star ratings "
@@ -62,27 +65,69 @@ def _experiment(results: Results, level: int) -> list[Block]:
     def section(title: str, *content: Block) -> list[Block]:
         return [Heading(title, level + 1), *content] if content else []
 
-    pictures = [Picture(results.folder / f"{name}.png", text) for name, text in CAPTIONS.items()]
-    pictures = [picture for picture in pictures if picture.path.exists()]
-    warnings, discussion = caveats(results), read_discussion(results.folder, level + 2)
+    def bullets(items: list[str]) -> list[Block]:
+        return [Bullets(items)] if items else []
+
+    def pictures(*names: str) -> list[Block]:
+        found = (Picture(results.folder / f"{name}.png", CAPTIONS[name]) for name in names)
+        return [picture for picture in found if picture.path.exists()]
+
+    diagnosis = results.diagnosis
+    why = (
+        [Bullets(reasons(diagnosis)), *pictures("diagnosis"), *_disagreements(diagnosis)]
+        if diagnosis
+        else []
+    )
+    others = [name for name in CAPTIONS if name not in ("comparison", "overfitting", "diagnosis")]
+    discussion = read_discussion(results.folder, level + 2)
     unwritten = Paragraph(f"Not written yet: it goes in {results.record.name}/{NOTES}.")
     return [
         Heading(_title(results), level),
         Paragraph(f"Experiment: {results.record.name}. Data: {results.data_name()}."),
-        *section("Set-up", *_set_up(results)),
+        *section("Answer", *_answer(results)),
         *section("Results", readable_summary(results), Paragraph(legend(results))),
         *section("Pretraining", *readable_pretraining(results)),
-        *section("Findings", Bullets(findings(results))),
-        *(section("Keep in mind", Bullets(warnings)) if warnings else []),
-        *section("Figures", *pictures),
+        *section("Findings", Bullets(comparisons(results)), *pictures("comparison")),
+        *section(
+            "What did differ" if len(results.variants) > 1 else "How it learned",
+            *bullets(differences(results) + about_learning(results)),
+            *pictures("overfitting"),
+        ),
+        *section("Why: what the models have learned", *why),
+        *section("Keep in mind", *bullets(about_set_up(results))),
+        *section("Figures", *pictures(*others)),
         *section("Errors", *_errors(results)),
         *section("Discussion", Notes(discussion, results.folder) if discussion else unwritten),
+        *section("Set-up", *_set_up(results)),
         *section(
             "Reproduce",
             Code(results.record.command),
             Paragraph("The experiment's config.yaml describes the same runs, with every setting."),
         ),
     ]
+
+
+def _answer(results: Results) -> list[Block]:
+    if not (sentences := headline(results)):
+        return []
+    blocks: list[Block] = [Paragraph(sentences[0])]
+    if sentences[1:]:
+        blocks += [Bullets(sentences[1:]), Paragraph(key_to_answers(results))]
+    if (diagnosis := results.diagnosis) and (why := main_reason(diagnosis)):
+        blocks.append(Paragraph(why))
+    return blocks
+
+
+def _disagreements(diagnosis: Diagnosis) -> list[Block]:
+    blocks: list[Block] = [Paragraph("The test texts on which two variants disagree most:")]
+    for found in diagnosis.disagreements:
+        sides = ", and ".join(f"{v} gives that {p:.0%}" for v, p in found.probabilities.items())
+        blocks.append(Quote(_whole_words(found.excerpt), f"Labelled {found.label}: {sides}."))
+    return blocks if diagnosis.disagreements else []
+
+
+def _whole_words(excerpt: str) -> str:
+    return re.sub(r"\S* … \S*", "…", excerpt)
 
 
 def _set_up(results: Results) -> list[Block]:
@@ -98,8 +143,12 @@ def _set_up(results: Results) -> list[Block]:
         f"Texts: {sizes['train']} for training, {sizes['validation']} for validation and "
         f"{sizes['test']} for testing. Seeds: {choices([s for v in variants for s in v.runs])}."
     )
-    if not results.validates_on_test:
+    if len({len(v.runs) for v in variants if not v.settings.is_linear}) > 1:
+        sentence += " Variants got the later seeds only while their answers were open."
+    if not any(variant.settings.keeps_last for variant in variants):
         sentence += " Validation picks each run's checkpoint, which is scored once on the test set."
+    elif all(variant.settings.keeps_last for variant in variants):
+        sentence += " Each run is scored once on the test set, as it stands at its last step."
     varied, shared = [], []
     settings = [variant.effective_settings for variant in variants]
     searched = without_folders(results.record.config).get("search", {}).get("parameters", {})
@@ -154,8 +203,7 @@ def _errors(results: Results) -> list[Block]:
         blocks.append(Paragraph("Its most confident mistakes, shortened:"))
     for mistake in run.mistakes[:MISTAKES_SHOWN]:
         verdict = f"predicted {mistake.predicted} ({mistake.confidence:.1%})"
-        whole_words = re.sub(r"\S* … \S*", "…", mistake.excerpt)
-        blocks.append(Quote(whole_words, f"Labelled {mistake.label}, {verdict}."))
+        blocks.append(Quote(_whole_words(mistake.excerpt), f"Labelled {mistake.label}, {verdict}."))
     return blocks
 
 

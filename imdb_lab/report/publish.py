@@ -14,10 +14,13 @@ from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.markdown import to_markdown
 from imdb_lab.report.notes import NOTES, create_notes
+from imdb_lab.store.diagnosis import DIAGNOSIS
 from imdb_lab.store.experiments import CONFIG, RECORD, write_yaml
 from imdb_lab.store.runs import RUNS_FOLDER
 
 BEST = "best.yaml"
+PREDICTIONS = "predictions.csv"
+DIAGNOSED = (DIAGNOSIS, "diagnosis.csv", PREDICTIONS)
 SUFFIX_FORMATS = {".md": "md", ".html": "html", ".htm": "html", ".pdf": "pdf"}
 FIGURE_FORMATS = ("png", "svg", "pdf")
 REPORT_FORMATS = ("md", "html", "pdf")
@@ -62,8 +65,14 @@ def _write_in_every_format(experiments: list[Results], to: Path, file_format: st
 
 
 def write_tables(results: Results) -> None:
-    for name, table in all_tables(results).items():
+    tables = all_tables(results)
+    for name, table in tables.items():
         write_csv(results.folder / f"{name}.csv", table)
+    stale = [] if "effects" in tables else ["effects.csv"]
+    if "diagnosis" not in tables and (results.folder / DIAGNOSIS).exists():
+        stale += DIAGNOSED
+    for name in stale:
+        (results.folder / name).unlink(missing_ok=True)
 
 
 def _write_winner(results: Results) -> None:

@@ -3,15 +3,19 @@
 import math
 from statistics import fmean
 
+from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer
+from imdb_lab.analysis.findings import HOPELESS_WIDTH
+from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import points
 from imdb_lab.analysis.results import BASELINE, Results, VariantResult
 from imdb_lab.analysis.tables import pretraining_table
 from imdb_lab.report.blocks import Block, Paragraph, Table
 
 LEGEND = (
-    "Accuracies are in %, and differences from the baseline in points. ± gives a 95% interval: "
-    "over seeds for an accuracy, over seeds and test reviews for a difference. Verdicts allow "
-    "for the number of comparisons (Holm). Epoch is where the scored checkpoint was taken."
+    "Runs is the number of seeds: trainings that differ only in their luck. Accuracies are in %, "
+    "and a point is the step from 86% to 87%. Epoch is where the scored weights were taken. A "
+    "score's ± is its 95% interval over seeds. The difference from the baseline has a range that "
+    "allows for the luck of seeds, for the choice of test texts, and for asking several questions."
 )
 
 
@@ -19,15 +23,37 @@ def legend(results: Results) -> str:
     return LEGEND.replace("the baseline", results.baseline_name)
 
 
-def _with_margin(mean: float, low: float, high: float, signed: bool = False) -> str:
+def key_to_answers(results: Results) -> str:
+    margin = results.metric.amount(results.rule.margin)
+    return (
+        "“Better” and “worse” mean that the gap is larger than luck could make it. “Same” means "
+        f"that it is shown to be smaller than the margin of {margin}, the smallest gap worth caring "
+        "about. “Open” means that neither is shown yet."
+    )
+
+
+def _with_margin(metric: Metric, mean: float, low: float, high: float, signed: bool = False) -> str:
     if math.isnan(mean):
         return "–"
+    centre, start, end = (metric.number(value, signed) for value in (mean, low, high))
     if math.isnan(low):
-        return points(mean, signed)
+        return centre
     if math.isclose(mean - low, high - mean, abs_tol=1e-9):
-        return f"{points(mean, signed)} ± {points(high - mean)}"
+        return f"{centre} ± {metric.number(high - mean)}"
     # One end was cut at the limit of the scale, so no single margin gives both.
-    return f"{points(mean, signed)} ({points(low, signed)} to {points(high, signed)})"
+    return f"{centre} ({start} to {end})"
+
+
+def short_answer(answer: Answer) -> str:
+    if answer.more_seeds:
+        return f"{answer.word}: ~{answer.more_seeds} more seed{'s' * (answer.more_seeds > 1)}"
+    return f"{answer.word}: too few test texts" if answer.why_open == TOO_FEW_TEXTS else answer.word
+
+
+def _gap(results: Results, answer: Answer) -> str:
+    if answer.word == OPEN and answer.high - answer.low >= HOPELESS_WIDTH * results.metric.point:
+        return f"{results.metric.number(answer.difference, True)} (seeds disagree)"
+    return _with_margin(results.metric, answer.difference, answer.low, answer.high, signed=True)
 
 
 def _time(variant: VariantResult) -> str:
@@ -77,6 +103,8 @@ def readable_pretraining(results: Results) -> list[Block]:
 
 def readable_summary(results: Results) -> Table:
     header = ["Variant", "Runs", "Parameters", "Epoch", "Time", "Validation", "Test"]
+    metrics = list(dict.fromkeys([METRICS["accuracy"], results.metric]))
+    header += [f"Test {metric.name}" for metric in metrics[1:]]
     header += ["Macro F1", "Majority"] * results.is_unbalanced
     rows = []
     for variant in results.variants:
@@ -88,20 +116,19 @@ def readable_summary(results: Results) -> Table:
                 _time(variant),
                 points(variant.mean("val_accuracy")),
             ]
-        verdict = results.verdicts[variant.label]
-        gap = _with_margin(verdict.difference, verdict.low, verdict.high, signed=True)
+        answer = results.answers[variant.label]
         rows.append(
             [
                 variant.label,
                 str(len(variant.done)),
                 *cells,
-                _with_margin(*variant.interval("test_accuracy")),
+                *(_with_margin(m, *variant.interval(m.score_name)) for m in metrics),
                 *(_against_imbalance(variant) if results.is_unbalanced else []),
-                "" if verdict.word == BASELINE else gap,
-                verdict.word,
+                "" if answer.word == BASELINE else _gap(results, answer),
+                short_answer(answer),
             ]
         )
     align = "l" + "r" * (len(header) - 1)
     if len(rows) == 1:
         return Table(header, [rows[0][:-2]], align)
-    return Table([*header, "Difference", "Verdict"], rows, f"{align}rl")
+    return Table([*header, "Difference", "Answer"], rows, f"{align}rl")

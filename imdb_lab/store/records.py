@@ -11,6 +11,7 @@ from imdb_lab.errors import LabError
 
 RUN_FORMAT = 1
 EXPERIMENT_FORMAT = 1
+SETTLING = ("settle", "max_seeds")  # keys of a config
 
 RUN_ID = "^[0-9a-f]{16}$"
 RunId = Annotated[str, Field(pattern=RUN_ID)]
@@ -136,6 +137,9 @@ class ExperimentRecord(BaseModel):
     search: SearchRecord | None = None
     stepwise: bool = False  # each variant's baseline is the one before it
     code: dict[str, dict[str, str]] = {}  # as in its runs
+    metric: Literal["accuracy", "f1", "loss"] = "accuracy"
+    margin: Annotated[float, Field(gt=0, le=100)] | None = None  # as written; None is the default
+    settling: bool = False  # seeds were added while answers were open
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -149,11 +153,15 @@ class ExperimentRecord(BaseModel):
         return self
 
     def describes_the_same(self, other: "ExperimentRecord") -> bool:
-        same_runs = self.variants[0].runs == other.variants[0].runs and self.code == other.code
+        """Whatever seeds settling has added to either."""
+        fewer, more = sorted((self.variants[0].runs, other.variants[0].runs), key=len)
+        same_runs = fewer.items() <= more.items() and self.code == other.code
         return same_runs and _without_defaults(self.config) == _without_defaults(other.config)
 
 
 def _without_defaults(config: dict[str, Any]) -> dict[str, Any]:
     """A release that adds a setting adds its default to every config."""
     changed = {key: value for key, value in unnest(config).items() if not is_default(key, value)}
-    return changed | {key: value for key, value in config.items() if key not in SECTIONS}
+    return changed | {
+        key: value for key, value in config.items() if key not in (*SECTIONS, *SETTLING)
+    }

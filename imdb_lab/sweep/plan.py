@@ -105,6 +105,7 @@ class Planner:
     def __init__(self, experiment: Experiment, sources: Sources) -> None:
         self.experiment, self.sources = experiment, sources
         package.edited_files.cache_clear()
+        self.seed_counts: dict[str, int] = {}  # by label, where settling has added seeds
         self._edits = cache(edits_for)
         self._sizes: dict[object, dict[str, int]] = {}
         self._censuses: dict[object, Census] = {}
@@ -135,9 +136,13 @@ class Planner:
     def jobs(self, variants: list[Variant]) -> list[Job]:
         """Seed by seed, so early tables are complete; longest first, so cores finish together."""
         jobs: list[Job] = []
-        for index, seed in enumerate(self.experiment.seeds):
-            # A linear model has no randomness, so one run says everything.
-            wanted = [v for v in variants if index == 0 or not v.settings.is_linear]
+        usual = len(self.experiment.seeds)
+        # A linear model has no randomness, so one run says everything.
+        counts = [
+            1 if v.settings.is_linear else self.seed_counts.get(v.label, usual) for v in variants
+        ]
+        for index, seed in enumerate(self.experiment.first_seeds(max(counts))):
+            wanted = [v for v, count in zip(variants, counts, strict=True) if index < count]
             jobs += sorted((self.job(v, seed) for v in wanted), key=lambda job: -job.work)
         return jobs
 
@@ -159,6 +164,9 @@ class Planner:
             baseline=baseline,
             stepwise=experiment.stepwise,
             code=self._code(),
+            metric=experiment.switches.metric,
+            margin=experiment.switches.margin,
+            settling=experiment.switches.settle,
             variants=[
                 VariantRecord(
                     label=variant.label,
@@ -208,6 +216,8 @@ class Planner:
             words += ["--set", "data.source=imdb-offline"]
         if self.experiment.quick:
             words.append("--quick")
+        if self.experiment.switches.settle:
+            words.append("--settle")
         return shlex.join(words)
 
 

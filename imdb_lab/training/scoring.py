@@ -44,7 +44,7 @@ def confident_mistakes(
     worst = wrong[np.argsort(-confidence[wrong], kind="stable")][:MISTAKES_KEPT]
     return [
         Mistake(
-            excerpt=_excerpt(text),
+            excerpt=excerpt(text),
             label=corpus.info.classes[labels[row]],
             predicted=corpus.info.classes[predicted[row]],
             confidence=confidence[row],
@@ -53,7 +53,7 @@ def confident_mistakes(
     ]
 
 
-def _excerpt(text: str) -> str:
+def excerpt(text: str) -> str:
     text = " ".join(text.replace("<br />", " ").split())
     if len(text) <= EXCERPT_LENGTH:
         return text

@@ -3,14 +3,23 @@
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis.results import Results
-from imdb_lab.report.figures import comparison, curves, heatmap, pretraining, search
+from imdb_lab.report.figures import (
+    comparison,
+    curves,
+    diagnosis,
+    heatmap,
+    overfitting,
+    pretraining,
+    search,
+)
 
 CAPTIONS = {
     "curves": "Training and validation curves: the mean over seeds, in a band from the lowest seed "
     "to the highest.",
-    "comparison": "Test accuracy of each seed, the mean and its 95% interval, and the difference "
-    "from its baseline.",
-    "heatmap": "Mean test accuracy at each point of the grid.",
+    "comparison": "Each seed's test score, and each variant's difference from its baseline.",
+    "overfitting": "Training and validation loss on the same axes, for each variant.",
+    "diagnosis": "What the probes found.",
+    "heatmap": "Mean test score at each point of the grid.",
     "time": "Mean test accuracy against the time spent in training steps.",
     "pretraining": "Each language model's loss in the course of pretraining, against a unigram "
     "model's.",
@@ -28,6 +37,9 @@ def draw_figures(results: Results) -> dict[str, Figure]:
     if results.finished:
         figures["curves"] = curves.draw_curves(results)
         figures["comparison"] = comparison.draw_comparison(results)
+        figures["overfitting"] = overfitting.draw_overfitting(results)
+        if found := results.diagnosis:
+            figures["diagnosis"] = diagnosis.draw_diagnosis(results, found)
         if len(results.record.grid) == 2:
             figures["heatmap"] = heatmap.draw_heatmap(results)
         if len(results.finished) > 1:

@@ -7,9 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from imdb_lab.analysis.answers import SAME
+from imdb_lab.analysis.metrics import Metric
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.analysis.statistics import BETTER, WORSE
 from imdb_lab.report.figures import style
+from imdb_lab.report.summary import short_answer
+
+ANSWER_COLOURS = {BETTER: style.GREEN, WORSE: style.ORANGE, SAME: style.BLUE}
+KEY = (
+    " A bar shows where the true gap may lie. Inside the shaded margin it is “same”; otherwise, "
+    "clear of 0, “better” or “worse”."
+)
 
 
 @style.styled
@@ -21,13 +30,13 @@ def draw_comparison(results: Results) -> Figure:
         results,
         10 if len(variants) > 1 else 8,
         0.9 + (0.17 * lines + 0.14) * max(len(variants), 2),
-        "Circles are seeds, diamonds their mean, bars 95% intervals." + note,
+        "Circles are seeds and diamonds their mean." + KEY * (len(results.variants) > 1) + note,
     )
     panels = figure.subplots(1, 1 + (len(results.variants) > 1), sharey=True, squeeze=False)[0]
     for row, variant in enumerate(variants):
-        _scores(panels[0], row, variant)
+        _scores(panels[0], row, variant, results.metric)
     panels[0].set_yticks(range(len(variants)), labels, fontsize=9)
-    panels[0].set(xlabel="Test accuracy (%)", ylim=(len(variants) - 0.45, -0.6))
+    panels[0].set(xlabel=style.score_label(results), ylim=(len(variants) - 0.45, -0.6))
     if len(panels) > 1:
         _differences(panels[1], results, variants)
     for axes in panels:
@@ -38,27 +47,30 @@ def draw_comparison(results: Results) -> Figure:
     return figure
 
 
-def _scores(axes: Axes, row: int, variant: VariantResult) -> None:
-    mean, low, high = 100 * np.array(variant.interval("test_accuracy"))
-    seeds = 100 * np.array(variant.values("test_accuracy"))
-    axes.plot([low, high], [row, row], color=style.BLUE, linewidth=2)
-    axes.plot(seeds, np.full(len(seeds), row + 0.22), "o", color=style.GREY, mfc="none", ms=4)
-    axes.plot(mean, row, "D", color=style.BLUE, markersize=6)
+def _scores(axes: Axes, row: int, variant: VariantResult, metric: Metric) -> None:
+    seeds = metric.scale * np.array(variant.values(metric.score_name))
+    axes.plot(seeds, np.full(len(seeds), row + 0.2), "o", color=style.GREY, mfc="none", ms=4)
+    axes.plot(seeds.mean(), row, "D", color=style.BLUE, markersize=6)
+    text = metric.number(seeds.mean() / metric.scale)
     axes.annotate(
-        f"{mean:.2f}", (mean, row), (0, 6), textcoords="offset points", ha="center", size=8
+        text, (seeds.mean(), row), (0, 6), textcoords="offset points", ha="center", size=8
     )
 
 
 def _differences(axes: Axes, results: Results, variants: list[VariantResult]) -> None:
+    """The bars are the ranges that the answers rest on, so the two can't disagree."""
+    scale, margin = results.metric.scale, results.rule.margin
+    axes.axvspan(-scale * margin, scale * margin, color=style.BLUE, alpha=0.1, linewidth=0)
     axes.axvline(0, color="black", linewidth=0.8)
     for row, variant in enumerate(variants):
-        verdict = results.verdicts[variant.label]
-        colour = {BETTER: style.GREEN, WORSE: style.ORANGE}.get(verdict.word, style.GREY)
-        axes.plot([100 * verdict.low, 100 * verdict.high], [row, row], color=colour, linewidth=2)
-        axes.plot(100 * verdict.difference, row, "D", color=colour, markersize=6)
-        beside = axes.get_yaxis_transform()
-        axes.text(1.03, row, style.wrapped(verdict.word, 15), transform=beside, va="center", size=9)
-    axes.set_xlabel(f"Difference from {results.baseline_name} (points)")
+        answer = results.answers[variant.label]
+        colour = ANSWER_COLOURS.get(answer.word, style.GREY)
+        axes.plot([scale * answer.low, scale * answer.high], [row, row], color=colour, linewidth=2)
+        axes.plot(scale * answer.difference, row, "D", color=colour, markersize=6)
+        text, beside = style.wrapped(short_answer(answer), 15), axes.get_yaxis_transform()
+        axes.text(1.03, row, text, transform=beside, va="center", size=9)
+    unit = " (points)" * results.metric.is_share
+    axes.set_xlabel(f"Difference from {results.baseline_name}{unit}")
     axes.spines["left"].set_visible(False)
 
 

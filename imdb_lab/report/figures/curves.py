@@ -24,7 +24,7 @@ def draw_curves(results: Results) -> Figure:
     return draw(results, variants, NOTE + note)
 
 
-def _plot(
+def plot_curve(
     axes: Axes, variant: VariantResult, measure: str, band: bool = True, **look: Any
 ) -> Line2D:
     values = variant.curve(measure) * (100 if measure.endswith("accuracy") else 1)
@@ -51,7 +51,7 @@ def _overlaid(results: Results, variants: list[VariantResult], note: str) -> Fig
             row, [("", "Training"), ("val_", "Validation")], strict=True
         ):
             lines = [
-                _plot(axes, variant, prefix + measure, color=colour, marker=marker)
+                plot_curve(axes, variant, prefix + measure, color=colour, marker=marker)
                 for variant, colour, marker in zip(
                     variants, style.COLOURS, style.MARKERS, strict=False
                 )
@@ -79,9 +79,9 @@ def _side_by_side(results: Results, variants: list[VariantResult], note: str) ->
             if index:
                 axes.sharey(grid[offset, 0])
             if (baseline := results.baseline_of(variants[index])).done:
-                _plot(axes, baseline, f"val_{measure}", False, color="#aaaaaa")
-            _plot(axes, variants[index], measure, color=style.ORANGE, linestyle="--")
-            _plot(axes, variants[index], f"val_{measure}", color=style.BLUE)
+                plot_curve(axes, baseline, f"val_{measure}", False, color="#aaaaaa")
+            plot_curve(axes, variants[index], measure, color=style.ORANGE, linestyle="--")
+            plot_curve(axes, variants[index], f"val_{measure}", color=style.BLUE)
             bottom = bool(offset) and index + columns >= len(variants)
             axes.tick_params(labelleft=column == 0, labelbottom=bottom, labelsize=9)
             axes.set(

@@ -95,6 +95,10 @@ def shown_variants(results: Results) -> tuple[list[VariantResult], str]:
     return variants[:MOST_VARIANTS], f" The first {MOST_VARIANTS} of {len(variants)} variants."
 
 
+def score_label(results: Results) -> str:
+    return f"Test {results.metric.name}" + " (%)" * results.metric.is_share
+
+
 def wrapped(label: str, width: int) -> str:
     return textwrap.fill(label, width, max_lines=4, break_on_hyphens=False)
 

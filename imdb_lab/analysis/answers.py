@@ -1,0 +1,102 @@
+"""Better, worse, the same or still open. docs/statistics.md explains the method."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from scipy.special import ndtri, stdtrit
+
+from imdb_lab.analysis.statistics import ALPHA, BETTER, WORSE, Gap
+
+SAME, OPEN = "same", "open"
+TOO_FEW_TEXTS = "the test set is too small for any number of seeds"
+MOST_SEEDS = 100  # no need beyond this is estimated
+
+# With two or three seeds, t allows for spreads that no score could have. So the spread of seeds is
+# taken to be at most this many points, or this many times the one seen if that is more.
+WIDEST_SPREAD, WIDEST_RATIO = 5, 3
+
+# Settling looks again and again, and an unlucky seed may not have come up yet.
+BOLDEST_LOOK = 12  # seeds; looks before and after it get less of the 5%
+LOOKS_PENALTY = 1.5
+SKEWED_FREEDOM = 0.7  # skewed seeds tell less about their spread than normal ones
+UNSEEN_SEED = 1  # points by which one more seed might fall short
+
+
+@dataclass(frozen=True)
+class Answer:
+    word: str
+    difference: float = math.nan
+    low: float = math.nan  # the true gap lies in here, for all of the comparisons at once
+    high: float = math.nan
+    more_seeds: int | None = None  # about how many would close it
+    why_open: str = ""
+
+
+@dataclass(frozen=True)
+class Rule:
+    margin: float = 0.01  # the smallest gap worth caring about
+    settling: bool = False  # seeds are added for as long as the answer is open
+    point: float = 0.01  # the size of a difference that counts as one point of accuracy does
+
+    def reach(self, gap: Gap, comparisons: int) -> float:
+        """Half the width of the interval."""
+        level, freedom, unseen = ALPHA / comparisons, gap.seed_freedom, 0.0
+        if self.settling and gap.sides:
+            level *= min(gap.seeds / BOLDEST_LOOK, BOLDEST_LOOK / gap.seeds) ** 2 / LOOKS_PENALTY
+            freedom, unseen = SKEWED_FREEDOM * freedom, UNSEEN_SEED * self.point / gap.seeds
+        widest = sum(
+            max((WIDEST_SPREAD * self.point) ** 2, WIDEST_RATIO**2 * side.variance) / side.seeds
+            for side in gap.sides
+        )
+        t, z = stdtrit(freedom, level / 2), ndtri(level / 2)
+        from_seeds = min(t**2 * gap.seed_variance, z**2 * widest)
+        return math.sqrt(from_seeds + z**2 * gap.review_variance) + unseen
+
+    def word(self, gap: Gap, comparisons: int) -> str:
+        size, reach = abs(gap.value), self.reach(gap, comparisons)
+        if size + reach < self.margin:
+            return SAME
+        return OPEN if size <= reach else BETTER if gap.value > 0 else WORSE
+
+    def answers(self, gaps: Sequence[Gap]) -> list[Answer]:
+        """For one family of comparisons."""
+        count = len(gaps)
+        among = [count] * len(gaps)
+        # Holm: on a single look, each real gap that is found leaves one fewer to allow for.
+        while not self.settling:
+            left = count - sum(
+                abs(g.value) > self.reach(g, n) for g, n in zip(gaps, among, strict=True)
+            )
+            closing = [
+                index
+                for index, gap in enumerate(gaps)
+                if self.word(gap, among[index]) == OPEN and abs(gap.value) > self.reach(gap, left)
+            ]
+            if not closing:
+                break
+            among = [left if index in closing else n for index, n in enumerate(among)]
+        return [self._answer(gap, n) for gap, n in zip(gaps, among, strict=True)]
+
+    def _answer(self, gap: Gap, comparisons: int) -> Answer:
+        reach = self.reach(gap, comparisons)
+        answer = Answer(
+            self.word(gap, comparisons), gap.value, gap.value - reach, gap.value + reach
+        )
+        if answer.word != OPEN:
+            return answer
+        endless = Gap(gap.value, (), gap.with_seeds(10**9).review_variance)
+        if self.word(endless, comparisons) == OPEN:
+            return replace(answer, why_open=TOO_FEW_TEXTS)
+        settling = replace(self, settling=True)  # whoever adds seeds has looked already
+        for seeds in range(gap.seeds + 1, MOST_SEEDS + 1):
+            if settling.word(gap.with_seeds(seeds), comparisons) != OPEN:
+                more = seeds - gap.seeds
+                why = f"it needs about {more} more seed{'s' * (more > 1)}"
+                return replace(answer, more_seeds=more, why_open=why)
+        return replace(answer, why_open=f"it needs over {MOST_SEEDS} seeds")
+
+
+def next_look(seeds: int) -> int:
+    """How many seeds an open comparison gets next: 3, 6, 9, 12, 18, 27, ..."""
+    return seeds - seeds % 3 + 3 if seeds < BOLDEST_LOOK else seeds + seeds // 2

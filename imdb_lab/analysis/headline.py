@@ -1,0 +1,87 @@
+"""The answer to an experiment's question, in a few plain sentences."""
+
+from collections import defaultdict
+
+from imdb_lab.analysis.answers import OPEN, SAME, Answer
+from imdb_lab.analysis.effects import Effect, effects
+from imdb_lab.analysis.phrases import listed
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.statistics import BETTER, WORSE
+
+
+def headline(results: Results) -> list[str]:
+    metric, baseline, groups = results.metric, results.baseline, defaultdict(list)
+    if not baseline.done:
+        return []
+    scores = f"has a test {metric.name} of {metric.score(baseline.mean(metric.score_name))}."
+    if len(results.variants) == 1:
+        return [f"The model {scores}"]
+    for variant in results.variants:
+        groups[results.answers[variant.label].word].append(variant.label)
+
+    def are(word: str) -> str:
+        return "is" if len(groups[word]) == 1 else "are"
+
+    first = "The first variant" if results.record.stepwise else "The baseline"
+    sentences = [f"{_lead(results)} {first}, {baseline.label}, {scores}"]
+    for word in (word for word in (BETTER, WORSE) if groups[word]):
+        sizes = [
+            f"{n} (by {metric.amount(abs(results.answers[n].difference))})" for n in groups[word]
+        ]
+        sentences.append(f"{listed(sizes)} {are(word)} {word} than {results.baseline_name}.")
+    if groups[SAME]:
+        sentences.append(
+            f"{listed(groups[SAME])} {are(SAME)} the same as {results.baseline_name}: any gap is "
+            f"smaller than {metric.amount(results.rule.margin)}."
+        )
+    if groups[OPEN]:
+        reasons = [f"{label} ({results.answers[label].why_open})" for label in groups[OPEN]]
+        sentences.append(f"Still open: {listed(reasons)}.")
+    return sentences + about_effects(results)
+
+
+def _lead(results: Results) -> str:
+    answers = results.answers.values()
+    words = {answer.word for answer in answers}
+    if real := [abs(answer.difference) for answer in answers if answer.word in (BETTER, WORSE)]:
+        return f"It makes a {'small ' * (max(real) < results.rule.margin)}difference."
+    if OPEN not in words:
+        return "It makes no difference worth caring about."
+    if SAME in words:
+        return "No difference has shown so far, though not every comparison is settled."
+    return "These runs can't tell yet."
+
+
+def about_effects(results: Results) -> list[str]:
+    found = effects(results)
+    sentences = [_about_effect(results, effect) for effect in found if not effect.between]
+    if not (pairs := [effect for effect in found if effect.between]):
+        return sentences
+    subject = f"the effect of {pairs[0].key} depends on {pairs[0].other_key}"
+    if real := [effect for effect in pairs if effect.answer.word in (BETTER, WORSE)]:
+        most = max(real, key=lambda effect: abs(effect.answer.difference))
+        at, than = most.between or ("", "")
+        sentences.append(
+            f"But {subject}: changing to {most.value} does {_by(results, most.answer)} at {at} than "
+            f"at {than}."
+        )
+    elif all(effect.answer.word == SAME for effect in pairs):
+        sentences.append(
+            f"The effect of {pairs[0].key} is the same whatever {pairs[0].other_key} is."
+        )
+    else:
+        sentences.append(f"Whether {subject} is still open.")
+    return sentences
+
+
+def _by(results: Results, answer: Answer) -> str:
+    return f"{results.metric.amount(abs(answer.difference))} {answer.word}"
+
+
+def _about_effect(results: Results, effect: Effect) -> str:
+    answer = effect.answer
+    relation = {
+        SAME: f"is the same as {effect.against}",
+        OPEN: f"against {effect.against} is still open ({answer.why_open})",
+    }.get(answer.word, f"is {_by(results, answer)} than {effect.against}")
+    return f"Averaged over {effect.other_key}, {effect.value} {relation}."

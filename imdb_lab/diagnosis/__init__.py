@@ -1,0 +1,1 @@
+"""Putting stored models through probes and other data. Nothing here trains or chooses."""
