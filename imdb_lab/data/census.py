@@ -6,9 +6,10 @@ from pydantic import BaseModel
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
-from imdb_lab.data.splits import split
+from imdb_lab.data.splits import fold_overlaps, split
 
 UNBALANCED_RATIO = 1.25  # of the largest class to the smallest
+NOTABLE_SHIFT = 0.02  # of a class's share
 PAIRS = {
     "training and validation": ("train", "validation"),
     "training and test": ("train", "test"),
@@ -21,11 +22,14 @@ class Census(BaseModel):
     repeated: dict[str, int] = {}  # texts of a pair's second part that its first part has too
     shared_groups: int = 0  # test texts whose group stands in a separate training file too
     wordless: int = 0
+    # The commonest class's share of all the data, if a subset has evened the classes out.
+    majority_before_subset: float | None = None
+    fold_overlaps: bool = False  # the validation set shares rows with a lower fold's
 
 
 def take_census(corpus: CachedCorpus, settings: Settings) -> Census:
     selections = split(corpus, settings)
-    tokens = {part: corpus.tokens(part) for part in ("train", "test")}
+    tokens = {part: corpus.tokens(part) for part in {s.part for s in selections.values()}}
     texts = {
         name: [tokens[chosen.part][row].tobytes() for row in chosen.rows]
         for name, chosen in selections.items()
@@ -48,4 +52,25 @@ def take_census(corpus: CachedCorpus, settings: Settings) -> Census:
         repeated={name: count for name, count in repeated.items() if count},
         shared_groups=int(np.isin(test_groups, corpus.groups("train")).sum()),
         wordless=sum(part.count(b"") for part in texts.values()),
+        majority_before_subset=_majority_before_subset(corpus, settings, train, test),
+        fold_overlaps=fold_overlaps(corpus, settings),
     )
+
+
+def _majority_before_subset(
+    corpus: CachedCorpus, settings: Settings, train: np.ndarray, test: np.ndarray
+) -> float | None:
+    """`train` and `test` count each class in the subsets."""
+    uncut = Settings.from_flat(settings.flat() | {"data.train_size": None, "data.test_size": None})
+    whole = {
+        name: np.bincount(labels_of(corpus, chosen), minlength=len(train))
+        for name, chosen in split(corpus, uncut).items()
+        if name != "validation" or not settings.validates_on_test
+    }
+    shifted = any(
+        before.max() > UNBALANCED_RATIO * before.min()
+        and np.abs(after / after.sum() - before / before.sum()).max() > NOTABLE_SHIFT
+        for before, after in ((whole["train"], train), (whole["test"], test))
+    )
+    counts = np.sum([*whole.values()], axis=0)
+    return counts.max() / counts.sum() if shifted else None

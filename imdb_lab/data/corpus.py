@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from imdb_lab.data.labels import label_key
+
 IMDB_CLASSES = ("negative", "positive")
 
 
@@ -19,6 +21,7 @@ class CorpusInfo(BaseModel):
     title: str
     classes: tuple[str, ...]
     fingerprint: str
+    test_fingerprint: str = ""  # of the test part's texts and labels alone; only for own data
 
 
 @dataclass(frozen=True)
@@ -46,4 +49,10 @@ class Corpus:
             title=self.title,
             classes=self.classes,
             fingerprint=digest.hexdigest()[:16],
+            test_fingerprint=self._test_fingerprint() if self.source == "own" else "",
         )
+
+    def _test_fingerprint(self) -> str:
+        test, names = self.parts["test"], [label_key(name) for name in self.classes]
+        content = [test.texts, [names[label] for label in test.labels.tolist()]]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

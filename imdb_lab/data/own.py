@@ -1,202 +1,117 @@
-"""The user's own labelled texts, checked and divided into a training and a test part."""
+"""The user's own labelled texts, checked and divided into parts."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from imdb_lab.config.schema import DataSettings
 from imdb_lab.data.corpus import Corpus, Reviews
+from imdb_lab.data.folders import NAME_THE_PARTS, PARTS, entries, parts_inside
+from imdb_lab.data.labelled import (
+    Labelled,
+    class_indices,
+    read_labelled,
+)
+from imdb_lab.data.labels import label_key, label_number
 from imdb_lab.data.splits import SplitError, hold_out_groups
-from imdb_lab.data.tables import TABLE_SUFFIXES, TEXT_NAMES, Column, read_rows, read_text
+from imdb_lab.data.wording import Say, some, visible, visibly
 from imdb_lab.errors import LabError
 
-LABEL_NAMES = (
-    ("label", "sentiment", "labels"),
-    ("class", "category", "target", "polarity"),
-    ("rating", "stars", "score"),
-)
-ENCODING_FIX = "Save it as UTF-8, or set data.encoding, such as cp1252 or utf-16."
-SYSTEM_FILES = re.compile(r"\..*|__MACOSX|Thumbs\.db|desktop\.ini")
-PART_NAMES = ("train", "training", "test", "testing", "val", "valid", "validation", "dev")
-NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas and spreadsheets write it
+__all__ = [
+    *("ENCODING_FIX", "LABEL_NAMES", "MOST_LISTED", "NO_LABEL", "SYSTEM_FILES"),
+    *("Example", "read_own"),
+]
+
+PART_NAMES = tuple(PARTS)
 MAX_CLASSES = 100
-MOST_LISTED = 8
 
 
-class Example(NamedTuple):
-    text: str
-    label: str
-    group: str  # empty: a group of its own
-    where: str
-
-
-def read_own(data: DataSettings, say: Callable[[str], None]) -> Corpus:
+def read_own(data: DataSettings, say: Say) -> Corpus:
     source = Path(data.source)
-    paths = _parts_of(source, data)
-    parts = [_read_examples(path, data, say) for path in paths]
-    classes = _classes(parts[0], paths[0], needed=4 - len(parts))
-    index = {name.casefold(): number for number, name in enumerate(classes)}
-    examples = [example for part in parts for example in part]
-    if strange := [e for e in examples if e.label.casefold() not in index]:
-        raise LabError(
-            f"{strange[0].where}: the label '{strange[0].label}' is not in the training data, "
-            f"which has {_some(list(classes))}. Correct it or remove it ({len(strange):,} in all)."
-        )
+    with visibly(say) as say:
+        paths = _parts_of(source, data, say)
+        found = {name: read_labelled(path, data, say) for name, path in paths.items()}
+        classes = _classes(found["train"], paths["train"], needed=4 - len(found))
+        parts = {
+            name: Reviews(part.texts, class_indices(part.labels, classes, part.where), groups)
+            for (name, part), groups in zip(found.items(), _groups([*found.values()]), strict=True)
+        }
+        counts = np.bincount(np.concatenate([part.labels for part in parts.values()]))
+        if "test" not in parts:
+            parts |= _divided(parts["train"], data.test_share, source)
+        say(f"{source.name}: {some([f'{n:,} {c}' for c, n in zip(classes, counts, strict=True)])}.")
+    return Corpus("own", visible(source.name), classes, parts)
 
-    labels = np.array([index[example.label.casefold()] for example in examples])
+
+def _parts_of(source: Path, data: DataSettings, say: Say) -> dict[str, Path]:
+    """The training data, then the test and validation data where they are separate."""
+    paths = parts_inside(source) or {"train": source}
+    if paths["train"] != source and (
+        unread := [entry.name for entry in entries(source) if entry not in paths.values()]
+    ):
+        say(f"{source}: not a part of the data, so not read: {some(unread)}.")
+    for name, given in (("test", data.test_source), ("validation", data.validation_source)):
+        if given and name in paths:
+            raise LabError(
+                f"{source}: holds {paths[name].name}, beside data.{name}_source. {NAME_THE_PARTS}"
+            )
+        if given:
+            paths[name] = Path(given)
+    return {name: paths[name] for name in ("train", "test", "validation") if name in paths}
+
+
+def _groups(parts: list[Labelled]) -> list[np.ndarray]:
+    """Numbered across the parts. A row without a group is one of its own."""
+    ends = np.cumsum([len(part.texts) for part in parts])
+    written = [group for part in parts for group in part.groups]
     numbers: dict[object, int] = {}
-    keys = [example.group.casefold() or row for row, example in enumerate(examples)]
-    groups = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    groups = [
+        numbers.setdefault(g.casefold() or row, len(numbers)) for row, g in enumerate(written)
+    ]
+    return np.split(np.array(groups) if groups else np.arange(ends[-1]), ends[:-1])
+
+
+def _divided(whole: Reviews, test_share: float, source: Path) -> dict[str, Reviews]:
     try:
-        is_test = np.arange(len(examples)) >= len(parts[0])
-        is_test = is_test if len(parts) == 2 else hold_out_groups(groups, labels, data.test_share)
+        is_test = hold_out_groups(whole.groups, whole.labels, test_share)
     except SplitError as error:
         raise LabError(f"{source}: for the test set, {error}") from None
-
-    def reviews(chosen: np.ndarray) -> Reviews:
-        texts = [examples[row].text for row in np.flatnonzero(chosen)]
-        return Reviews(texts, labels[chosen], groups[chosen])
-
-    counts = np.bincount(labels)
-    say(f"{source.name}: {_some([f'{n:,} {c}' for c, n in zip(classes, counts, strict=True)])}.")
-    return Corpus(
-        "own", source.name, classes, {"train": reviews(~is_test), "test": reviews(is_test)}
-    )
+    return {
+        name: Reviews([*compress(whole.texts, chosen)], whole.labels[chosen], whole.groups[chosen])
+        for name, chosen in (("train", ~is_test), ("test", is_test))
+    }
 
 
-def _parts_of(source: Path, data: DataSettings) -> list[Path]:
-    """The training data, then the test data if it is separate."""
-    inside = {entry.name.lower(): entry for entry in _entries(source)} if source.is_dir() else {}
-    if "train" in inside and (inside["train"] / "urls_pos.txt").exists():
-        raise LabError(f"{source}: this is IMDB. Leave data.source out, and pass it with --data.")
-    if {"train", "test"} <= inside.keys():
-        others = [
-            path.name
-            for name, path in inside.items()
-            if name not in ("train", "test") and path.is_dir()
-        ]
-        if others or data.test_source:
-            raise LabError(
-                f"{source}: holds train/ and test/, beside {_some(others) or 'data.test_source'}. "
-                "Name the two folders to use with data.source and data.test_source."
-            )
-        return [inside["train"], inside["test"]]
-    return [source, *([Path(data.test_source)] if data.test_source else [])]
-
-
-def _entries(folder: Path) -> list[Path]:
-    return sorted(
-        (entry for entry in folder.iterdir() if not SYSTEM_FILES.fullmatch(entry.name)),
-        key=lambda entry: (entry.name.casefold(), entry.name),  # the same order on every system
-    )
-
-
-def _read_examples(path: Path, data: DataSettings, say: Callable[[str], None]) -> list[Example]:
-    examples = _from_folders(path, data, say) if path.is_dir() else _from_table(path, data, say)
-    if not examples:
-        raise LabError(f"{path}: holds no labelled text. docs/data.md shows the layouts.")
-    if unlabelled := [e.where.rpartition(":")[2] for e in examples if e.label.lower() in NO_LABEL]:
-        raise LabError(
-            f"{path}:{unlabelled[0]}: no label. Rows without one: {len(unlabelled):,} of "
-            f"{len(examples):,}, on lines {_some(unlabelled)}. Label them or delete them."
-        )
-    return examples
-
-
-def _from_table(path: Path, data: DataSettings, say: Callable[[str], None]) -> list[Example]:
-    if path.suffix.lower() not in (*TABLE_SUFFIXES, ".txt"):
-        raise LabError(f"{path}: not a .csv, .tsv or .jsonl file. Unpack it, or save it as CSV.")
-    columns = [
-        Column(role, [[given]] if given else usual, f"data.{role}_column")
-        for role, given, usual in [
-            ("text", data.text_column, TEXT_NAMES),
-            ("label", data.label_column, LABEL_NAMES),
-            ("group", data.group_column, ()),
-        ]
-        if given or usual
-    ]
-    rows = read_rows(path, read_text(path, data.encoding, ENCODING_FIX), columns, say)
-    examples = [
-        Example(text, _label(label), "".join(group), f"{path}:{line}")
-        for line, (text, label, *group) in rows
-    ]
-    if merged := _like_several_rows(examples):
-        say(
-            f"{merged[0].where}: this quoted text runs over lines that end in a label, like rows "
-            f"({len(merged):,} such texts). If they are rows, remove the stray quote."
-        )
-    return examples
-
-
-def _like_several_rows(examples: list[Example]) -> list[Example]:
-    labels = {example.label.casefold() for example in examples}
-    inner_ends = (re.findall(r"[,;\t|]([^,;\t|\n]+)\n", e.text.casefold()) for e in examples)
-    return [e for e, ends in zip(examples, inner_ends, strict=True) if labels & set(ends)]
-
-
-def _from_folders(root: Path, data: DataSettings, say: Callable[[str], None]) -> list[Example]:
-    def files_below(folder: Path) -> list[Path]:
-        return [f for e in _entries(folder) for f in (files_below(e) if e.is_dir() else [e])]
-
-    if data.group_column:
-        raise LabError(f"{root}: folders have no columns. Remove data.group_column.")
-    if loose := [entry.name for entry in _entries(root) if not entry.is_dir()]:
-        say(f"{root}: not in a class's folder, so not read: {_some(loose)}.")
-    examples = []
-    for folder in filter(Path.is_dir, _entries(root)):
-        if folder.name.lower() in PART_NAMES and any(map(Path.is_dir, _entries(folder))):
-            raise LabError(
-                f"{folder}: a part of the data, not a class. Name the folders that hold the "
-                "classes with data.source and data.test_source."
-            )
-        if not (files := files_below(folder)):
-            raise LabError(f"{folder}: a class without texts. Add some, or remove the folder.")
-        for file in files:
-            text = read_text(file, data.encoding, ENCODING_FIX).strip()
-            examples.append(Example(text, _label(folder.name), "", str(file)))
-    return examples
-
-
-def _label(written: str) -> str:
-    """Without stray spaces, with accents in one form, and with a spreadsheet's 1.0 as 1."""
-    label = unicodedata.normalize("NFC", " ".join(written.split()))
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)
-
-
-def _classes(examples: list[Example], path: Path, needed: int) -> tuple[str, ...]:
+def _classes(train: Labelled, path: Path, needed: int) -> tuple[str, ...]:
     """In numeric or alphabetical order, each in its commonest spelling."""
-    members = defaultdict(list)
-    for example in examples:
-        members[example.label.casefold()].append(example)
-    if len(members) == 1:
+    spellings: dict[str, dict[str, int]] = defaultdict(dict)
+    for label, count in Counter(train.labels).items():
+        spellings[label_key(label)][label] = count
+    sizes = {
+        max(counts, key=lambda name: (counts[name], name)): sum(counts.values())
+        for counts in spellings.values()
+    }
+    if len(sizes) == 1:
         raise LabError(
-            f"{path}: all {len(examples):,} texts have the label '{examples[0].label}'. A "
+            f"{path}: all {len(train.labels):,} texts have the label '{train.labels[0][:40]}'. A "
             "classifier needs two classes or more; check data.label_column."
         )
-    if len(members) > MAX_CLASSES:
+    if len(sizes) > MAX_CLASSES:
         raise LabError(
-            f"{path}: {len(members):,} different labels, and the limit is {MAX_CLASSES}. "
+            f"{path}: {len(sizes):,} different labels, and the limit is {MAX_CLASSES}. "
             "Check data.label_column."
         )
-    if rare := [found for found in members.values() if len(found) < needed]:
-        counts = _some([f"'{found[0].label[:40]}' has {len(found)}" for found in rare])
+    if rare := [name for name, size in sizes.items() if size < needed]:
+        row = train.labels.index(rare[0])
+        counts = some([f"'{name[:40]}' has {sizes[name]}" for name in rare])
+        hint = " If this line names the columns, set data.header: true."
         raise LabError(
-            f"{rare[0][0].where}: too few rows to split. Each class needs at least {needed}, but "
-            f"{counts}. Add rows, or correct the label."
+            f"{train.where(row)}: too few rows to split. Each class needs at least {needed}, but "
+            f"{counts}. Add rows, or correct the label.{hint * (train.where(row) == f'{path}:1')}"
         )
-    numeric = all(re.fullmatch(r"-?\d+(\.\d+)?", key) for key in members)
-    spellings = (
-        Counter(example.label for example in members[key])
-        for key in sorted(members, key=lambda key: (float(key) if numeric else 0, key))
-    )
-    return tuple(max(counts, key=lambda name: (counts[name], name)) for counts in spellings)
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(names[:MOST_LISTED]) + more
+    numbers = {name: number for name in sizes if (number := label_number(name)) is not None}
+    if len(numbers) == len(sizes):
+        return tuple(sorted(sizes, key=numbers.__getitem__))
+    return tuple(sorted(sizes, key=str.casefold))

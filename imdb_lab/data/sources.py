@@ -20,10 +20,13 @@ from imdb_lab.data.cache import (
     write_vectors,
 )
 from imdb_lab.data.corpus import Corpus, CorpusInfo
+from imdb_lab.data.folders import files_below
 from imdb_lab.data.offline import offline_file, read_offline
 from imdb_lab.data.own import read_own
 from imdb_lab.data.stanford import corpus_root, read_stanford, read_unlabelled
+from imdb_lab.data.unpacking import check_size
 from imdb_lab.data.vector_files import check_width, read_vectors
+from imdb_lab.data.wording import visible
 from imdb_lab.errors import LabError
 from imdb_lab.files import read_json, write_json
 
@@ -68,8 +71,10 @@ class Sources:
             notices: list[str] = []
             return self._tokenized(lambda: read_own(data, notices.append)) | {"notices": notices}
 
-        paths = [Path(path) for path in (data.source, data.test_source) if path]
-        known = _remembered("source", _signature(paths, reading), build)
+        paths = [Path(p) for p in (data.source, data.test_source, data.validation_source) if p]
+        for path in paths:
+            check_size(path, path.stat().st_size)  # before the time that its signature takes
+        known = _remembered("source", _content_signature(paths, reading), build)
         for notice in known["notices"]:
             self.say(notice)
         return CorpusInfo(**known)
@@ -113,11 +118,15 @@ class Sources:
 
     def _vectors(self, path: Path, corpus: CorpusInfo) -> str:
         def build() -> dict[str, Any]:
-            self.say(f"Reading {path.name} (once).")
-            return {"fingerprint": write_vectors(*read_vectors(path, CachedCorpus(corpus).words()))}
+            self.say(f"Reading {visible(path.name)} (once).")
+            notices: list[str] = []
+            found = read_vectors(path, CachedCorpus(corpus).words(), notices.append)
+            return {"fingerprint": write_vectors(*found), "notices": notices}
 
-        signature = _signature([path], corpus.fingerprint)
-        return str(_remembered("vectors", signature, build)["fingerprint"])
+        known = _remembered("vectors", _content_signature([path], corpus.fingerprint), build)
+        for notice in known["notices"]:
+            self.say(notice)
+        return str(known["fingerprint"])
 
     def _unlabelled(self, corpus: CorpusInfo) -> str:
         def build() -> dict[str, Any]:
@@ -154,9 +163,20 @@ def _remembered(kind: str, signature: str, build: Callable[[], dict[str, Any]]) 
     return known
 
 
-def _signature(paths: list[Path], how: str = "") -> str:
-    """Changes when any file of the source does, or `how` it is read, without reading the files."""
-    digest = hashlib.sha256(how.encode(errors="backslashreplace"))
+def _content_signature(paths: list[Path], how: str) -> str:
+    """Reads the files: the user's own may be edited, or replaced, with size and time kept."""
+    digest = hashlib.sha256(ascii(how).encode())
+    for file in (file for path in paths for file in files_below(path)):
+        digest.update(ascii(str(file)).encode())
+        if file.is_file():
+            with file.open("rb") as content:
+                digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def _signature(paths: list[Path]) -> str:
+    """Goes by sizes and times, since reading IMDB's 100,000 files would slow every start."""
+    digest = hashlib.sha256()
     for name in (name for path in paths for name in _file_names(path.resolve())):
         status = os.stat(name)  # noqa: PTH116 (Path objects for 100,000 files would take a second)
         digest.update(repr((name, status.st_size, status.st_mtime_ns)).encode())

@@ -1,222 +1,71 @@
-"""Reading named columns from a CSV, TSV or JSON Lines file, as people really save them."""
+"""Reading the wanted columns from a file of any format."""
 
-import csv
-import io
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from imdb_lab.errors import LabError
-from imdb_lab.files import decode
+from imdb_lab.data.binary_tables import read_excel, read_parquet
+from imdb_lab.data.columns import (
+    Column,
+    Request,
+    Table,
+)
+from imdb_lab.data.delimited import read_delimited, read_single_column
+from imdb_lab.data.fasttext import read_fasttext
+from imdb_lab.data.json_tables import read_json_table
+from imdb_lab.data.unpacking import as_text, unpack
+from imdb_lab.data.wording import Say
+
+__all__ = [
+    *("MAX_BYTES", "MAX_TITLE_LINES", "NO_SEPARATOR", "SEPARATORS", "TEXT_NAMES"),
+    *("Column", "Header", "NoHeaderError", "load", "read_rows", "read_table", "read_text"),
+    "single_column",
+]
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", *JSON_SUFFIXES)
-SEPARATORS = ",;\t|"
-MAX_BYTES = 1_000_000_000
-MAX_TITLE_LINES = 50
-NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
-TEXT_NAMES = (
-    ("text", "review", "review text", "reviewtext", "review body"),
-    ("sentence", "phrase", "comment", "content", "body", "message", "tweet", "document"),
-)
+BINARY_READERS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls"), read_excel),
+    **dict.fromkeys((".parquet", ".pq"), read_parquet),
+}
+# What the start of a text file gives away, where its suffix doesn't.
+READERS_BY_START = {
+    r'\s*(\[\s*)?\{\s*"': read_json_table,
+    r"\s*__label__[^\s,]*,?\s|\s*.* __label__\S+ *(\n|$)": read_fasttext,
+}
 
 Row = tuple[int, list[str]]  # the line that it starts on, and a cell for each wanted column
 
 
-@dataclass(frozen=True)
-class Column:
-    role: str  # such as "text"
-    names: Sequence[Sequence[str]]  # a name of an earlier rank is taken over any of a later one
-    option: str  # how the user names it
-
-    def find(self, header: Sequence[str], where: str) -> int | None:
-        for rank in self.names:
-            found = [i for i, name in enumerate(header) if _plain(name) in map(_plain, rank)]
-            if len(found) > 1:
-                both = " and ".join(f"'{header[index].strip()}'" for index in found[:2])
-                raise LabError(
-                    f"{where}: both {both} could be the {self.role} column. Name one with "
-                    f"{self.option}, or rename the other."
-                )
-            if found:
-                return found[0]
-        return None
+def load(path: Path, encoding: str, fix: str) -> tuple[str, str | bytes]:
+    """The suffix of what the file holds, and that as text unless its format is binary."""
+    suffix, content = unpack(path)
+    if suffix in BINARY_READERS:
+        return suffix, content
+    if suffix not in (*TABLE_SUFFIXES, ".txt"):
+        fix += " If it is no text file at all, save it as CSV."
+    return suffix, as_text(content, path, encoding, fix)
 
 
-class Header(NamedTuple):
-    line: int
-    separator: str
-    names: list[str]
+def text_reader(suffix: str, text: str) -> Callable[[Request, str], Table]:
+    if suffix in JSON_SUFFIXES:
+        return read_json_table
+    found = (reader for start, reader in READERS_BY_START.items() if re.match(start, text[: 10**5]))
+    return next(found, read_delimited)
 
 
-class NoHeaderError(LabError):
-    """No line names the wanted columns."""
+def read_table(request: Request, suffix: str, content: str | bytes) -> Table:
+    if isinstance(content, bytes):
+        return BINARY_READERS[suffix](request, content)
+    return text_reader(suffix, content)(request, content)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
-
-
-def read_text(path: Path, encoding: str, fix: str) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise LabError(f"{path}: has over {MAX_BYTES:,} bytes, which is the limit. Use a sample.")
-    return decode(path.read_bytes(), path, encoding, fix)
-
-
-def read_rows(
-    path: Path, text: str, columns: Sequence[Column], say: Callable[[str], None]
-) -> list[Row]:
-    """Every cell stays text, so a review may read NA or 10. Only blank rows are skipped."""
-    if path.suffix.lower() in JSON_SUFFIXES:
-        return list(_json_rows(path, text, columns))
-    csv.field_size_limit(MAX_BYTES)
-    lines = text.split("\n")  # not splitlines(): reviews hold characters that it would split on
-    header = _find_header(path, lines, columns)
-    if "".join(lines[: header.line - 1]).strip(SEPARATORS + " "):
-        say(f"{path}:{header.line}: the column names; what stands above is taken for a title.")
-    return list(_separated_rows(path, lines, header, columns))
+def read_rows(path: Path, text: str, columns: Sequence[Column], say: Say) -> list[Row]:
+    table = read_table(Request(path, columns, say), path.suffix.lower(), text)
+    return [(line, [table.cells[c.role][n] for c in columns]) for n, line in enumerate(table.lines)]
 
 
 def single_column(path: Path, lines: list[str], above: int = 0) -> list[Row]:
     """A text to a line, except where a spreadsheet has put one of several lines in quotes."""
-    try:
-        return list(_records(path, lines, above, NO_SEPARATOR, 1))
-    except LabError:
-        return [(number, [line]) for number, line in enumerate(lines, above + 1)]
-
-
-def _missing(where: str, header: Sequence[str], columns: Sequence[Column]) -> NoHeaderError:
-    column = next(column for column in columns if column.find(header, where) is None)
-    seen = ", ".join(f"'{name.strip()[:30]}'" for name in header[:12]) or "nothing"
-    usual = " or ".join(f"'{name}'" for name in [n for rank in column.names for n in rank][:2])
-    return NoHeaderError(
-        f"{where}: can't find a {column.role} column, such as {usual}, among {seen}. Name it with "
-        f"{column.option}; a table without column names needs a line of them on top."
-    )
-
-
-def _separated_rows(
-    path: Path, lines: list[str], header: Header, columns: Sequence[Column]
-) -> Iterator[Row]:
-    start, separator, names = header
-    places = [column.find(names, "") or 0 for column in columns]
-    if len(names) == 1:
-        records: Iterable[Row] = single_column(path, lines[start:], start)
-    else:
-        records = _records(path, lines[start:], start, separator, len(names))
-    for line, cells in records:
-        if any(cell.strip() for cell in cells[len(names) :]):
-            raise LabError(
-                f"{path}:{line}: {len(cells)} cells, but the header has {len(names)}. Put double "
-                f"quotes around a text that holds {separator!r}."
-            )
-        if cells == names and len(names) > 1:
-            raise LabError(f"{path}:{line}: the column names again. Delete this line.")
-        if any(cell.strip() for cell in cells):
-            yield line, [cells[place].strip() if place < len(cells) else "" for place in places]
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-
-
-def _find_header(path: Path, lines: list[str], columns: Sequence[Column]) -> Header:
-    """The first line that names every column, preferably among others. Above it is a title."""
-    top = [(number, line) for number, line in enumerate(lines[:MAX_TITLE_LINES], 1) if line.strip()]
-    candidates = []
-    for index, (number, line) in enumerate(top or [(1, "")]):
-        for separator in SEPARATORS:
-            names = _cells(line, separator)
-            # One word, such as "content", is too little to tell a header from a review.
-            if (
-                len(columns) == 1
-                and len(names) > 1
-                and not _heads(names, top[index + 1 :], separator)
-            ):
-                continue
-            found = sum(column.find(names, f"{path}:{number}") is not None for column in columns)
-            several = sum(bool(name.strip()) for name in names) > 1
-            header = Header(number, separator, names)
-            if found == len(columns) and several:
-                return header
-            candidates.append(((found, several, -number, len(names)), header))
-    (found, *_), header = max(candidates, key=lambda candidate: candidate[0])
-    if found < len(columns):
-        raise _missing(f"{path}:{header.line}", header.names, columns)
-    return header
-
-
-def _heads(names: list[str], below: list[tuple[int, str]], separator: str) -> bool:
-    """Whether the next row has as many cells."""
-    rows = csv.reader((line for _, line in below), delimiter=separator, skipinitialspace=True)
-    return len(next(rows, names)) == len(names)
-
-
-def _records(
-    path: Path, lines: list[str], above: int, separator: str, width: int
-) -> Iterator[tuple[int, list[str]]]:
-    def reader(source: Any) -> Any:
-        return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-
-    if separator == "\t" and all(_has_cells(line, width) for line in lines if line.strip()):
-        # A row to a line. Many such files don't quote, and a stray quote must not swallow rows.
-        for number, line in enumerate(lines, above + 1):
-            try:
-                yield number, next(reader([line]), [])
-            except csv.Error:
-                yield number, line.split("\t")
-        return
-    quoted_cell = rf'(?m)((?:^|(?<=[{separator}])) *"(?:[^"]+|"")*+") *'
-    tidied = re.sub(quoted_cell, r"\1", "\n".join(lines))  # csv refuses spaces after the quote
-    table, number = reader(io.StringIO(tidied)), above + 1
-    try:
-        for cells in table:
-            yield number, cells
-            number = above + table.line_num + 1
-    except csv.Error:
-        raise LabError(
-            f"{path}:{number}: a quoted text in the row that starts here doesn't end at a "
-            f'{separator!r}. Close it, and write a quote inside it as "".'
-        ) from None
-
-
-def _has_cells(line: str, width: int) -> bool:
-    return line.rstrip().count("\t") < width <= line.count("\t") + 1  # more may trail, empty
-
-
-def _json_rows(path: Path, text: str, columns: Sequence[Column]) -> Iterator[Row]:
-    objects = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            objects.append((number, _json_object(line, f"{path}:{number}")))
-    header = list({_plain(key): key for _, found in objects for key in found}.values())
-    places = [column.find(header, str(path)) for column in columns]
-    if None in places:
-        raise _missing(f"{path}:{objects[0][0] if objects else 1}", header, columns)
-    for number, found in objects:
-        by_name = {_plain(key): value for key, value in found.items()}
-        values = [by_name.get(_plain(header[place or 0])) for place in places]
-        if any(isinstance(value, list | dict) for value in values):
-            raise LabError(f"{path}:{number}: a list or an object stands where one value should.")
-        yield number, ["" if value is None else _json_text(value) for value in values]
-
-
-def _json_object(line: str, where: str) -> dict[str, Any]:
-    try:
-        found = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
-        found = None
-    if not isinstance(found, dict):
-        raise LabError(
-            f"{where}: not a whole JSON object. JSON Lines has one on each line, such as "
-            '{"text": "Fun.", "label": "positive"}.'
-        )
-    return found
-
-
-def _json_text(value: str | bool) -> str:
-    text = str(value).lower() if isinstance(value, bool) else value.replace("\r\n", "\n").strip()
-    return text.encode(errors="replace").decode()  # half an emoji, as cut tweets have, becomes ?
+    table = read_single_column(path, "\n".join(lines))
+    return [(n + above, [cell]) for n, cell in zip(table.lines, table.cells["text"], strict=True)]

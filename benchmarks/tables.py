@@ -1,0 +1,87 @@
+"""Time and memory to load a large table, here and in another checkout of the project."""
+
+import argparse
+import csv
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from imdb_lab import machine
+
+SETUP = """
+import sys
+from imdb_lab.config.schema import Settings
+from imdb_lab.data.own import read_own
+from imdb_lab.data.sources import Sources
+settings = Settings.from_flat({"data.source": sys.argv[1]})
+"""
+STEPS = {
+    "read": "read_own(settings.data, str)",
+    "read, tokenize and cache": "print(Sources().open_for(settings).fingerprint)",
+}
+
+
+def write_tables(folder, count):
+    """Made-up reviews of 10 to 70 words. Some have commas and quotes."""
+    draw, words = random.Random(0), [f"word{n}" for n in range(5000)] + ["so,", '"fun"'] * 50
+    with (folder / "a.csv").open("w", newline="") as table, (folder / "a.jsonl").open("w") as lines:
+        writer = csv.DictWriter(table, ["id", "text", "label"])
+        writer.writeheader()
+        for number in range(count):
+            text = " ".join(draw.choices(words, k=draw.randint(10, 70)))
+            row = {"id": number, "text": text, "label": draw.choice(["negative", "positive"])}
+            writer.writerow(row)
+            print(json.dumps(row), file=lines)
+    return [folder / "a.csv", folder / "a.jsonl"]
+
+
+def measure(checkout, step, table):
+    """Seconds, CPU seconds and peak MB of a new process with an empty cache, and its output."""
+    with tempfile.TemporaryDirectory() as cache:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, "-c", SETUP + step, table],
+            cwd=checkout,  # which Python searches first
+            env=os.environ | {"IMDB_LAB_CACHE": cache},
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+    if status:
+        sys.exit(f"{checkout} failed on {table}.")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return seconds, usage.ru_utime + usage.ru_stime, megabytes, process.stdout.read().strip()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("other", type=Path, help="the checkout to compare with")
+    parser.add_argument("--rows", type=int, default=500_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    if not (options.other / "imdb_lab").is_dir():
+        parser.error(f"{options.other} holds no imdb_lab folder")
+    checkouts = {"this": Path(__file__).resolve().parents[1], "other": options.other}
+    print(f"{machine.processor()}, {options.rows:,} rows, medians of {options.repeats}")
+    print("| Table | Step | Checkout | Seconds | CPU seconds | Peak MB | Fingerprint |")
+    print("|---" * 7 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for table in write_tables(Path(scratch), options.rows):
+            for title, step in STEPS.items():
+                for name, checkout in checkouts.items():
+                    runs = [measure(checkout, step, table) for _ in range(options.repeats)]
+                    *figures, outputs = zip(*runs, strict=True)
+                    medians = [f"{statistics.median(values):.1f}" for values in figures]
+                    cells = [table.suffix, title, name, *medians, outputs[0]]
+                    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,213 @@
+"""CSV and TSV files, as people really save them. pandas cuts them into cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from imdb_lab.data.columns import (
+    MAX_TITLE_LINES,
+    Block,
+    Column,
+    Header,
+    Request,
+    Table,
+    find_header,
+    gather,
+)
+from imdb_lab.data.labels import label_key
+from imdb_lab.data.unpacking import MAX_BYTES
+from imdb_lab.errors import LabError
+
+SEPARATORS = ",;\t|"
+RAREST_FIRST = "\t|;,"  # in prose
+NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
+BLOCK_CELLS = 100_000
+QUOTED = r'"(?:[^"]++|"")*+"'
+
+
+def read_delimited(request: Request, text: str) -> Table:
+    top = top_lines(text)
+    separator, width = shape(top)
+    if not request.header:
+        header = Header(0, separator, [""] * width)
+    else:
+        by_number = any(column.number for column in request.needed)
+        separators = separator + SEPARATORS if by_number else SEPARATORS
+        header = find_header(request, _candidates(request, top, separators))
+    above = [cells_of(line, header.separator) for line in top[: max(header.line - 1, 0)]]
+    body = text[sum(len(line) + 1 for line in top[: header.line]) :] + "\n"
+    spanning: dict[int, list[str]] = {}
+    table = gather(request, header, above, _blocks(request, header, body, spanning))
+    _mention_swallowed_rows(request, table, header, spanning)
+    return table
+
+
+def read_single_column(path: Path, text: str) -> Table:
+    """A table of one column without a name."""
+    request = Request(path, [Column("text", [], "", 1)], lambda message: None, header=False)
+    header = Header(0, NO_SEPARATOR, [""])
+    return gather(request, header, [], _blocks(request, header, text + "\n", {}))
+
+
+def top_lines(text: str) -> list[str]:
+    # Not splitlines(): reviews hold characters that it would split on.
+    top = re.match(rf"(?:.*\n?){{{MAX_TITLE_LINES}}}", text)
+    return top[0].removesuffix("\n").split("\n") if top else []
+
+
+def rows_of(lines: list[str], separator: str) -> list[list[str]]:
+    """A lenient look at a few lines, to learn their layout."""
+    csv.field_size_limit(MAX_BYTES)
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return [cells for cells in rows if "".join(cells).strip()]
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    return next(iter(rows_of([line], separator)), [])
+
+
+def shape(top: list[str]) -> tuple[str, int]:
+    """The separator that most often gives the same number of cells, and that number."""
+    readings = [("\t", [line.split("\t") for line in top if line.strip()])]  # quotes may be text
+    readings += [(separator, rows_of(top, separator)) for separator in RAREST_FIRST]
+    shapes = [
+        (count / len(rows), separator, width)
+        for separator, rows in readings
+        for width, count in sorted(Counter(map(len, rows)).items())
+        if width > 1
+    ]
+    return max(shapes, key=lambda found: found[0], default=(0, ",", 1))[1:]
+
+
+def _candidates(request: Request, top: list[str], separators: str) -> Iterator[Header]:
+    for number, line in enumerate(top, 1):
+        for separator in separators:
+            if len(names := cells_of(line, separator)) > 1:
+                below = top[number:]
+                rows = rows_of([row.replace('\\"', '""') for row in below], separator) or [names]
+                # R numbers its rows, in quotes, in a first column that has no name.
+                if len(rows[0]) == len(names) + 1 and rows[0][-1] and re.match(r'"\d+"', below[0]):
+                    names = ["", *names]
+                # One word, such as "content", is too little to tell a header from a review.
+                widths = len(rows[0]), len(cells_of("".join(below[:1]).replace('"', ""), separator))
+                if len(request.needed) == 1 and len(names) not in widths:
+                    continue
+            if names:
+                yield Header(number, separator, names)
+
+
+def _blocks(
+    request: Request, header: Header, body: str, spanning: dict[int, list[str]]
+) -> Iterator[Block]:
+    """Also fills `spanning` with the lines of each row that has several."""
+    import pandas as pd
+
+    width, line = len(header.names), header.line + 1
+    separator = header.separator if width > 1 else NO_SEPARATOR
+    # Many TSV files don't quote, and there a stray quote must not swallow rows.
+    full_line = rf"(?:[^\t\n]*+\t){{{width - 1}}}[^\t\n]*+"
+    by_line = separator == "\t" and re.fullmatch(rf"(?:(?:{full_line})?+[^\S\n]*+\n)*+", body)
+    if not by_line:
+        try:
+            body = _well_quoted(request, header, body, separator)
+        except LabError:
+            if width > 1:
+                raise
+            texts = body.split("\n")
+            yield [*range(line, line + len(texts))], [texts]
+            return
+    # pandas would end a cell at a NUL. Decoding has left no carriage return, so that stands in.
+    has_nul, names = "\0" in body, separator.join(map(str, range(width)))
+    content = io.BytesIO(f"{names}\n{body}".replace("\0", "\r").encode())
+    del body
+    for frame in pd.read_csv(
+        content,
+        sep=separator,
+        lineterminator="\n",
+        quoting=csv.QUOTE_NONE if by_line else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        usecols=range(width),
+        index_col=False,
+        dtype=object,
+        na_filter=False,
+        chunksize=BLOCK_CELLS // width + 1,
+    ):
+        columns = [frame[name].tolist() for name in frame]
+        if has_nul:
+            columns = [[cell.replace("\r", "\0") for cell in cells] for cells in columns]
+        heights = np.ones(len(frame), dtype=int)
+        for cells in columns:
+            if by_line:
+                cells[:] = [_unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
+            elif "\n" in "".join(cells):
+                heights += [cell.count("\n") for cell in cells]
+        lines = (line + heights.cumsum() - heights).tolist()
+        for row in np.flatnonzero(heights > 1):
+            spanning[lines[row]] = separator.join(cells[row] for cells in columns).split("\n")
+        line += int(heights.sum())
+        yield lines, columns
+
+
+def _unquoted(cell: str) -> str:
+    if re.fullmatch(rf'{QUOTED}|"[^"\s]+" +', cell):
+        return cell.rstrip()[1:-1].replace('""', '"')
+    if re.fullmatch(r'"(?:\\"|[^"])*"', cell):
+        return cell[1:-1].replace('\\"', '"')
+    return cell
+
+
+def _well_quoted(request: Request, header: Header, body: str, separator: str) -> str:
+    """Refuses what pandas would pass over: a quote left open, and a cell too many."""
+    width = len(header.names)
+    cell = rf' *+(?:{QUOTED} *+|(?!")[^{separator}\n]*+)'
+    blank = rf'[{separator}](?:"")?+[^\S\n{separator}]*+'
+    rows = re.compile(rf"(?:{cell}(?:[{separator}]{cell}){{0,{width - 1}}}+(?:{blank})*+\n)*+")
+    faults = []
+    for quote in ('""', '\\"'):  # R writes the second
+        spelled = body.replace(quote, '""')
+        good = rows.match(spelled)
+        if (end := good.end() if good else 0) == len(spelled):
+            return spelled
+        faults.append((end, spelled))
+    end, spelled = max(faults, key=lambda fault: fault[0])
+    line = header.line + 1 + spelled.count("\n", 0, end)
+    if row := re.compile(rf"{cell}(?:[{separator}]{cell})*+\n").match(spelled, end):
+        raise LabError(
+            f"{request.path}:{line}: {len(cells_of(row[0], separator))} cells, but the table has "
+            f"{width} columns. Put double quotes around a text that holds {separator!r}."
+        )
+    raise LabError(
+        f"{request.path}:{line}: a quoted text in the row that starts here doesn't end at a "
+        f'{separator!r}. Close it, and write a quote inside it as "".'
+    )
+
+
+def _mention_swallowed_rows(
+    request: Request, table: Table, header: Header, spanning: dict[int, list[str]]
+) -> None:
+    """Two stray quotes make one well-formed text of all the rows between them."""
+    if not spanning or len(header.names) == 1:
+        return
+    labels, width = table.label_keys(), len(header.names)
+    place = request.places(header).get("label", 0)
+
+    def is_like_a_row(line: str) -> bool:
+        cells = line.split(header.separator)
+        if len(cells) < width or not labels:
+            return len(cells) == width
+        # Counted from both ends, since the text may hold separators too.
+        ends = (cells[place], cells[place - width])
+        return any(label_key(cell.strip(' "')) in labels for cell in ends)
+
+    if merged := [n for n, lines in spanning.items() if sum(map(is_like_a_row, lines)) > 1]:
+        request.say(
+            f"{request.path}:{merged[0]}: this quoted text runs over {len(spanning[merged[0]]):,} "
+            f"lines that look like rows ({len(merged):,} such texts). If they are rows, remove the "
+            "stray quote."
+        )

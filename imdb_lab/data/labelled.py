@@ -1,0 +1,143 @@
+"""Labelled texts from a file or a folder, before any split."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from imdb_lab.config.schema import DataSettings
+from imdb_lab.data.columns import LABEL_NAMES, TEXT_NAMES, Request, chosen_column
+from imdb_lab.data.folders import NAME_THE_PARTS, PARTS, class_files, entries, files_below
+from imdb_lab.data.labels import NO_LABEL, label_key, tidy_label
+from imdb_lab.data.tables import load, read_table
+from imdb_lab.data.text_files import texts_in
+from imdb_lab.data.unpacking import read_text
+from imdb_lab.data.wording import Say, some, visible, visibly
+from imdb_lab.errors import LabError
+
+ENCODING_FIX = (
+    'Save it as UTF-8, or set data.encoding, such as cp1252, or utf-16 for Excel\'s "Unicode text".'
+)
+USUAL_NAMES = {"text": TEXT_NAMES, "label": LABEL_NAMES, "group": ()}
+
+
+class Example(NamedTuple):
+    text: str
+    label: str
+    group: str  # empty: a group of its own
+    where: str
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Column by column, which takes far less memory than an `Example` for each row."""
+
+    texts: list[str]
+    labels: list[str]
+    groups: list[str]  # empty without a group column
+    where: Callable[[int], str]
+
+
+def read_examples(path: Path, data: DataSettings, say: Say) -> list[Example]:
+    """Every row, read as training reads it. `data` gives the columns, header and encoding."""
+    with visibly(say) as say:
+        if not path.exists():
+            raise LabError(f"{path}: no such file or folder. Check the path.")
+        found = read_labelled(path, data.model_copy(update={"group_column": None}), say)
+    rows = enumerate(zip(found.texts, found.labels, strict=True))
+    return [Example(text, label, "", visible(found.where(row))) for row, (text, label) in rows]
+
+
+def match_labels(examples: Sequence[Example], classes: Sequence[str]) -> np.ndarray:
+    """Each example's index in `classes`. A label that is none of them is refused."""
+    return class_indices([e.label for e in examples], classes, lambda row: examples[row].where)
+
+
+def class_indices(
+    labels: list[str], classes: Sequence[str], where: Callable[[int], str]
+) -> np.ndarray:
+    index = {label_key(name): number for number, name in enumerate(classes)}
+    numbers = {label: index.get(label_key(label), -1) for label in set(labels)}
+    indices = np.array([numbers[label] for label in labels], dtype=int)
+    if strange := np.flatnonzero(indices < 0).tolist():
+        raise LabError(
+            visible(
+                f"{where(strange[0])}: the label '{labels[strange[0]][:40]}' is not in the "
+                f"training data, which has {some(classes)}. Correct it or remove it "
+                f"({len(strange):,} in all)."
+            )
+        )
+    return indices
+
+
+def read_labelled(path: Path, data: DataSettings, say: Say) -> Labelled:
+    found = _from_folder(path, data, say) if path.is_dir() else _from_table(path, data, say)
+    if not found.texts:
+        raise LabError(f"{path}: holds no labelled text. docs/data.md shows the layouts.")
+    tidied = {label: tidy_label(label) for label in set(found.labels)}
+    labels = [tidied[label] for label in found.labels]
+    if lacking := {label for label in tidied.values() if label.lower() in NO_LABEL}:
+        places = [found.where(row) for row, label in enumerate(labels) if label in lacking]
+        lines = [place.removeprefix(str(path)).removeprefix(":").lstrip(", ") for place in places]
+        raise LabError(
+            f"{places[0]}: no label. Rows without one: {len(places):,} of {len(labels):,}, on "
+            f"{'lines ' * lines[0].isdecimal()}{some(lines)}. Label them or delete them."
+        )
+    return replace(found, labels=labels)
+
+
+def _from_table(path: Path, data: DataSettings, say: Say) -> Labelled:
+    columns = [
+        chosen_column(role, given, usual, f"data.{role}_column")
+        for role, usual in USUAL_NAMES.items()
+        if (given := getattr(data, f"{role}_column")) or usual
+    ]
+    request = Request(path, columns, say, data.header)
+    table = read_table(request, *load(path, data.encoding, ENCODING_FIX))
+    return Labelled(
+        table.cells["text"], table.cells["label"], table.cells.get("group", []), table.where
+    )
+
+
+def _from_folder(root: Path, data: DataSettings, say: Say) -> Labelled:
+    if data.group_column:
+        raise LabError(f"{root}: folders have no columns. Remove data.group_column.")
+    folders = [entry for entry in entries(root) if entry.is_dir()]
+    files = {} if folders else class_files(root)
+    if unread := [e.name for e in entries(root) if not e.is_dir() and e not in files.values()]:
+        say(f"{root}: not in a class's folder, so not read: {some(unread)}.")
+    examples = [example for folder in folders for example in _class_folder(folder, data)]
+    examples += [e for label, file in files.items() for e in _class_file(file, label, data, say)]
+    if len(examples) == len(files) > 2:
+        raise LabError(
+            f"{root}: each file holds one text, and nothing gives its class. Put the files in a "
+            "folder for each class, and name the folder above those."
+        )
+    places = [example.where for example in examples]
+    return Labelled([e.text for e in examples], [e.label for e in examples], [], places.__getitem__)
+
+
+def _class_folder(folder: Path, data: DataSettings) -> Iterable[Example]:
+    if folder.name.lower() in PARTS and any(map(Path.is_dir, entries(folder))):
+        raise LabError(f"{folder}: a part of the data, not a class. {NAME_THE_PARTS}")
+    if not (files := files_below(folder)):
+        raise LabError(f"{folder}: a class without texts. Add some, or remove the folder.")
+    for file in files:
+        text = read_text(file, data.encoding, ENCODING_FIX).strip()
+        yield Example(text, folder.name, "", str(file))
+
+
+def _class_file(file: Path, label: str, data: DataSettings, say: Say) -> Iterable[Example]:
+    suffix, content = load(file, data.encoding, ENCODING_FIX)
+    table = texts_in(file, suffix, content, data, say, None, "data.text_column")
+    if not table.lines:
+        raise LabError(f"{file}: a class without texts. Add some, or remove the file.")
+    if len(table.label_keys()) > 1:
+        raise LabError(
+            f"{file}: has labels of its own, so it isn't one class's file. Name this file, and not "
+            "its folder."
+        )
+    for row, text in enumerate(table.cells["text"]):
+        yield Example(text, label, "", table.where(row))

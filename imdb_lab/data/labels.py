@@ -1,0 +1,28 @@
+"""When two written labels mean the same class."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+from imdb_lab.data.wording import visible
+
+NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas and spreadsheets write it
+NUMBER = re.compile(r"[-+]?(\d{1,25}(\.\d{0,25})?|\.\d{1,25})(e[-+]?\d{1,3})?")
+
+
+def tidy_label(written: str) -> str:
+    """Without stray spaces, with accents in one form, and with a spreadsheet's 1.0 as 1."""
+    label = visible(unicodedata.normalize("NFC", " ".join(written.split())))
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)
+
+
+def label_number(label: str) -> Decimal | None:
+    plain = label.casefold().replace("−", "-").replace(",", ".")
+    return Decimal(plain) if NUMBER.fullmatch(plain) else None
+
+
+def label_key(written: str) -> str:
+    """The same for every spelling of a class: `Good` and `good`, or `+1`, `01` and `1.0`."""
+    label = tidy_label(written)
+    number = label_number(label)
+    return label.casefold() if number is None else str((number + 0).normalize())  # -0 is 0
