@@ -56,18 +56,20 @@ def _read_sheet(request: Request, frame: Any) -> Table:
 
 def read_parquet(request: Request, content: bytes) -> Table:
     import pandas as pd
-    from pyarrow.parquet import ParquetFile
+    from pyarrow.parquet import read_schema
 
     with opening(request.path, "a Parquet file"):
-        file, size = ParquetFile(io.BytesIO(content)), 0
-        names = file.schema_arrow.names
+        names = read_schema(io.BytesIO(content)).names
         places = request.places(Header(1, "", names))
         wanted = list({names[place] for place in places.values()})
-        # Its own account of its size counts a repeated text only once.
-        for batch in file.iter_batches(1024, columns=wanted):
-            check_size(request.path, size := size + batch.nbytes)
-        frame = pd.read_parquet(io.BytesIO(content), columns=wanted)
-        frame = frame if set(wanted) <= set(frame) else frame.reset_index().rename(columns=str)
+        frame = pd.read_parquet(
+            io.BytesIO(content),
+            columns=wanted,
+            dtype_backend="pyarrow",  # or a column of long ids with a gap would be rounded
+        )
+        check_size(request.path, frame.memory_usage(deep=True).sum())
+        if not set(wanted) <= set(frame):  # it was saved as the index, or under a number
+            frame = frame.reset_index().rename(columns=str)
         table = Table(request.path, {}, [*range(1, len(frame) + 1)], "row")
         for role, place in places.items():
             cells = _values(frame[names[place]])

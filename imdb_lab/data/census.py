@@ -6,10 +6,12 @@ from pydantic import BaseModel
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
-from imdb_lab.data.splits import fold_overlaps, split
+from imdb_lab.data.splits import Selection, split
 
 UNBALANCED_RATIO = 1.25  # of the largest class to the smallest
 NOTABLE_SHIFT = 0.02  # of a class's share
+FEW_SPACES = 0.05  # of all characters; English has about 0.18
+SAMPLED_TEXTS = 2000
 PAIRS = {
     "training and validation": ("train", "validation"),
     "training and test": ("train", "test"),
@@ -24,7 +26,7 @@ class Census(BaseModel):
     wordless: int = 0
     # The commonest class's share of all the data, if a subset has evened the classes out.
     majority_before_subset: float | None = None
-    fold_overlaps: bool = False  # the validation set shares rows with a lower fold's
+    unspaced: bool = False  # hardly any spaces, as in Chinese, so a "word" is a whole phrase
 
 
 def take_census(corpus: CachedCorpus, settings: Settings) -> Census:
@@ -53,14 +55,21 @@ def take_census(corpus: CachedCorpus, settings: Settings) -> Census:
         shared_groups=int(np.isin(test_groups, corpus.groups("train")).sum()),
         wordless=sum(part.count(b"") for part in texts.values()),
         majority_before_subset=_majority_before_subset(corpus, settings, train, test),
-        fold_overlaps=fold_overlaps(corpus, settings),
+        unspaced=_is_unspaced(corpus, selections["train"]),
     )
+
+
+def _is_unspaced(corpus: CachedCorpus, train: Selection) -> bool:
+    sample = "".join(corpus.texts(train.part, train.rows[:: len(train.rows) // SAMPLED_TEXTS + 1]))
+    return sum(map(str.isspace, sample)) < FEW_SPACES * len(sample)
 
 
 def _majority_before_subset(
     corpus: CachedCorpus, settings: Settings, train: np.ndarray, test: np.ndarray
 ) -> float | None:
     """`train` and `test` count each class in the subsets."""
+    if not (settings.data.train_size or settings.data.test_size):
+        return None
     uncut = Settings.from_flat(settings.flat() | {"data.train_size": None, "data.test_size": None})
     whole = {
         name: np.bincount(labels_of(corpus, chosen), minlength=len(train))

@@ -3,28 +3,18 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from imdb_lab.data.columns import (
-    MAX_TITLE_LINES,
-    Block,
-    Column,
-    Header,
-    Request,
-    Table,
-    find_header,
-    gather,
-)
+from imdb_lab.data.columns import Block, Column, Header, Request, Table, find_header, gather
 from imdb_lab.data.labels import label_key
-from imdb_lab.data.unpacking import MAX_BYTES
+from imdb_lab.data.layout import cells_of, rows_of, shape, top_lines
 from imdb_lab.errors import LabError
 
 SEPARATORS = ",;\t|"
-RAREST_FIRST = "\t|;,"  # in prose
 NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
 BLOCK_CELLS = 100_000
 QUOTED = r'"(?:[^"]++|"")*+"'
@@ -54,64 +44,41 @@ def read_single_column(path: Path, text: str) -> Table:
     return gather(request, header, [], _blocks(request, header, text + "\n", {}))
 
 
-def top_lines(text: str) -> list[str]:
-    # Not splitlines(): reviews hold characters that it would split on.
-    top = re.match(rf"(?:.*\n?){{{MAX_TITLE_LINES}}}", text)
-    return top[0].removesuffix("\n").split("\n") if top else []
-
-
-def rows_of(lines: list[str], separator: str) -> list[list[str]]:
-    """A lenient look at a few lines, to learn their layout."""
-    csv.field_size_limit(MAX_BYTES)
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return [cells for cells in rows if "".join(cells).strip()]
-
-
-def cells_of(line: str, separator: str) -> list[str]:
-    return next(iter(rows_of([line], separator)), [])
-
-
-def shape(top: list[str]) -> tuple[str, int]:
-    """The separator that most often gives the same number of cells, and that number."""
-    readings = [("\t", [line.split("\t") for line in top if line.strip()])]  # quotes may be text
-    readings += [(separator, rows_of(top, separator)) for separator in RAREST_FIRST]
-    shapes = [
-        (count / len(rows), separator, width)
-        for separator, rows in readings
-        for width, count in sorted(Counter(map(len, rows)).items())
-        if width > 1
-    ]
-    return max(shapes, key=lambda found: found[0], default=(0, ",", 1))[1:]
-
-
 def _candidates(request: Request, top: list[str], separators: str) -> Iterator[Header]:
     for number, line in enumerate(top, 1):
         for separator in separators:
-            if len(names := cells_of(line, separator)) > 1:
-                below = top[number:]
-                rows = rows_of([row.replace('\\"', '""') for row in below], separator) or [names]
-                # R numbers its rows, in quotes, in a first column that has no name.
-                if len(rows[0]) == len(names) + 1 and rows[0][-1] and re.match(r'"\d+"', below[0]):
-                    names = ["", *names]
-                # One word, such as "content", is too little to tell a header from a review.
-                widths = len(rows[0]), len(cells_of("".join(below[:1]).replace('"', ""), separator))
-                if len(request.needed) == 1 and len(names) not in widths:
+            names, below = cells_of(line, separator), top[number:]
+            # R numbers its rows, in quotes, in a first column that has no name.
+            if len(names) > 1 and below and re.match(r'"\d+"', below[0]):
+                first = cells_of(below[0].replace('\\"', '""'), separator)
+                names = [""] * (len(first) == len(names) + 1 and bool(first[-1])) + names
+            # One word, such as "content", is too little to tell a header from a review.
+            known = [replace(column, optional=True).find(names, "") for column in request.columns]
+            if len(request.needed) == 1 and len(set(known) - {None}) < 2 and len(names) > 1:
+                next_row = (rows_of(below, separator) or [names])[0]
+                if len(next_row) != len(names):
                     continue
             if names:
                 yield Header(number, separator, names)
 
 
+def _is_row_to_a_line(body: str, width: int) -> bool:
+    """Many TSV files don't quote, and there a stray quote must not swallow rows."""
+    full_line = rf"(?:[^\t\n]*+\t){{{width - 1}}}[^\t\n]*+"
+    quoted_tab = r'"(?<![^\t\n]")(?:[^"\t\n]|"")*+\t(?:[^"\n]|"")*+"[\t\n]'
+    whole = re.fullmatch(rf"(?:(?:{full_line})?+[^\S\n]*+\n)*+", body)
+    return bool(whole) and not re.search(quoted_tab, body)
+
+
 def _blocks(
     request: Request, header: Header, body: str, spanning: dict[int, list[str]]
 ) -> Iterator[Block]:
-    """Also fills `spanning` with the lines of each row that has several."""
+    """Also fills `spanning` with the lines of each row that has several of a row's width."""
     import pandas as pd
 
     width, line = len(header.names), header.line + 1
     separator = header.separator if width > 1 else NO_SEPARATOR
-    # Many TSV files don't quote, and there a stray quote must not swallow rows.
-    full_line = rf"(?:[^\t\n]*+\t){{{width - 1}}}[^\t\n]*+"
-    by_line = separator == "\t" and re.fullmatch(rf"(?:(?:{full_line})?+[^\S\n]*+\n)*+", body)
+    by_line = separator == "\t" and _is_row_to_a_line(body, width)
     if not by_line:
         try:
             body = _well_quoted(request, header, body, separator)
@@ -149,7 +116,9 @@ def _blocks(
                 heights += [cell.count("\n") for cell in cells]
         lines = (line + heights.cumsum() - heights).tolist()
         for row in np.flatnonzero(heights > 1):
-            spanning[lines[row]] = separator.join(cells[row] for cells in columns).split("\n")
+            inner = separator.join(cells[row] for cells in columns).split("\n")
+            if sum(piece.count(separator) >= width - 1 for piece in inner) > 1:
+                spanning[lines[row]] = inner
         line += int(heights.sum())
         yield lines, columns
 

@@ -9,18 +9,21 @@ import numpy as np
 
 from imdb_lab.config.schema import DataSettings
 from imdb_lab.data.columns import LABEL_NAMES, TEXT_NAMES, Request, chosen_column
-from imdb_lab.data.folders import NAME_THE_PARTS, PARTS, class_files, entries, files_below
+from imdb_lab.data.corpus import IMDB_CLASSES
+from imdb_lab.data.folders import NAME_THE_PARTS, PART_NAMES, class_files, entries, files_below
 from imdb_lab.data.labels import NO_LABEL, label_key, tidy_label
 from imdb_lab.data.tables import load, read_table
 from imdb_lab.data.text_files import texts_in
 from imdb_lab.data.unpacking import read_text
-from imdb_lab.data.wording import Say, some, visible, visibly
+from imdb_lab.data.wording import Say, some, visibly
 from imdb_lab.errors import LabError
 
 ENCODING_FIX = (
     'Save it as UTF-8, or set data.encoding, such as cp1252, or utf-16 for Excel\'s "Unicode text".'
 )
 USUAL_NAMES = {"text": TEXT_NAMES, "label": LABEL_NAMES, "group": ()}
+# How other data sets write IMDB's two classes.
+SENTIMENT_SPELLINGS = (("neg", "pos"), ("0", "1"), ("-1", "1"))
 
 
 class Example(NamedTuple):
@@ -40,19 +43,21 @@ class Labelled:
     where: Callable[[int], str]
 
 
-def read_examples(path: Path, data: DataSettings, say: Say) -> list[Example]:
-    """Every row, read as training reads it. `data` gives the columns, header and encoding."""
+def read_with_classes(
+    path: Path, data: DataSettings, classes: Sequence[str], say: Say
+) -> tuple[list[str], np.ndarray]:
+    """Every text, read as training reads it, and its label's index in a model's `classes`.
+
+    `data` gives the columns, the header and the encoding.
+    """
     with visibly(say) as say:
-        if not path.exists():
-            raise LabError(f"{path}: no such file or folder. Check the path.")
         found = read_labelled(path, data.model_copy(update={"group_column": None}), say)
-    rows = enumerate(zip(found.texts, found.labels, strict=True))
-    return [Example(text, label, "", visible(found.where(row))) for row, (text, label) in rows]
-
-
-def match_labels(examples: Sequence[Example], classes: Sequence[str]) -> np.ndarray:
-    """Each example's index in `classes`. A label that is none of them is refused."""
-    return class_indices([e.label for e in examples], classes, lambda row: examples[row].where)
+        if tuple(map(label_key, classes)) == IMDB_CLASSES:
+            keys = set(map(label_key, set(found.labels)))
+            if pair := next((pair for pair in SENTIMENT_SPELLINGS if keys <= set(pair)), None):
+                say(f"{path}: {pair[0]} is taken for {classes[0]}, and {pair[1]} for {classes[1]}.")
+                classes = pair
+        return found.texts, class_indices(found.labels, classes, found.where)
 
 
 def class_indices(
@@ -63,11 +68,8 @@ def class_indices(
     indices = np.array([numbers[label] for label in labels], dtype=int)
     if strange := np.flatnonzero(indices < 0).tolist():
         raise LabError(
-            visible(
-                f"{where(strange[0])}: the label '{labels[strange[0]][:40]}' is not in the "
-                f"training data, which has {some(classes)}. Correct it or remove it "
-                f"({len(strange):,} in all)."
-            )
+            f"{where(strange[0])}: the label '{labels[strange[0]][:40]}' is not in the training "
+            f"data, which has {some(classes)}. Correct it or remove it ({len(strange):,} in all)."
         )
     return indices
 
@@ -120,7 +122,7 @@ def _from_folder(root: Path, data: DataSettings, say: Say) -> Labelled:
 
 
 def _class_folder(folder: Path, data: DataSettings) -> Iterable[Example]:
-    if folder.name.lower() in PARTS and any(map(Path.is_dir, entries(folder))):
+    if folder.name.lower() in PART_NAMES and any(map(Path.is_dir, entries(folder))):
         raise LabError(f"{folder}: a part of the data, not a class. {NAME_THE_PARTS}")
     if not (files := files_below(folder)):
         raise LabError(f"{folder}: a class without texts. Add some, or remove the folder.")
@@ -130,8 +132,7 @@ def _class_folder(folder: Path, data: DataSettings) -> Iterable[Example]:
 
 
 def _class_file(file: Path, label: str, data: DataSettings, say: Say) -> Iterable[Example]:
-    suffix, content = load(file, data.encoding, ENCODING_FIX)
-    table = texts_in(file, suffix, content, data, say, None, "data.text_column")
+    table = texts_in(file, load(file, data.encoding, ENCODING_FIX), data, say, "data.text_column")
     if not table.lines:
         raise LabError(f"{file}: a class without texts. Add some, or remove the file.")
     if len(table.label_keys()) > 1:

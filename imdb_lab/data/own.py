@@ -8,32 +8,28 @@ import numpy as np
 
 from imdb_lab.config.schema import DataSettings
 from imdb_lab.data.corpus import Corpus, Reviews
-from imdb_lab.data.folders import NAME_THE_PARTS, PARTS, entries, parts_inside
-from imdb_lab.data.labelled import (
-    Labelled,
-    class_indices,
-    read_labelled,
-)
+from imdb_lab.data.folders import NAME_THE_PARTS, parts_inside
+from imdb_lab.data.labelled import Labelled, class_indices, read_labelled
 from imdb_lab.data.labels import label_key, label_number
 from imdb_lab.data.splits import SplitError, hold_out_groups
 from imdb_lab.data.wording import Say, some, visible, visibly
 from imdb_lab.errors import LabError
 
+# Most are defined in other modules, and stay importable from here.
 __all__ = [
-    *("ENCODING_FIX", "LABEL_NAMES", "MOST_LISTED", "NO_LABEL", "SYSTEM_FILES"),
+    *("ENCODING_FIX", "LABEL_NAMES", "MOST_LISTED", "NO_LABEL", "PART_NAMES", "SYSTEM_FILES"),
     *("Example", "read_own"),
 ]
 
-PART_NAMES = tuple(PARTS)
 MAX_CLASSES = 100
 
 
 def read_own(data: DataSettings, say: Say) -> Corpus:
     source = Path(data.source)
     with visibly(say) as say:
-        paths = _parts_of(source, data, say)
+        paths = _parts_of(source, data)
         found = {name: read_labelled(path, data, say) for name, path in paths.items()}
-        classes = _classes(found["train"], paths["train"], needed=4 - len(found))
+        classes = _classes(found["train"], paths["train"], needed=3 if len(found) == 1 else 2)
         parts = {
             name: Reviews(part.texts, class_indices(part.labels, classes, part.where), groups)
             for (name, part), groups in zip(found.items(), _groups([*found.values()]), strict=True)
@@ -45,21 +41,15 @@ def read_own(data: DataSettings, say: Say) -> Corpus:
     return Corpus("own", visible(source.name), classes, parts)
 
 
-def _parts_of(source: Path, data: DataSettings, say: Say) -> dict[str, Path]:
+def _parts_of(source: Path, data: DataSettings) -> dict[str, Path]:
     """The training data, then the test and validation data where they are separate."""
     paths = parts_inside(source) or {"train": source}
-    if paths["train"] != source and (
-        unread := [entry.name for entry in entries(source) if entry not in paths.values()]
-    ):
-        say(f"{source}: not a part of the data, so not read: {some(unread)}.")
-    for name, given in (("test", data.test_source), ("validation", data.validation_source)):
-        if given and name in paths:
-            raise LabError(
-                f"{source}: holds {paths[name].name}, beside data.{name}_source. {NAME_THE_PARTS}"
-            )
-        if given:
-            paths[name] = Path(given)
-    return {name: paths[name] for name in ("train", "test", "validation") if name in paths}
+    if data.test_source and "test" in paths:
+        raise LabError(
+            f"{source}: holds train/ and test/, beside data.test_source. {NAME_THE_PARTS}"
+        )
+    given = {"test": data.test_source, "validation": data.validation_source}
+    return paths | {name: Path(path) for name, path in given.items() if path}
 
 
 def _groups(parts: list[Labelled]) -> list[np.ndarray]:
@@ -106,10 +96,11 @@ def _classes(train: Labelled, path: Path, needed: int) -> tuple[str, ...]:
     if rare := [name for name, size in sizes.items() if size < needed]:
         row = train.labels.index(rare[0])
         counts = some([f"'{name[:40]}' has {sizes[name]}" for name in rare])
-        hint = " If this line names the columns, set data.header: true."
+        on_top = train.where(row) == f"{path}:1"
+        hint = " If this line names the columns, set data.header: true." if on_top else ""
         raise LabError(
             f"{train.where(row)}: too few rows to split. Each class needs at least {needed}, but "
-            f"{counts}. Add rows, or correct the label.{hint * (train.where(row) == f'{path}:1')}"
+            f"{counts}. Add rows, or correct the label.{hint}"
         )
     numbers = {name: number for name in sizes if (number := label_number(name)) is not None}
     if len(numbers) == len(sizes):

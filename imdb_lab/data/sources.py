@@ -30,6 +30,8 @@ from imdb_lab.data.wording import visible
 from imdb_lab.errors import LabError
 from imdb_lab.files import read_json, write_json
 
+# Raise this whenever the same file would be read differently, so that it is read again.
+READER_VERSION = 2
 OFFLINE_NOTICE = (
     "Using the offline copy (imdb-offline): {why}. It cuts IMDB's 25,000 training reviews into "
     "training, validation and test parts, so scores can't be compared with published ones."
@@ -165,7 +167,7 @@ def _remembered(kind: str, signature: str, build: Callable[[], dict[str, Any]]) 
 
 def _content_signature(paths: list[Path], how: str) -> str:
     """Reads the files: the user's own may be edited, or replaced, with size and time kept."""
-    digest = hashlib.sha256(ascii(how).encode())
+    digest = hashlib.sha256(ascii((READER_VERSION, how)).encode())
     for file in (file for path in paths for file in files_below(path)):
         digest.update(ascii(str(file)).encode())
         if file.is_file():

@@ -13,9 +13,11 @@ from imdb_lab.data.columns import (
 from imdb_lab.data.delimited import read_delimited, read_single_column
 from imdb_lab.data.fasttext import read_fasttext
 from imdb_lab.data.json_tables import read_json_table
-from imdb_lab.data.unpacking import as_text, unpack
+from imdb_lab.data.unpacking import unpack
 from imdb_lab.data.wording import Say
+from imdb_lab.files import decode
 
+# Some are defined in other modules, and stay importable from here.
 __all__ = [
     *("MAX_BYTES", "MAX_TITLE_LINES", "NO_SEPARATOR", "SEPARATORS", "TEXT_NAMES"),
     *("Column", "Header", "NoHeaderError", "load", "read_rows", "read_table", "read_text"),
@@ -44,7 +46,7 @@ def load(path: Path, encoding: str, fix: str) -> tuple[str, str | bytes]:
         return suffix, content
     if suffix not in (*TABLE_SUFFIXES, ".txt"):
         fix += " If it is no text file at all, save it as CSV."
-    return suffix, as_text(content, path, encoding, fix)
+    return suffix, decode(content, path, encoding, fix)
 
 
 def text_reader(suffix: str, text: str) -> Callable[[Request, str], Table]:

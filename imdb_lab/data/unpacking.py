@@ -46,6 +46,8 @@ def unpacked_name(path: Path) -> PurePath:
 
 def unpack(path: Path) -> tuple[str, bytes]:
     """The suffix of what the file holds, and its bytes."""
+    if not path.exists():
+        raise LabError(f"{path}: no such file or folder. Check the path.")
     check_size(path, path.stat().st_size)
     packing, suffix = path.suffix.lower(), unpacked_name(path).suffix.lower()
     if suffix in ARCHIVES:
@@ -81,12 +83,5 @@ def _only_member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return members[0]
 
 
-def as_text(content: bytes, path: Path, encoding: str, fix: str) -> str:
-    text = decode(content, path, encoding, fix)
-    if re.match(r"(?s).{0,3}(?:[^\0]\0){4}", text):  # UTF-16, read a byte at a time
-        raise LabError(f"{path}:1: this is not {encoding.upper()} text. {fix}")
-    return text
-
-
 def read_text(path: Path, encoding: str, fix: str) -> str:
-    return as_text(unpack(path)[1], path, encoding, fix)
+    return decode(unpack(path)[1], path, encoding, fix)
