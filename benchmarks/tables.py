@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from imdb_lab import machine
@@ -30,15 +31,22 @@ STEPS = {
 def write_tables(folder, count):
     """Made-up reviews of 10 to 70 words. Some have commas and quotes."""
     draw, words = random.Random(0), [f"word{n}" for n in range(5000)] + ["so,", '"fun"'] * 50
-    with (folder / "a.csv").open("w", newline="") as table, (folder / "a.jsonl").open("w") as lines:
-        writer = csv.DictWriter(table, ["id", "text", "label"])
-        writer.writeheader()
+    paths = [folder / name for name in ("a.csv", "a.tsv", "a.jsonl")]
+    with ExitStack() as stack:
+        commas, tabs, lines = (stack.enter_context(path.open("w", newline="")) for path in paths)
+        writers, names = (
+            [csv.writer(commas), csv.writer(tabs, "excel-tab")],
+            ["id", "text", "label"],
+        )
+        for writer in writers:
+            writer.writerow(names)
         for number in range(count):
             text = " ".join(draw.choices(words, k=draw.randint(10, 70)))
-            row = {"id": number, "text": text, "label": draw.choice(["negative", "positive"])}
-            writer.writerow(row)
-            print(json.dumps(row), file=lines)
-    return [folder / "a.csv", folder / "a.jsonl"]
+            row = [number, text, draw.choice(["negative", "positive"])]
+            for writer in writers:
+                writer.writerow(row)
+            print(json.dumps(dict(zip(names, row, strict=True))), file=lines)
+    return paths
 
 
 def measure(checkout, step, table):

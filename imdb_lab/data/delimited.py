@@ -21,6 +21,7 @@ QUOTED = r'"(?:[^"]++|"")*+"'
 
 
 def read_delimited(request: Request, text: str) -> Table:
+    text = re.sub(r"\Asep=.(?=\n)", "", text, count=1)  # a hint for Excel, and no row
     top = top_lines(text)
     separator, width = shape(top)
     if not request.header:

@@ -1,6 +1,6 @@
 """JSON and JSON Lines files.
 
-Not `pandas.read_json`: it knows no lines, and refuses or alters long numbers and half emojis.
+Not `pandas.read_json`: its errors name no line, and it rewrites or refuses some numbers.
 """
 
 import json
@@ -20,8 +20,8 @@ def read_json_table(request: Request, text: str) -> Table:
     table.lines, rows = _values(request, text)
     if len(rows) == 1 and (inner := _rows_inside(rows[0])):
         rows, table.lines, table.unit = inner, [*range(1, len(inner) + 1)], "row"
-    if not request.header:
-        rows = [{str(n): v for n, v in enumerate(r, 1)} if isinstance(r, list) else r for r in rows]
+    if all(isinstance(row, list) for row in rows):
+        rows = [{str(number): value for number, value in enumerate(row, 1)} for row in rows]
     for number, row in enumerate(rows):
         if not isinstance(row, dict):
             raise LabError(f"{table.where(number)}: not a whole JSON object. {EXAMPLE}")

@@ -16,8 +16,12 @@ def tidy_label(written: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)
 
 
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold()  # full-width letters become plain ones
+
+
 def label_number(label: str) -> Decimal | None:
-    plain = label.casefold().replace("−", "-").replace(",", ".")
+    plain = _folded(label).replace("−", "-").replace(",", ".")
     return Decimal(plain) if NUMBER.fullmatch(plain) else None
 
 
@@ -25,4 +29,4 @@ def label_key(written: str) -> str:
     """The same for every spelling of a class: `Good` and `good`, or `+1`, `01` and `1.0`."""
     label = tidy_label(written)
     number = label_number(label)
-    return label.casefold() if number is None else str((number + 0).normalize())  # -0 is 0
+    return _folded(label) if number is None else str((number + 0).normalize())  # -0 is 0

@@ -56,6 +56,12 @@ def starts_with_names(text: str, columns: Sequence[Column], classes: Sequence[st
     return False
 
 
+def has_header(text: str, columns: Sequence[Column]) -> bool:
+    """Whether a line near the top, perhaps under a title, names all of the optional `columns`."""
+    rows = (cells_of(line, separator) for line in top_lines(text) for separator in RAREST_FIRST)
+    return any(all(column.find(row, "") is not None for column in columns) for row in rows)
+
+
 def has_columns(text: str, classes: Sequence[str], named_as_table: bool) -> bool:
     """Whether these are a table's lines, and not sentences that happen to hold commas."""
     top, keys = top_lines(text), set(map(label_key, classes))

@@ -16,7 +16,7 @@ from imdb_lab.data.columns import (
 )
 from imdb_lab.data.delimited import read_delimited, read_single_column
 from imdb_lab.data.labels import label_key
-from imdb_lab.data.layout import has_columns, starts_with_names
+from imdb_lab.data.layout import has_columns, has_header, starts_with_names
 from imdb_lab.data.tables import TABLE_SUFFIXES, load, read_table, text_reader
 from imdb_lab.data.wording import Say, visibly
 from imdb_lab.errors import LabError
@@ -72,12 +72,14 @@ def texts_in(
     """By the column's number or name, or a text to a line if the file has no columns."""
     suffix, content = loaded
     given = chosen_column("text", column or data.text_column, (), option)
-    own_name = [data.text_column] if data.text_column and not data.text_column.isdecimal() else []
-    by_name = Column("text", [own_name, *TEXT_NAMES], option)
-    label = Column("label", [[data.label_column or "label"], *LABEL_NAMES], "", optional=True)
+    by_name = Column("text", [_names(data.text_column), *TEXT_NAMES], option)
+    label_by_name = Column("label", [_names(data.label_column), *LABEL_NAMES], "", optional=True)
+    label = replace(chosen_column("label", data.label_column, LABEL_NAMES, ""), optional=True)
 
     def read(text: Column, header: bool = True) -> Table:
-        columns = [text, label] if header else [text]
+        # Labels give away a row that stands above the header, or in its place.
+        labels = label if text.number and not column else label_by_name
+        columns = [text, labels] if header else [text]
         return read_table(Request(path, columns, say, header), suffix, content)
 
     if column and given.number is None:
@@ -92,8 +94,9 @@ def texts_in(
             return read(given, header=data.header and not column)
         return read(given) if column or data.header else named
 
-    is_table = suffix in TABLE_SUFFIXES
-    has_names = starts_with_names(content, [replace(by_name, optional=True), label], classes)
+    known = [replace(by_name, optional=True), label_by_name]
+    is_table = suffix in TABLE_SUFFIXES or has_header(content, known)
+    has_names = starts_with_names(content, known, classes)
     is_columnar = has_columns(content, classes, is_table)
     if column:
         return read(given, header=has_names)
@@ -109,3 +112,7 @@ def texts_in(
         return read_single_column(path, content)
     lines = {n: line.strip() for n, line in enumerate(content.split("\n"), 1) if line.strip()}
     return Table(path, {"text": [*lines.values()]}, [*lines])
+
+
+def _names(setting: str | None) -> list[str]:
+    return [setting] if setting and not setting.isdecimal() else []
