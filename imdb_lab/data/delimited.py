@@ -1,4 +1,7 @@
-"""CSV and TSV files, as people really save them. pandas cuts them into cells."""
+"""CSV and TSV files, as people really save them.
+
+pandas cuts them into cells. The rest finds the header, and notices what pandas would pass over.
+"""
 
 import csv
 import io
@@ -27,9 +30,8 @@ def read_delimited(request: Request, text: str) -> Table:
     if not request.header:
         header = Header(0, separator, [""] * width)
     else:
-        by_number = any(column.number for column in request.needed)
-        separators = separator + SEPARATORS if by_number else SEPARATORS
-        header = find_header(request, _candidates(request, top, separators))
+        likeliest_first = separator + SEPARATORS.replace(separator, "")
+        header = find_header(request, _candidates(request, top, likeliest_first))
     above = [cells_of(line, header.separator) for line in top[: max(header.line - 1, 0)]]
     body = text[sum(len(line) + 1 for line in top[: header.line]) :] + "\n"
     spanning: dict[int, list[str]] = {}

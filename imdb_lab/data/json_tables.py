@@ -40,7 +40,7 @@ def _values(request: Request, text: str) -> tuple[list[int], list[Any]]:
     """The file's values, or the objects of its one list, and the line that each starts on."""
     listed = re.match(r"\s*\[(?=\s*\{)", text)
     start, stop = (listed.end(), len(text.rstrip()) - 1) if listed else (0, len(text))
-    lines, values, line, counted = [], [], 1, 0
+    lines, values, line, counted = list[int](), [], 1, 0
     while (start := BETWEEN.match(text, start).end()) < stop:  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, start), start
         try:
