@@ -54,5 +54,7 @@ class Corpus:
 
     def _test_fingerprint(self) -> str:
         test, names = self.parts["test"], [label_key(name) for name in self.classes]
-        content = [test.texts, [names[label] for label in test.labels.tolist()]]
-        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+        digest = hashlib.sha256()
+        for text, label in zip(test.texts, test.labels.tolist(), strict=True):
+            digest.update(f"{len(text)} {text}{names[label]}\n".encode())
+        return digest.hexdigest()[:16]

@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,8 @@ from imdb_lab.errors import LabError
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
-BLOCK_CELLS = 100_000
+BLOCK_CELLS = 20_000
+PIECE = 2**18  # characters
 QUOTED = r'"(?:[^"]++|"")*+"'
 
 
@@ -33,9 +35,9 @@ def read_delimited(request: Request, text: str) -> Table:
         likeliest_first = separator + SEPARATORS.replace(separator, "")
         header = find_header(request, _candidates(request, top, likeliest_first))
     above = [cells_of(line, header.separator) for line in top[: max(header.line - 1, 0)]]
-    body = text[sum(len(line) + 1 for line in top[: header.line]) :] + "\n"
+    start = sum(len(line) + 1 for line in top[: header.line])
     spanning: dict[int, list[str]] = {}
-    table = gather(request, header, above, _blocks(request, header, body, spanning))
+    table = gather(request, header, above, _blocks(request, header, text, start, spanning))
     _mention_swallowed_rows(request, table, header, spanning)
     return table
 
@@ -44,7 +46,7 @@ def read_single_column(path: Path, text: str) -> Table:
     """A table of one column without a name."""
     request = Request(path, [Column("text", [], "", 1)], lambda message: None, header=False)
     header = Header(0, NO_SEPARATOR, [""])
-    return gather(request, header, [], _blocks(request, header, text + "\n", {}))
+    return gather(request, header, [], _blocks(request, header, text, 0, {}))
 
 
 def _candidates(request: Request, top: list[str], separators: str) -> Iterator[Header]:
@@ -65,38 +67,48 @@ def _candidates(request: Request, top: list[str], separators: str) -> Iterator[H
                 yield Header(number, separator, names)
 
 
-def _is_row_to_a_line(body: str, width: int) -> bool:
+def _is_row_to_a_line(text: str, start: int, width: int) -> bool:
     """Many TSV files don't quote, and there a stray quote must not swallow rows."""
     full_line = rf"(?:[^\t\n]*+\t){{{width - 1}}}[^\t\n]*+"
     quoted_tab = r'"(?<![^\t\n]")(?:[^"\t\n]|"")*+\t(?:[^"\n]|"")*+"[\t\n]'
-    whole = re.fullmatch(rf"(?:(?:{full_line})?+[^\S\n]*+\n)*+", body)
-    return bool(whole) and not re.search(quoted_tab, body)
+    lines = re.compile(rf"(?:(?:{full_line})?+[^\S\n]*+\n)*+")
+    return bool(lines.fullmatch(text, start)) and not re.compile(quoted_tab).search(text, start)
+
+
+class _Stream(io.TextIOBase):
+    """Hands pandas the text piece by piece, where `io.StringIO` would copy all of it."""
+
+    def __init__(self, names: str, text: str, start: int) -> None:
+        pieces = (text[at : at + PIECE] for at in range(start, len(text), PIECE))
+        self.pieces = chain([f"{names}\n"], pieces)
+
+    def read(self, size: int | None = -1) -> str:
+        # pandas would end a cell at a NUL. Decoding has left no carriage return, so that stands in.
+        return next(self.pieces, "").replace("\0", "\r")
 
 
 def _blocks(
-    request: Request, header: Header, body: str, spanning: dict[int, list[str]]
+    request: Request, header: Header, text: str, start: int, spanning: dict[int, list[str]]
 ) -> Iterator[Block]:
-    """Also fills `spanning` with the lines of each row that has several of a row's width."""
+    """The rows from `start` on. Fills `spanning` with the lines of any that could be several."""
     import pandas as pd
 
     width, line = len(header.names), header.line + 1
     separator = header.separator if width > 1 else NO_SEPARATOR
-    by_line = separator == "\t" and _is_row_to_a_line(body, width)
+    text = text if text.endswith("\n") else text + "\n"
+    by_line = separator == "\t" and _is_row_to_a_line(text, start, width)
     if not by_line:
         try:
-            body = _well_quoted(request, header, body, separator)
+            text, start = _well_quoted(request, header, text, start, separator)
         except LabError:
             if width > 1:
                 raise
-            texts = body.split("\n")
+            texts = text[start:].split("\n")
             yield [*range(line, line + len(texts))], [texts]
             return
-    # pandas would end a cell at a NUL. Decoding has left no carriage return, so that stands in.
-    has_nul, names = "\0" in body, separator.join(map(str, range(width)))
-    content = io.BytesIO(f"{names}\n{body}".replace("\0", "\r").encode())
-    del body
+    has_nul = "\0" in text
     for frame in pd.read_csv(
-        content,
+        _Stream(separator.join(map(str, range(width))), text, start),
         sep=separator,
         lineterminator="\n",
         quoting=csv.QUOTE_NONE if by_line else csv.QUOTE_MINIMAL,
@@ -134,20 +146,22 @@ def _unquoted(cell: str) -> str:
     return cell
 
 
-def _well_quoted(request: Request, header: Header, body: str, separator: str) -> str:
+def _well_quoted(
+    request: Request, header: Header, text: str, start: int, separator: str
+) -> tuple[str, int]:
     """Refuses what pandas would pass over: a quote left open, and a cell too many."""
     width = len(header.names)
     cell = rf' *+(?:{QUOTED} *+|(?!")[^{separator}\n]*+)'
     blank = rf'[{separator}](?:"")?+[^\S\n{separator}]*+'
     rows = re.compile(rf"(?:{cell}(?:[{separator}]{cell}){{0,{width - 1}}}+(?:{blank})*+\n)*+")
-    faults = []
-    for quote in ('""', '\\"'):  # R writes the second
-        spelled = body.replace(quote, '""')
-        good = rows.match(spelled)
-        if (end := good.end() if good else 0) == len(spelled):
-            return spelled
-        faults.append((end, spelled))
-    end, spelled = max(faults, key=lambda fault: fault[0])
+    if rows.fullmatch(text, start):
+        return text, start
+    unescaped = text[start:].replace('\\"', '""')  # as R writes a quote
+    if rows.fullmatch(unescaped):
+        return unescaped, 0
+    # The fault is where the reading that gets further stops.
+    readings = (text[start:], unescaped)
+    end, spelled = max((good.end(), body) for body in readings if (good := rows.match(body)))
     line = header.line + 1 + spelled.count("\n", 0, end)
     if row := re.compile(rf"{cell}(?:[{separator}]{cell})*+\n").match(spelled, end):
         raise LabError(

@@ -7,18 +7,26 @@ from pathlib import Path
 import numpy as np
 
 from imdb_lab.config.schema import DataSettings
+from imdb_lab.data.columns import LABEL_NAMES
 from imdb_lab.data.corpus import Corpus, Reviews
-from imdb_lab.data.folders import NAME_THE_PARTS, parts_inside
-from imdb_lab.data.labelled import Labelled, class_indices, read_labelled
-from imdb_lab.data.labels import label_key, label_number
+from imdb_lab.data.folders import NAME_THE_PARTS, PART_NAMES, parts_inside
+from imdb_lab.data.labelled import ENCODING_FIX, Example, Labelled, class_indices, read_labelled
+from imdb_lab.data.labels import NO_LABEL, label_key, label_number
 from imdb_lab.data.splits import SplitError, hold_out_groups
-from imdb_lab.data.wording import Say, some, visible, visibly
+from imdb_lab.data.unpacking import SYSTEM_FILES
+from imdb_lab.data.wording import MOST_LISTED, Say, some, visible, visibly
 from imdb_lab.errors import LabError
 
 # Most are defined in other modules, and stay importable from here.
 __all__ = [
-    *("ENCODING_FIX", "LABEL_NAMES", "MOST_LISTED", "NO_LABEL", "PART_NAMES", "SYSTEM_FILES"),
-    *("Example", "read_own"),
+    "ENCODING_FIX",
+    "LABEL_NAMES",
+    "MOST_LISTED",
+    "NO_LABEL",
+    "PART_NAMES",
+    "SYSTEM_FILES",
+    "Example",
+    "read_own",
 ]
 
 MAX_CLASSES = 100

@@ -6,22 +6,37 @@ from pathlib import Path
 
 from imdb_lab.data.binary_tables import read_excel, read_parquet
 from imdb_lab.data.columns import (
+    MAX_TITLE_LINES,
+    TEXT_NAMES,
     Column,
+    Header,
+    NoHeaderError,
     Request,
     Table,
 )
-from imdb_lab.data.delimited import read_delimited, read_single_column
+from imdb_lab.data.delimited import NO_SEPARATOR, SEPARATORS, read_delimited, read_single_column
 from imdb_lab.data.fasttext import read_fasttext
 from imdb_lab.data.json_tables import read_json_table
-from imdb_lab.data.unpacking import unpack
+from imdb_lab.data.unpacking import MAX_BYTES, read_text, unpack
 from imdb_lab.data.wording import Say
 from imdb_lab.files import decode
 
 # Some are defined in other modules, and stay importable from here.
 __all__ = [
-    *("MAX_BYTES", "MAX_TITLE_LINES", "NO_SEPARATOR", "SEPARATORS", "TEXT_NAMES"),
-    *("Column", "Header", "NoHeaderError", "load", "read_rows", "read_table", "read_text"),
+    "MAX_BYTES",
+    "MAX_TITLE_LINES",
+    "NO_SEPARATOR",
+    "SEPARATORS",
+    "TEXT_NAMES",
+    "Column",
+    "Header",
+    "NoHeaderError",
+    "load",
+    "read_rows",
+    "read_table",
+    "read_text",
     "single_column",
+    "text_reader",
 ]
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")

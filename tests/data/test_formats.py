@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from imdb_lab import LabError
 from imdb_lab.config.schema import DataSettings
-from imdb_lab.data import unpacking
+from imdb_lab.data import own, tables, unpacking
 from imdb_lab.data.own import read_own
 from imdb_lab.data.text_files import read_to_classify
 
@@ -217,3 +217,19 @@ def test_files_that_are_no_classes_are_refused(tmp_path, files, message):
         (tmp_path / name).write_text(content, encoding="utf-8")
     with pytest.raises(LabError, match=message):
         read(tmp_path)
+
+
+def test_lines_are_counted_through_a_long_file(tmp_path):
+    rows = '"Two\nlines, and a few more words é",bad\nOne,good\n' * 15_000
+    (tmp_path / "a.csv").write_text(f"text,label\n{rows}Last,", encoding="utf-8")
+    with pytest.raises(LabError, match=r"a.csv:45002: no label.* 1 of 30,001"):
+        read(tmp_path / "a.csv")
+
+
+def test_the_names_of_the_first_release_still_read_a_table(tmp_path):
+    (path := tmp_path / "a.csv").write_text('id,review\n1,"Two\nlines"\n2,One')
+    text = tables.read_text(path, "utf-8", own.ENCODING_FIX)
+    column = tables.Column("text", tables.TEXT_NAMES, "--column")
+    assert tables.read_rows(path, text, [column], print) == [(2, ["Two\nlines"]), (4, ["One"])]
+    assert tables.single_column(path, ["a, b", "c"], above=1) == [(2, ["a, b"]), (3, ["c"])]
+    assert all(hasattr(module, name) for module in (own, tables) for name in module.__all__)
