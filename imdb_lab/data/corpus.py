@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from imdb_lab.data.labels import label_key
+
 IMDB_CLASSES = ("negative", "positive")
 
 
@@ -20,6 +22,7 @@ class CorpusInfo(BaseModel):
     classes: tuple[str, ...]
     fingerprint: str
     whole_words: tuple[str, ...] = ()  # see `whole_word_tokenizers`
+    test_fingerprint: str = ""  # of the test part's texts and labels alone; only for own data
 
 
 @dataclass(frozen=True)
@@ -47,4 +50,12 @@ class Corpus:
             title=self.title,
             classes=self.classes,
             fingerprint=digest.hexdigest()[:16],
+            test_fingerprint=self._test_fingerprint() if self.source == "own" else "",
         )
+
+    def _test_fingerprint(self) -> str:
+        test, names = self.parts["test"], [label_key(name) for name in self.classes]
+        digest = hashlib.sha256()
+        for text, label in zip(test.texts, test.labels.tolist(), strict=True):
+            digest.update(f"{len(text)} {text}{names[label]}\n".encode())
+        return digest.hexdigest()[:16]

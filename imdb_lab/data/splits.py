@@ -17,6 +17,10 @@ class SplitError(ValueError):
         self.key = key
 
 
+class OversizedSubsetError(SplitError):
+    """The subset `key` asks for more rows than there are."""
+
+
 @dataclass(frozen=True)
 class Selection:
     part: str  # of the corpus
@@ -29,27 +33,30 @@ def split(corpus: CachedCorpus, settings: Settings) -> dict[str, Selection]:
     labels, test_labels = corpus.labels("train"), corpus.labels("test")
     test = Selection("test", _subset(test_labels, data.test_size, "data.test_size"))
     pool = np.arange(len(labels))
-    if settings.is_toy:
+    if settings.has_validation_part:
         validation = Selection("validation", np.arange(len(corpus.labels("validation"))))
     elif data.validation == "test":
         validation = test
     else:
-        share = data.validation
+        share, folds = data.validation, None
         if corpus.info.source == "imdb-offline":
-            share *= TEST_EVERY / (TEST_EVERY - 1)  # a share of all 25,000, test part included
-        held_out = hold_out_groups(corpus.groups("train"), labels, share, data.fold)
+            folds = int(1 / share + 1e-9)
+            # Fold 0 is a share of all 25,000, test part included, so the others must be smaller.
+            share *= TEST_EVERY / (TEST_EVERY - 1)
+        held_out = hold_out_groups(corpus.groups("train"), labels, share, data.fold, folds)
         validation, pool = Selection("train", pool[held_out]), pool[~held_out]
     train = Selection("train", pool[_subset(labels[pool], data.train_size, "data.train_size")])
     return {"train": train, "validation": validation, "test": test}
 
 
 def hold_out_groups(
-    groups: np.ndarray, labels: np.ndarray, share: float, fold: int = 0
+    groups: np.ndarray, labels: np.ndarray, share: float, fold: int = 0, folds: int | None = None
 ) -> np.ndarray:
     """A mask of whole groups: `share` of those in which each label prevails.
 
     Reviews of one movie share names and usually a verdict. Split at random, they would make
-    validation read about a point too high.
+    validation read about a point too high. Given the number of `folds`, those after the first
+    divide what it leaves.
     """
     names, group_of = np.unique(groups, return_inverse=True)
     votes = np.zeros((len(names), labels.max() + 1))
@@ -60,7 +67,10 @@ def hold_out_groups(
     for label in np.unique(prevailing):
         candidates = order[prevailing == label]
         size = max(round(share * len(candidates)), 1)
-        chosen.append(candidates[fold * size : (fold + 1) * size])
+        if folds and 0 < fold < folds:
+            chosen.append(np.array_split(candidates[size:], folds - 1)[fold - 1])
+        else:
+            chosen.append(candidates[fold * size : (fold + 1) * size])
     held_out = np.isin(group_of, np.concatenate(chosen))
     if not all(map(len, chosen)):
         raise SplitError("data.fold", f"a class is too small for a fold {fold}. Use a lower one.")
@@ -78,8 +88,14 @@ def _subset(labels: np.ndarray, size: int | None, key: str) -> np.ndarray:
     if size is None:
         return np.arange(len(labels))
     if size > len(labels):
-        raise SplitError(
+        raise OversizedSubsetError(
             key, f"{key} is {size:,}, but there are only {len(labels):,}. Lower it, or use `all`."
+        )
+    if size < (classes := len(np.unique(labels))):
+        raise SplitError(
+            key,
+            f"{key} is {size}, but this data has {classes} classes, and each needs a text. Raise "
+            f"it to {classes} or more.",
         )
     order = fixed_order(len(labels))
     turn = np.empty(len(labels), dtype=int)
