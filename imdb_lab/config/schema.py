@@ -19,7 +19,7 @@ LINEAR = tuple(kind for kind, row in choices.KINDS.items() if row.linear)
 NEURAL = tuple(kind for kind in KINDS if kind not in LINEAR)
 RECURRENT = kinds_using("bidirectional")
 
-BUILT_IN_SOURCES = ("imdb", "imdb-offline", "toy")
+BUILT_IN_SOURCES = ("imdb", "imdb-offline", "toy", "negation")
 READING_KEYS = (
     *("data.source", "data.test_source", "data.test_share", "data.encoding"),
     *("data.text_column", "data.label_column", "data.group_column"),
@@ -98,7 +98,7 @@ class Section(BaseModel):
 
 
 class DataSettings(Section):
-    source: Literal["imdb", "imdb-offline", "toy"] | FilePath = setting(
+    source: Literal["imdb", "imdb-offline", "toy", "negation"] | FilePath = setting(
         "imdb", "The data set, or your own table, file or folder of labelled texts.", KINDS
     )
     test_source: FilePath | None = own_setting(None, "A separate test set, in any such form.")
@@ -460,7 +460,8 @@ class Settings(BaseModel):
     @property
     def has_validation_part(self) -> bool:
         """Whether the data brings its validation set, so that none is split off."""
-        return self.is_toy or bool(self.has_own_data and self.data.validation_source)
+        is_generated = self.data.source in ("toy", "negation")
+        return is_generated or bool(self.has_own_data and self.data.validation_source)
 
     @property
     def validates_on_test(self) -> bool:

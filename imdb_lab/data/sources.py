@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from imdb_lab.config.schema import READING_KEYS, DataSettings, Settings
-from imdb_lab.data import download, toy
+from imdb_lab.data import download, negation, toy
 from imdb_lab.data.cache import (
     CACHE_FORMAT,
     CachedCorpus,
@@ -84,6 +84,8 @@ class Sources:
     def _open(self, source: str) -> CorpusInfo:
         if source == "toy":
             return self._cached(Path(toy.__file__), toy.make_toy)
+        if source == "negation":
+            return self._cached(Path(negation.__file__), negation.make_negation)
         if source == "imdb":
             if path := self.stanford_path():
                 return self._cached(path, partial(read_stanford, path))
