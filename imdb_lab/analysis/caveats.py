@@ -47,6 +47,11 @@ def _about_data(results: Results) -> list[str]:
         )
     for variant in results.variants:
         sentences += _about_census(variant.record.census)
+        if variant.record.census.unspaced and variant.settings.data.tokens == "words":
+            sentences.append(
+                "These texts have hardly any spaces, so each “word” is a whole phrase that the "
+                "model will rarely meet again. Set data.tokens: characters."
+            )
     return list(dict.fromkeys(sentences))
 
 
@@ -56,6 +61,12 @@ def _about_census(census: Census) -> list[str]:
         sentences.append(
             "The classes are unbalanced: always answering the commonest one scores "
             f"{census.majority:.2%} on the test set. Macro F1 weighs every class alike."
+        )
+    if census.majority_before_subset:
+        sentences.append(
+            "The subset (data.train_size, data.test_size or --quick) takes from each class in "
+            "turn, so it is more balanced than the data, whose commonest class has "
+            f"{census.majority_before_subset:.0%} of the texts. Scores on all of it will differ."
         )
     for part, count in census.repeated.items():
         sentences.append(

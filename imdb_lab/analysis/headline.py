@@ -62,8 +62,8 @@ def about_effects(results: Results) -> list[str]:
         most = max(real, key=lambda effect: abs(effect.answer.difference))
         at, than = most.between or ("", "")
         sentences.append(
-            f"But {subject}: changing to {most.value} does {_by(results, most.answer)} at {at} than "
-            f"at {than}."
+            f"But {subject}: changing to {most.value} does {_by(results, most.answer)} at {at} "
+            f"than at {than}."
         )
     elif all(effect.answer.word == SAME for effect in pairs):
         sentences.append(

@@ -189,8 +189,8 @@ def _about_slices(diagnosis: Diagnosis) -> list[str]:
         if len(cases) > 1:
             worst, *_, best = sorted(cases, key=means.__getitem__)
             sentences.append(
-                f"Accuracy is highest on {unit.format(best)} ({_values(found[best])}) and lowest on "
-                f"{unit.format(worst)} ({_values(found[worst])})."
+                f"Accuracy is highest on {unit.format(best)} ({_values(found[best])}) and lowest "
+                f"on {unit.format(worst)} ({_values(found[worst])})."
             )
     return sentences
 

@@ -162,7 +162,7 @@ class Results:
             return BASELINE
         if not all(side.done for side in pair):
             return NO_BASELINE if variant.done else NO_RESULT
-        if variant.test_set != baseline.test_set:
+        if not variant.shares_test_set(baseline):
             return OTHER_DATA
         has_one_seed = any(len(side.done) == 1 and not side.settings.is_linear for side in pair)
         return ONE_SEED if has_one_seed else None
@@ -272,7 +272,7 @@ def combine(experiments: list[Results], folder: Path) -> Results:
     variants: dict[object, VariantResult] = {}
     for results in experiments:
         for variant in results.variants:
-            if variant.test_set != first.finished[0].test_set or (
+            if not variant.shares_test_set(first.finished[0]) or (
                 results.record.quick != first.record.quick
             ):
                 raise LabError(
@@ -318,7 +318,8 @@ def _merged(first: VariantResult, second: VariantResult) -> VariantResult:
 def _same_model(variant: VariantResult) -> object:
     changed = without_folders(variant.settings.changed())
     settings = [(k, v) for k, v in changed.items() if k not in FINGERPRINTED]
-    return variant.record.pretrained, repr(variant.code), repr(settings)
+    data = variant.record.data.fingerprint
+    return data, variant.record.pretrained, repr(variant.code), repr(settings)
 
 
 def _test_data(results: Results, variant: VariantResult) -> str:

@@ -69,7 +69,13 @@ class VariantResult:
     @property
     def test_set(self) -> tuple[str, int]:
         """Equal for variants that were scored on the same reviews."""
-        return self.record.data.fingerprint, self.record.sizes["test"]
+        data = self.record.data
+        return data.test_fingerprint or data.fingerprint, self.record.sizes["test"]
+
+    def shares_test_set(self, other: "VariantResult") -> bool:
+        """Across experiments too, of which one may be stored without a `test_fingerprint`."""
+        whole = {(v.record.data.fingerprint, v.record.sizes["test"]) for v in (self, other)}
+        return len(whole) == 1 or self.test_set == other.test_set
 
     @property
     def validation_set(self) -> object:

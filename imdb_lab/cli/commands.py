@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from imdb_lab.cli import inspection, reporting, sweeping
+from imdb_lab.cli import diagnosing, inspection, reporting, sweeping
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -15,6 +15,8 @@ app = typer.Typer(
 for command in (
     sweeping.sweep,
     sweeping.init,
+    diagnosing.diagnose,
+    diagnosing.evaluate,
     reporting.compare,
     reporting.report,
     reporting.submit,

@@ -24,22 +24,23 @@ def predict(
     ] = None,
     file: Annotated[
         Path | None,
-        Option(metavar="F", help="A text on each line, or a CSV, TSV or JSON Lines table."),
+        Option(metavar="F", help="A text on each line, or any table that a sweep reads."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
     column: Annotated[
-        str | None, Option(metavar="NAME", help="The table's text column, if its name is unusual.")
+        str | None, Option(metavar="NAME", help="The text column's name or number, if unusual.")
     ] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of the file or stdin.")] = "utf-8",
     trust_code: TrustCode = False,
 ) -> None:
     """Classify raw text with a trained run."""
-    from imdb_lab.data.text_files import ENCODING_FIX, lines_of, read_texts
+    from imdb_lab.data.text_files import ENCODING_FIX, lines_of, read_to_classify
     from imdb_lab.explain.trained_run import load_run
 
     trained, texts = load_run(run, trust_code, note), list(texts or [])
     if file:
-        texts += read_texts(file, encoding, column, trained.settings.data.text_column, note)
+        reading = trained.settings.data.model_copy(update={"encoding": encoding})
+        texts += read_to_classify(file, reading, trained.classes, note, column)
     elif not texts and not sys.stdin.isatty():
         texts = lines_of(decode(sys.stdin.buffer.read(), "stdin", encoding, ENCODING_FIX))
     if not texts:

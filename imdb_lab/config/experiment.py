@@ -52,7 +52,7 @@ class Experiment:
     notices: list[str]
     base: Settings  # shared by all variants, before `quick` shrinks them
     stepwise: bool = False  # each variant is compared with the one before it
-    switches: Switches = field(default_factory=Switches)
+    switches: Switches = field(default_factory=Switches.model_construct)
 
     def first_seeds(self, count: int) -> list[int]:
         """Its own seeds, then the lowest others."""
@@ -98,7 +98,7 @@ def load_experiment(
     document = load_document(source, overrides)
     top = document.top
     given = {k: checked_field(Switches, k, top[k], k) for k in Switches.model_fields if k in top}
-    switches = Switches(**given | ({"settle": True} if settle else {}))
+    switches = Switches.model_validate(given | ({"settle": True} if settle else {}))
     quick = quick or switches.quick
     name, seeds = _name(top.get("name", document.default_name)), _seeds(top.get("seeds"))
     question = " ".join(str(top["question"].plain()).split()) if "question" in top else ""

@@ -74,6 +74,10 @@ class CachedArrays:
     def groups(self, part: str) -> np.ndarray:
         return self._array(f"{part}_groups")
 
+    def stars(self, part: str) -> np.ndarray | None:
+        with np.load(corpus_path(self.fingerprint)) as arrays:
+            return arrays.get(f"{part}_stars")
+
     def vectors(self) -> np.ndarray:
         return self._array("vectors")
 
@@ -125,17 +129,26 @@ def write_corpus(corpus: Corpus) -> CorpusInfo:
     numbers: dict[str, int] = defaultdict(itertools.count().__next__)
     arrays: dict[str, Any] = {}
     for name, part in corpus.parts.items():
-        tokens = [
-            np.fromiter(map(numbers.__getitem__, tokenize_for(corpus.source, text)), "int32")
-            for text in part.texts
-        ]
-        for kind, pieces in (("tokens", tokens), ("texts", [*map(_utf8, part.texts)])):
-            arrays[f"{name}_{kind}"] = np.concatenate(pieces)
-            arrays[f"{name}_{kind}_ends"] = np.cumsum([len(piece) for piece in pieces])
+        words = (tokenize_for(corpus.source, text) for text in part.texts)
+        tokens = (np.fromiter(map(numbers.__getitem__, each), "int32").tobytes() for each in words)
+        arrays |= _joined(f"{name}_tokens", tokens, "int32")
+        arrays |= _joined(f"{name}_texts", map(str.encode, part.texts), "uint8")
         arrays[f"{name}_labels"] = part.labels
         arrays[f"{name}_groups"] = part.groups
+        if part.stars is not None:
+            arrays[f"{name}_stars"] = part.stars
     write_arrays(corpus_path(info.fingerprint), {"words": _utf8(" ".join(numbers)), **arrays})
     return info
+
+
+def _joined(name: str, pieces: Iterable[bytes], dtype: str) -> dict[str, np.ndarray]:
+    """One growing buffer: an array for each of 500,000 texts would take 200 MB more."""
+    whole, ends = bytearray(), []
+    for piece in pieces:
+        whole += piece
+        ends.append(len(whole))
+    values = np.frombuffer(whole, dtype)
+    return {name: values, f"{name}_ends": np.array(ends, int) // values.itemsize}
 
 
 def write_vectors(words: list[str], vectors: np.ndarray) -> str:

@@ -30,6 +30,7 @@ class Reviews:
     texts: list[str]
     labels: np.ndarray  # indices into the classes
     groups: np.ndarray  # reviews of one group, such as a movie, stay on one side of a split
+    stars: np.ndarray | None = None  # IMDB's ratings; nothing trains on them
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Labelled texts from a file or a folder, before any split."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,9 +10,8 @@ import numpy as np
 
 from imdb_lab.config.schema import DataSettings
 from imdb_lab.data.columns import LABEL_NAMES, TEXT_NAMES, Request, chosen_column
-from imdb_lab.data.corpus import IMDB_CLASSES
 from imdb_lab.data.folders import NAME_THE_PARTS, PART_NAMES, class_files, entries, files_below
-from imdb_lab.data.labels import NO_LABEL, label_key, tidy_label
+from imdb_lab.data.labels import NO_LABEL, SENTIMENT_WORDS, label_key, tidy_label
 from imdb_lab.data.tables import load, read_table
 from imdb_lab.data.text_files import texts_in
 from imdb_lab.data.unpacking import read_text
@@ -22,8 +22,7 @@ ENCODING_FIX = (
     'Save it as UTF-8, or set data.encoding, such as cp1252, or utf-16 for Excel\'s "Unicode text".'
 )
 USUAL_NAMES = {"text": TEXT_NAMES, "label": LABEL_NAMES, "group": ()}
-# How other data sets write IMDB's two classes.
-SENTIMENT_SPELLINGS = (("neg", "pos"), ("0", "1"), ("-1", "1"))
+SENTIMENT_NUMBERS = (("0", "1"), ("-1", "1"))
 
 
 class Example(NamedTuple):
@@ -45,19 +44,39 @@ class Labelled:
 
 def read_with_classes(
     path: Path, data: DataSettings, classes: Sequence[str], say: Say
-) -> tuple[list[str], np.ndarray]:
-    """Every text, read as training reads it, and its label's index in a model's `classes`.
+) -> tuple[Labelled, np.ndarray]:
+    """The rows whose label is one of a model's `classes`, and each one's index among those.
 
     `data` gives the columns, the header and the encoding.
     """
     with visibly(say) as say:
         found = read_labelled(path, data.model_copy(update={"group_column": None}), say)
-        if tuple(map(label_key, classes)) == IMDB_CLASSES:
-            keys = set(map(label_key, set(found.labels)))
-            if pair := next((pair for pair in SENTIMENT_SPELLINGS if keys <= set(pair)), None):
-                say(f"{path}: {pair[0]} is taken for {classes[0]}, and {pair[1]} for {classes[1]}.")
-                classes = pair
-        return found.texts, class_indices(found.labels, classes, found.where)
+        counts = Counter(found.labels)
+        if pair := _other_spelling(set(map(label_key, counts)), classes):
+            say(f"{path}: {pair[0]} is taken for {classes[0]}, and {pair[1]} for {classes[1]}.")
+        known = set(map(label_key, pair or classes))
+        strange = {label: n for label, n in counts.items() if label_key(label) not in known}
+        rows = [row for row, label in enumerate(found.labels) if label not in strange]
+        if strange:
+            first = found.where(found.labels.index(next(iter(strange))))
+            named = some([f"'{label[:40]}' ({n:,})" for label, n in strange.items()])
+            problem = f"{first}: the model knows {some(classes)}, but not {named}."
+            if not rows:
+                raise LabError(f"{problem} Rename the labels, or check data.label_column.")
+            say(f"{problem} Rows left out for that: {len(found.labels) - len(rows):,}.")
+        texts, labels = ([column[row] for row in rows] for column in (found.texts, found.labels))
+        kept = Labelled(texts, labels, [], lambda index: found.where(rows[index]))
+        return kept, class_indices(labels, pair or classes, kept.where)
+
+
+def _other_spelling(keys: set[str], classes: Sequence[str]) -> tuple[str, str] | None:
+    """How a file with these labels writes a sentiment model's classes, if not as the model does."""
+    own = tuple(map(label_key, classes))
+    if own not in SENTIMENT_WORDS or keys & set(own):
+        return None
+    words = (pair for pair in SENTIMENT_WORDS if keys & set(pair))
+    numbers = (pair for pair in SENTIMENT_NUMBERS if keys <= set(pair))  # more would be ratings
+    return next(words, None) or next(numbers, None)
 
 
 def class_indices(

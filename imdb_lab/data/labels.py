@@ -7,6 +7,7 @@ from decimal import Decimal
 from imdb_lab.data.wording import visible
 
 NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas and spreadsheets write it
+SENTIMENT_WORDS = (("negative", "positive"), ("neg", "pos"), ("bad", "good"))
 NUMBER = re.compile(r"[-+]?(\d{1,25}(\.\d{0,25})?|\.\d{1,25})(e[-+]?\d{1,3})?")
 
 

@@ -12,10 +12,10 @@ from imdb_lab.config.schema import READING_KEYS, DataSettings, Settings
 from imdb_lab.data import download, negation, toy
 from imdb_lab.data.cache import (
     CACHE_FORMAT,
-    CachedCorpus,
     cache_folder,
     corpus_path,
     is_whole,
+    tokenized,
     write_corpus,
     write_vectors,
 )
@@ -24,6 +24,7 @@ from imdb_lab.data.folders import files_below
 from imdb_lab.data.offline import offline_file, read_offline
 from imdb_lab.data.own import read_own
 from imdb_lab.data.stanford import corpus_root, read_stanford, read_unlabelled
+from imdb_lab.data.tokenizer import Tokenizer
 from imdb_lab.data.unpacking import check_size
 from imdb_lab.data.vector_files import check_width, read_vectors
 from imdb_lab.data.wording import visible
@@ -51,7 +52,7 @@ class Sources:
         switch = os.environ.get("IMDB_LAB_OFFLINE", "").strip().lower()
         self.offline = self.offline or switch not in ("", "0", "false", "no", "off")
         self._opened: dict[str, CorpusInfo] = {}
-        self._beside: dict[tuple[str | None, CorpusInfo], str] = {}
+        self._beside: dict[tuple[str | None, CorpusInfo, Tokenizer | None], str] = {}
 
     def open(self, source: str) -> CorpusInfo:
         """Makes sure that the source is in the cache, and says what it turned out to be."""
@@ -93,6 +94,10 @@ class Sources:
             self.say(OFFLINE_NOTICE.format(why=why))
         return self._cached(offline_file(), partial(read_offline, offline_file()))
 
+    def has_imdb(self) -> bool:
+        """Whether the full corpus can be read without a download."""
+        return bool(self.data or download.cached_archive(cache_folder()))
+
     def stanford_path(self) -> Path | None:
         if self.data:
             path = Path(self.data).expanduser()
@@ -112,22 +117,30 @@ class Sources:
         if not settings.is_pretrained:
             return ""
         corpus, file = self.open_for(settings), settings.used_value("pretrain.vectors")
-        if (file, corpus) not in self._beside:
-            self._beside[file, corpus] = (
-                self._vectors(Path(file), corpus) if file else self._unlabelled(corpus)
+        # Never the student's data.preprocess, which would then run outside a worker.
+        plain = Settings.from_flat({"data.tokens": settings.data.tokens})
+        key = (file, corpus, tokenizer := Tokenizer.of(plain, corpus) if file else None)
+        if key not in self._beside:
+            self._beside[key] = (
+                self._vectors(Path(file), corpus, tokenizer)
+                if tokenizer
+                else self._unlabelled(corpus)
             )
         if file:
-            check_width(Path(file), self._beside[file, corpus], settings.model.embed_dim)
-        return self._beside[file, corpus]
+            check_width(Path(file), self._beside[key], settings.model.embed_dim)
+        return self._beside[key]
 
-    def _vectors(self, path: Path, corpus: CorpusInfo) -> str:
+    def _vectors(self, path: Path, corpus: CorpusInfo, tokenizer: Tokenizer) -> str:
         def build() -> dict[str, Any]:
             self.say(f"Reading {visible(path.name)} (once).")
             notices: list[str] = []
-            found = read_vectors(path, CachedCorpus(corpus).words(), notices.append)
+            found = read_vectors(
+                path, tokenized(corpus.fingerprint, tokenizer).words(), notices.append
+            )
             return {"fingerprint": write_vectors(*found), "notices": notices}
 
-        known = _remembered("vectors", _content_signature([path], corpus.fingerprint), build)
+        signature = _content_signature([path], f"{corpus.fingerprint} {tokenizer}")
+        known = _remembered("vectors", signature, build)
         for notice in known["notices"]:
             self.say(notice)
         return str(known["fingerprint"])
@@ -180,7 +193,7 @@ def _content_signature(paths: list[Path], how: str) -> str:
 
 def _signature(paths: list[Path]) -> str:
     """Goes by sizes and times, since reading IMDB's 100,000 files would slow every start."""
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(ascii(READER_VERSION).encode())
     for name in (name for path in paths for name in _file_names(path.resolve())):
         status = os.stat(name)  # noqa: PTH116 (Path objects for 100,000 files would take a second)
         digest.update(repr((name, status.st_size, status.st_mtime_ns)).encode())

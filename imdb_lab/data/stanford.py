@@ -15,7 +15,7 @@ from imdb_lab.errors import LabError
 OFFICIAL_COUNT = UNLABELLED_COUNT = 50_000
 MAX_MEMBER_BYTES = 20_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000
-WANTED = re.compile(r"(?:^|/)(train|test)/(?:(neg|pos)/(\d+)_\d+|urls_(neg|pos))\.txt$")
+WANTED = re.compile(r"(?:^|/)(train|test)/(?:(neg|pos)/(\d+)_(\d+)|urls_(neg|pos))\.txt$")
 UNLABELLED = re.compile(r"(?:^|/)train/unsup/(\d+)_\d+\.txt$")
 FETCH_AGAIN = "Download or unpack aclImdb_v1.tar.gz again."
 
@@ -26,14 +26,14 @@ def corpus_root(path: Path) -> Path:
 
 
 def read_stanford(path: Path) -> Corpus:
-    reviews: dict[tuple[str, str], dict[int, str]] = {}
+    reviews: dict[tuple[str, str], dict[int, tuple[str, int]]] = {}
     movies: dict[tuple[str, str], list[str]] = {}
     for match, text in read_members(path, WANTED):
-        part, label, number, urls_label = match.groups()
+        part, label, number, stars, urls_label = match.groups()
         if urls_label:
             movies[part, urls_label] = text.split()
         else:
-            reviews.setdefault((part, label), {})[int(number)] = text
+            reviews.setdefault((part, label), {})[int(number)] = text, int(stars)
     if not reviews:
         raise LabError(
             f"{path}: no IMDB reviews here. Point --data at aclImdb_v1.tar.gz, or at the aclImdb "
@@ -42,7 +42,7 @@ def read_stanford(path: Path) -> Corpus:
 
     parts = {}
     for part in ("train", "test"):
-        texts, labels, urls = [], [], []
+        rated, labels, urls = [], [], []
         for index, label in enumerate(("neg", "pos")):
             # Review <n>_<stars>.txt is about the movie on line n of the list.
             found, listed = reviews.get((part, label), {}), movies.get((part, label))
@@ -53,10 +53,12 @@ def read_stanford(path: Path) -> Corpus:
                     f"{path}: incomplete. {part}/urls_{label}.txt lists {len(listed):,} reviews, "
                     f"but {part}/{label}/ holds {len(found):,}. {FETCH_AGAIN}"
                 )
-            texts += [found[number] for number in range(len(listed))]
+            rated += [found[number] for number in range(len(listed))]
             labels += [index] * len(listed)
             urls += listed
-        parts[part] = Reviews(texts, np.array(labels), np.unique(urls, return_inverse=True)[1])
+        texts, ratings = zip(*rated, strict=True)
+        groups = np.unique(urls, return_inverse=True)[1]
+        parts[part] = Reviews(list(texts), np.array(labels), groups, np.array(ratings))
     count = sum(len(part.texts) for part in parts.values())
     title = "IMDB" if count == OFFICIAL_COUNT else f"IMDB-style corpus of {count:,} reviews"
     return Corpus("imdb", title, IMDB_CLASSES, parts)

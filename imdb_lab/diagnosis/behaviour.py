@@ -1,4 +1,4 @@
-"""Short made-up reviews that each test one skill, in the manner of CheckList (Ribeiro et al. 2020)."""
+"""Made-up reviews that each test one skill, in the manner of CheckList (Ribeiro et al. 2020)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,15 +7,15 @@ from itertools import cycle, product
 import numpy as np
 
 from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.data.labels import SENTIMENT_WORDS, label_key
 from imdb_lab.store.diagnosis import CONTRAST, NAME, NEGATED, PLAIN, TYPO
 
-SENTIMENTS = {("negative", "positive"), ("neg", "pos"), ("bad", "good")}
 FEWEST_TEXTS = 12
 THINGS = ("film", "story", "acting", "ending", "script", "music")
 # By class: negative, then positive.
 WORDS = (
-    ("bad", "boring", "awful", "dull", "terrible", "weak"),
-    ("good", "enjoyable", "wonderful", "great", "excellent", "brilliant"),
+    ("bad", "boring", "awful", "dull", "poor", "weak"),
+    ("good", "enjoyable", "beautiful", "great", "excellent", "convincing"),
 )
 NAMES = ("john", "mary", "david", "sarah", "paul", "anna", "james", "maria")
 
@@ -44,8 +44,8 @@ def _cases() -> dict[str, list[Case]]:
         )
         said = [f"{name} said that the {thing} was {word}" for name in next(names)]
         cases[NAME].append(Case(said[0], changed=said[1]))
-        words = f"the {thing} was {word} and {second} throughout".split()
-        typed, wrong = words.copy(), next(places)
+        words = f"the {thing} was {word} and {second}".split()
+        typed, wrong = words.copy(), next(places) % len(words)
         typed[wrong] = _with_typo(words[wrong])
         cases[TYPO].append(Case(" ".join(words), changed=" ".join(typed)))
     return cases
@@ -57,7 +57,7 @@ def _with_typo(word: str) -> str:
 
 
 def is_sentiment(data: CorpusInfo) -> bool:
-    return data.source != "toy" and tuple(name.casefold() for name in data.classes) in SENTIMENTS
+    return data.source != "toy" and tuple(map(label_key, data.classes)) in SENTIMENT_WORDS
 
 
 def readable_cases(is_known: Callable[[str], bool]) -> dict[str, list[Case]]:

@@ -24,7 +24,7 @@ def diagnose(
         runnable_settings(results.store.folder(run.run_id).path, run, trust_code)
     by_test_set: dict[object, list[VariantResult]] = {}
     for variant in results.finished:
-        by_test_set.setdefault(variant.test_set, []).append(variant)
+        by_test_set.setdefault((variant.test_set, variant.record.data.classes), []).append(variant)
 
     measures, disagreements, tables = {}, [], []
     for variants in by_test_set.values():

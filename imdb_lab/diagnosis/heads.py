@@ -1,4 +1,4 @@
-"""Reaching into a model's attention: the lab's, or Keras's `MultiHeadAttention` in a student's part.
+"""Reaching into a model's attention: the lab's, or `MultiHeadAttention` in a student's part.
 
 Changing weights, and not code, leaves the model's traced graph as it is.
 """

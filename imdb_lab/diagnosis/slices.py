@@ -32,7 +32,7 @@ def by_stars(right: np.ndarray, stars: np.ndarray | None) -> list[Measure]:
 
 
 def calibration(probabilities: np.ndarray, labels: np.ndarray) -> list[Measure]:
-    """How often an answer is right, by how sure it was. `probabilities` is (seeds, texts, classes)."""
+    """How often an answer is right, by how sure it was. The input is (seeds, texts, classes)."""
     confidence, right = probabilities.max(axis=2), probabilities.argmax(axis=2) == labels
     bins = {
         f"{low:.0%} to {high:.0%}" if low else f"up to {high:.0%}": (low < confidence)

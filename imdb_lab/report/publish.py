@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis.results import Results, combine
@@ -14,7 +15,7 @@ from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.markdown import to_markdown
 from imdb_lab.report.notes import NOTES, create_notes
-from imdb_lab.store.diagnosis import DIAGNOSIS
+from imdb_lab.store.diagnosis import DIAGNOSIS, Diagnosis, write_diagnosis
 from imdb_lab.store.experiments import CONFIG, RECORD, write_yaml
 from imdb_lab.store.runs import RUNS_FOLDER
 
@@ -43,6 +44,16 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
     create_notes(folder)
     _write_in_every_format([results], folder / "report.md", "md")
     return paths
+
+
+def publish_diagnosis(
+    results: Results, diagnosis: Diagnosis, predictions: pd.DataFrame
+) -> list[Path]:
+    """Returns the files that a reader would open."""
+    write_csv(results.folder / PREDICTIONS, predictions)
+    write_diagnosis(results.folder, diagnosis)
+    publish(results)
+    return [results.folder / name for name in ("diagnosis.png", *DIAGNOSED[1:], "report.md")]
 
 
 def _save_figure(figure: Figure, folder: Path, name: str, formats: list[str]) -> list[Path]:

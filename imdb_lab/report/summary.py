@@ -27,8 +27,8 @@ def key_to_answers(results: Results) -> str:
     margin = results.metric.amount(results.rule.margin)
     return (
         "“Better” and “worse” mean that the gap is larger than luck could make it. “Same” means "
-        f"that it is shown to be smaller than the margin of {margin}, the smallest gap worth caring "
-        "about. “Open” means that neither is shown yet."
+        f"that it is shown to be smaller than the margin of {margin}, the smallest gap worth "
+        "caring about. “Open” means that neither is shown yet."
     )
 
 

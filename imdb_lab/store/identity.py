@@ -59,6 +59,8 @@ class RunSpec:
             identity += [self.pretraining_data, self.is_pretraining]
         if splits_whole_words(self.settings, self.data):
             identity.append("whole words")
+        if self.data.source == "imdb-offline" and changed.get("data.fold"):
+            identity.append("folds apart")  # runs stored without this had overlapping folds
         if self.code:
             identity.append(self.code)
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]

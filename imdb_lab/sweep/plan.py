@@ -20,7 +20,7 @@ from imdb_lab.data.cache import CachedCorpus, corpus_path
 from imdb_lab.data.census import Census, take_census
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
-from imdb_lab.data.splits import SplitError, split
+from imdb_lab.data.splits import OversizedSubsetError, SplitError, split
 from imdb_lab.data.stanford import UNLABELLED_COUNT
 from imdb_lab.errors import LabError
 from imdb_lab.store.experiments import CONFIG
@@ -123,7 +123,7 @@ class Planner:
             try:
                 selections = split(CachedCorpus(data), settings)
             except SplitError as error:
-                if not self.experiment.quick or not error.key.endswith("_size"):
+                if not (self.experiment.quick and isinstance(error, OversizedSubsetError)):
                     raise LabError(f"{self.experiment.places[error.key]}: {error}") from None
                 # The data is already smaller than a quick run's subset.
                 whole = Settings.from_flat(settings.flat() | {error.key: None})

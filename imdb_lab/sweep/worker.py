@@ -1,7 +1,6 @@
 """What happens inside a worker process."""
 
 import os
-import platform
 import signal
 import threading
 import time
@@ -15,6 +14,7 @@ from imdb_lab.code.reference import PACKAGE
 from imdb_lab.config.edits import edits_for
 from imdb_lab.errors import LabError
 from imdb_lab.files import write_text
+from imdb_lab.quiet import fast_kernels
 from imdb_lab.store.identity import RunSpec, code_digests
 from imdb_lab.store.runs import RunFolder
 
@@ -36,8 +36,7 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     }
-    if platform.machine().lower() in ("x86_64", "amd64"):
-        environment["TF_ENABLE_ONEDNN_OPTS"] = "1"  # off by default on AMD, and much faster
+    environment |= fast_kernels()
     if gpu is not None:
         environment["CUDA_VISIBLE_DEVICES"] = gpu
     return environment

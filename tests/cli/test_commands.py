@@ -20,7 +20,8 @@ STAGES = [
         "models",
         "store",
     ),
-    *("training", "sweep", "analysis", "explain", "report", "workflow", "api", "cli", "__main__"),
+    *("training", "sweep", "analysis", "explain", "report", "diagnosis"),
+    *("workflow", "api", "cli", "__main__"),
 ]
 
 

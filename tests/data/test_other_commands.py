@@ -73,10 +73,12 @@ def test_a_labelled_row_is_not_taken_for_the_header(tmp_path):
 def test_labels_are_matched_to_a_models_classes(tmp_path):
     path = file(tmp_path, "a.csv", "text,label\na,+1\nb, MAYBE\nc,1.0")
     data = DataSettings(group_column="author")
-    texts, labels = read_with_classes(path, data, ("-1", "1", "Maybe"), print)
-    assert (texts, labels.tolist()) == (["a", "b", "c"], [1, 2, 1])
-    with pytest.raises(LabError, match=r"a.csv:3: the label 'MAYBE' .* has -1, 1\."):
-        read_with_classes(path, data, ("-1", "1"), print)
+    rows, labels = read_with_classes(path, data, ("-1", "1", "Maybe"), print)
+    assert (rows.texts, labels.tolist()) == (["a", "b", "c"], [1, 2, 1])
+    said = []
+    rows, labels = read_with_classes(path, data, ("-1", "1"), said.append)
+    assert (rows.texts, labels.tolist(), rows.where(1)) == (["a", "c"], [1, 1], f"{path}:4")
+    assert "a.csv:3: the model knows -1, 1, but not 'MAYBE' (1)" in said[0]
     with pytest.raises(LabError, match="no such file"):
         read_with_classes(tmp_path / "b.csv", data, CLASSES, print)
 
@@ -89,5 +91,5 @@ def test_other_spellings_of_imdbs_classes_are_matched_aloud(tmp_path, bad, good)
 
 
 def test_stars_are_not_taken_for_imdbs_classes(tmp_path):
-    with pytest.raises(LabError, match="the label '1' is not in the training data"):
+    with pytest.raises(LabError, match="but not '1' \\(1\\), '2'"):
         read_with_classes(file(tmp_path, "a.csv", "text,stars\na,1\nb,2"), USUAL, IMDB_CLASSES, str)

@@ -30,7 +30,7 @@ def draw_heatmap(results: Results) -> Figure:
     for (row, column), variant in zip(np.ndindex(scores.shape), results.variants, strict=True):
         if not variant.done:
             continue
-        mean = scores[row, column]
+        mean = float(scores[row, column])
         text = f"{metric.number(mean)}\n{results.answers[variant.label].word}"
         colour = "white" if mean < (np.nanmin(scores) + np.nanmax(scores)) / 2 else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)

@@ -1,0 +1,151 @@
+"""Scoring stored models on another labelled file."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from imdb_lab.analysis.phrases import listed, points
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.statistics import share_interval
+from imdb_lab.config.document import Overrides, load_document
+from imdb_lab.config.schema import DataSettings, Settings
+from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.data.dataset import texts_of
+from imdb_lab.data.labelled import Labelled, read_with_classes
+from imdb_lab.data.sources import Sources
+from imdb_lab.data.splits import split
+from imdb_lab.data.wording import some
+from imdb_lab.diagnosis.reviews import corpus_of
+from imdb_lab.errors import LabError
+from imdb_lab.explain.trained_run import TrainedRun, each_model, load_run
+from imdb_lab.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from imdb_lab.report.document import confusion_table
+from imdb_lab.store.experiments import RECORD
+
+FILE_KEYS = ("data.text_column", "data.label_column", "data.header", "data.encoding")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One variant's models on the file."""
+
+    label: str
+    classes: tuple[str, ...]
+    seeds: list[int]  # the best by validation comes first
+    probabilities: np.ndarray  # (seeds, texts, classes)
+    labels: np.ndarray
+    seen: dict[int, str]  # where each text stands that the models trained on, by row
+
+    @property
+    def right(self) -> np.ndarray:
+        return np.asarray(self.probabilities.argmax(axis=2) == self.labels)
+
+
+def evaluate(
+    path: Path, file: Path, overrides: Overrides, sources: Sources, trust_code: bool
+) -> list[Evaluation]:
+    """`path` is a run's folder or an experiment's. `overrides` say how to read the file."""
+    given, say = _reading(overrides), cache(sources.say)  # variants would repeat each notice
+    usual = Settings().data
+
+    @cache
+    def read(data: DataSettings, classes: tuple[str, ...]) -> tuple[Labelled, np.ndarray]:
+        own = data.model_copy(update={"encoding": usual.encoding} | given)
+        try:
+            return read_with_classes(file, own, classes, say)
+        except LabError:  # the file need not have the columns of the one that the model trained on
+            with suppress(LabError):
+                return read_with_classes(file, usual.model_copy(update=given), classes, say)
+            raise
+
+    @cache
+    def trained_on(corpus: CorpusInfo, settings: Settings) -> set[str]:
+        try:
+            found = corpus_of(corpus, settings, path, sources)
+        except (LabError, OSError):
+            say(
+                f"Not checked: whether texts of {file.name} stood in training. That needs the "
+                f"data that the models trained on ({corpus.title}); for IMDB, give --data."
+            )
+            return set()
+        return set(map(_plain, texts_of(found, split(found, settings)["train"])))
+
+    evaluations = []
+    for label, settings, runs in _models(path, trust_code):
+        seeds, probabilities = [], []
+        for run in runs:
+            rows, labels = read(settings.data, run.classes)
+            seeds.append(run.record.seed)
+            probabilities.append(run.probabilities(rows.texts))
+        known = trained_on(run.record.data, Settings(data=settings.data))
+        seen = {n: rows.where(n) for n, text in enumerate(rows.texts) if _plain(text) in known}
+        evaluations.append(
+            Evaluation(label, run.classes, seeds, np.array(probabilities), labels, seen)
+        )
+    return evaluations
+
+
+def _reading(overrides: Overrides) -> dict[str, object]:
+    document = load_document({}, overrides)
+    given = document.pinned | document.top
+    for key in given.keys() - set(FILE_KEYS):
+        given[key].fail(f"`evaluate` trains nothing, so it takes only {listed([*FILE_KEYS])}.")
+    return {key.removeprefix("data."): located.value for key, located in given.items()}
+
+
+def _models(path: Path, trust_code: bool) -> Iterator[tuple[str, Settings, Iterator[TrainedRun]]]:
+    if not (path / RECORD).exists():
+        run = load_run(path, trust_code)
+        yield f"run {run.record.run_id}", run.settings, iter([run])
+        return
+    results = Results.load(path)
+    for variant in results.finished:
+        best = results.best_run([variant])
+        ordered = sorted(variant.done, key=lambda record: record is not best)
+        yield variant.label, variant.settings, each_model(variant, ordered, trust_code)
+
+
+def _plain(text: str) -> str:
+    """Copies often differ in case, spacing, punctuation and IMDB's line breaks."""
+    return "".join(filter(str.isalnum, text.replace("<br />", "").casefold())) or text
+
+
+def describe(evaluations: list[Evaluation], file: Path) -> list[Block]:
+    header = ["Variant", "Runs", "Texts", "Accuracy", "95% interval", "Worst to best seed"]
+    rows, remarks = [], []
+    tables: list[Block] = []
+    for found in evaluations:
+        right, count = found.right, len(found.labels)
+        by_seed = right.mean(axis=1)
+        spans = [share_interval(right.mean(), count), (by_seed.min(), by_seed.max())]
+        ends = [" to ".join(map(points, span)) for span in spans]
+        rows.append([found.label, str(len(right)), f"{count:,}", points(right.mean()), *ends])
+        if found.seen:
+            remarks.append(
+                f"Texts that stood in the training set: {len(found.seen):,} of {count:,} "
+                f"({some(list(found.seen.values()))}). They can make accuracy read too high."
+            )
+            if (fresh := np.delete(right, list(found.seen), axis=1)).size:
+                remarks.append(f"Without them, {found.label} scores {fresh.mean():.2%}.")
+        which = ", its best by validation" * (len(right) > 1)
+        tables += [
+            Heading(f"{found.label}, seed {found.seeds[0]}{which}", 2),
+            confusion_table(found.probabilities[0], found.labels, found.classes),
+        ]
+    shown = len(header) - all(len(found.seeds) == 1 for found in evaluations)
+    commonest = np.bincount(evaluations[0].labels).max() / len(evaluations[0].labels)
+    key = (
+        "Accuracy is in %, averaged over the runs. Its interval allows for the choice of texts. "
+        f"Always answering the commonest class scores {commonest:.2%}."
+    )
+    return [
+        Heading(f"Scores on {file.name}", 1),
+        Table(header[:shown], [row[:shown] for row in rows], "lrrrrr"[:shown]),
+        Paragraph(key),
+        Bullets(list(dict.fromkeys(remarks))),
+        *tables,
+    ]
