@@ -18,7 +18,7 @@ WIDEST_SPREAD, WIDEST_RATIO = 5, 3
 
 # Settling looks again and again, and an unlucky seed may not have come up yet.
 BOLDEST_LOOK = 12  # seeds; looks before and after it get less of the 5%
-LOOKS_PENALTY = 1.5
+LOOKS_PENALTY = 2.5
 SKEWED_FREEDOM = 0.7  # skewed seeds tell less about their spread than normal ones
 UNSEEN_SEED = 1  # points by which one more seed might fall short
 

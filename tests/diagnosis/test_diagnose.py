@@ -49,18 +49,18 @@ def test_a_diagnosis_agrees_with_what_is_known_of_the_models(folder, cli):
     code, out, _ = cli("diagnose", folder)
     assert code == 0 and "Shuffling each text's words" in out
     table = pd.read_csv(folder / "diagnosis.csv", keep_default_na=False, na_values={"value": ""})
-    rows = table.set_index(["variant", "probe"]).sort_index()
-    assert rows.loc[("orderless", "words shuffled"), "change"].astype(float).item() == 0
-    assert rows.loc[("tfidf", "attention uniform"), "note"].item() == "it has no attention"
-    assert rows.loc[("lab", "head off"), "case"].tolist() == ["head 0", "head 1"]
-    assert "English words" in rows.loc[("lab", "behaviour"), "note"].iloc[0]
+    rows = dict(iter(table.groupby(["variant", "probe"])))
+    assert rows["orderless", "words shuffled"]["change"].astype(float).item() == 0
+    assert rows["tfidf", "attention uniform"]["note"].item() == "it has no attention"
+    assert rows["lab", "head off"]["case"].tolist() == ["head 0", "head 1"]
+    assert "English words" in rows["lab", "behaviour"]["note"].iloc[0]
 
     summary = pd.read_csv(folder / "summary.csv").set_index("variant")
     for probe in ("stars", "length"):
-        slices = rows.loc["lab", probe]
+        slices = rows["lab", probe]
         overall = np.average(slices["value"], weights=slices["texts"])
         assert overall == pytest.approx(summary.loc["lab", "test_accuracy"], abs=1e-5)
-    assert rows.loc[("lab", "stars"), "case"].tolist() == ["3", "8"]
+    assert rows["lab", "stars"]["case"].tolist() == ["3", "8"]
 
     predictions = pd.read_csv(folder / "predictions.csv")
     assert list(predictions) == ["text", "label", *VARIANTS]
@@ -105,7 +105,7 @@ def test_shuffling_keeps_the_words_the_start_and_the_padding():
 
 def test_a_word_counter_passes_the_plain_tests_and_fails_on_negation():
     def count_words(texts):
-        return np.array([sum(w in behaviour.WORDS[1] for w in t.split()) > 0 for t in texts])
+        return np.array([any(word in text for word in behaviour.WORDS[1]) for text in texts])
 
     cases = behaviour.readable_cases(lambda text: True)
     shares = {skill: behaviour.passes(each, count_words).mean() for skill, each in cases.items()}

@@ -64,7 +64,7 @@ def test_a_report_holds_everything_and_text_stays_text(results, cli, file_format
         page = path.read_text(encoding="utf-8")
         page = MarkdownIt().enable("table").render(page) if file_format == "md" else page
         sources = re.findall(r'src="(.*?)"', page)
-        assert file_format == "md" or [s[:14] for s in sources] == ["data:image/png"] * 4
+        assert file_format == "md" or [s[:14] for s in sources] == ["data:image/png"] * 5
         text = html.unescape(re.sub("<.*?>", "", page))
     text = " ".join(text.split())
     wanted = [f"Review {MARKUP}", f"{MARKUP}, the baseline,", "Heads hardly matter", "Maas"]
@@ -135,7 +135,8 @@ def test_figures_of_a_24_cell_grid_plot_its_numbers_inside_the_frame(tmp_path):
     assert grid_scores(results)[2][2, 3] == pytest.approx(0.5 + 3 / 20 + 0.4 / 4)
     figures = draw_figures(results)
     assert figures["curves"].axes[0].lines[-1].get_ydata().tolist() == [0.6, 0.4, 0.41]
-    assert figures["comparison"].axes[0].lines[2].get_xdata()[0] == pytest.approx(55)
+    means = [line for line in figures["comparison"].axes[0].lines if line.get_marker() == "D"]
+    assert [line.get_xdata()[0] for line in means[:3]] == pytest.approx([55, 57.5, 60])
     for figure in figures.values():
         render(figure)
         drawn, frame = figure.get_tightbbox(), figure.bbox_inches.padded(0.02)
