@@ -53,12 +53,15 @@ def settled(random, luck, spreads, truths, cap):
         seeds = wanted
 
 
-@pytest.mark.parametrize("luck", LUCK)
+# The nearer the rate lies to 5%, the more experiments it takes to tell them apart.
+@pytest.mark.parametrize(
+    ("luck", "count"), [("normal", 200), ("skewed", 400), ("very skewed", 1500)]
+)
 @pytest.mark.parametrize("spreads", [(0.3, 0.3), (0.1, 1), (1, 0.1)])
-def test_settling_gives_a_wrong_answer_in_at_most_5_percent_of_experiments(luck, spreads):
+def test_settling_gives_a_wrong_answer_in_at_most_5_percent_of_experiments(luck, count, spreads):
     random = np.random.default_rng(0)
     for truths, cap in [([0], 12), ([MARGIN], 12), ([-MARGIN], 30), ([0, MARGIN, -MARGIN], 12)]:
-        answers = [settled(random, luck, spreads, truths, cap) for _ in range(500)]
+        answers = [settled(random, luck, spreads, truths, cap) for _ in range(count)]
         wrong = [any(map(is_wrong, words, truths)) for words in answers]
         assert np.mean(wrong) <= 0.05, (truths, cap)
 

@@ -31,7 +31,7 @@ def test_verdicts_in_the_table_and_in_words(tmp_path):
     assert summary["test_accuracy_mean"][1] == pytest.approx(321 / 400)
     assert "num_heads=1 is worse than num_heads=2. The gap is -20.00 points" in sentences[0]
     assert summary["answer"].tolist() == ["worse", "baseline", "open", "better"]
-    assert "num_heads=4 against num_heads=2 is open: the test set is too small" in sentences[2]
+    assert "num_heads=4 against num_heads=2 is open: it needs about" in sentences[2]
     assert "By validation, num_heads=8 comes first" in sentences[4]
 
 

@@ -59,7 +59,7 @@ def test_a_diagnosis_agrees_with_what_is_known_of_the_models(folder, cli):
     for probe in ("stars", "length"):
         slices = rows["lab", probe]
         overall = np.average(slices["value"], weights=slices["texts"])
-        assert overall == pytest.approx(summary.loc["lab", "test_accuracy"], abs=1e-5)
+        assert overall == pytest.approx(summary.loc["lab", "test_accuracy_mean"], abs=1e-5)
     assert rows["lab", "stars"]["case"].tolist() == ["3", "8"]
 
     predictions = pd.read_csv(folder / "predictions.csv")

@@ -46,7 +46,7 @@ def test_runs_are_shared_and_a_changed_config_replaces_only_the_tables(tmp_path,
     first = run_sweep(config, out=tmp_path)
     assert first.runs["status"].tolist() == ["done", "done"]
     assert first.history["epoch"].tolist() == [0.5, 1, 1.5, 2] * 2
-    assert set(first.figures) == {"curves", "comparison", "time"}
+    assert set(first.figures) == {"curves", "overfitting", "comparison", "time"}
 
     other = run_sweep(tiny_config(name="b", seeds=1), out=tmp_path)
     assert len(inline.trained) == 2

@@ -209,7 +209,7 @@ def test_runs_share_what_they_can(inline, tmp_path):
     assert [spec.is_pretraining for spec in inline.trained] == [True] + [False] * 6
     assert (result.summary["pretrain_seconds"] > 0).tolist() == [False, True, True]
     assert len(pd.read_csv(result.folder / "pretraining.csv")["run_id"].unique()) == 1
-    assert "Pretraining gave no detectable help at this size: tuned." in result.findings
+    assert "Whether pretraining helped is still open: tuned." in result.findings
 
     (tmp_path / "_runs" / inline.trained[0].run_id / "encoder.npz").write_bytes(b"PK")
     run_sweep(config, out=tmp_path)
