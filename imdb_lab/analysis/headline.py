@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from imdb_lab.analysis.answers import OPEN, SAME, Answer
 from imdb_lab.analysis.effects import Effect, effects
-from imdb_lab.analysis.phrases import listed
+from imdb_lab.analysis.phrases import MOST_NAMED, listed
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import BETTER, WORSE
 
@@ -34,9 +34,13 @@ def headline(results: Results) -> list[str]:
             f"{listed(groups[SAME])} {are(SAME)} the same as {results.baseline_name}: any gap is "
             f"smaller than {metric.amount(results.rule.margin)}."
         )
-    if groups[OPEN]:
-        reasons = [f"{label} ({results.answers[label].why_open})" for label in groups[OPEN]]
-        sentences.append(f"Still open: {listed(reasons)}.")
+    by_reason = defaultdict(list)
+    for label in groups[OPEN]:
+        by_reason[results.answers[label].why_open].append(label)
+    if by_reason:
+        parts = [f"{listed(labels)} ({why})" for why, labels in by_reason.items()]
+        more = f"; and {len(parts) - MOST_NAMED} more" * (len(parts) > MOST_NAMED)
+        sentences.append(f"Still open: {'; '.join(parts[:MOST_NAMED])}{more}.")
     return sentences + about_effects(results)
 
 

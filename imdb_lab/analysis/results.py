@@ -31,7 +31,7 @@ OTHER_DATA = "no verdict: different test data"
 WHY_OPEN = {
     NO_RESULT: "it has no finished run",
     NO_BASELINE: "its baseline has no finished run",
-    ONE_SEED: "one seed can't tell a difference from luck, so it needs 2 more seeds at least",
+    ONE_SEED: "one seed can't tell a difference from luck; add at least 2 more",
     OTHER_DATA: "it was tested on other data than its baseline",
 }
 

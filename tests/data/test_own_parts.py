@@ -3,8 +3,10 @@
 import os
 
 import pytest
+from helpers import stored_results
 
 from imdb_lab import LabError
+from imdb_lab.analysis.caveats import caveats
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.quick import quick_settings
 from imdb_lab.config.schema import Settings
@@ -131,3 +133,10 @@ def test_the_census_tells_when_a_subset_has_evened_the_classes_out(tmp_path):
 )
 def test_the_census_tells_when_texts_have_hardly_any_spaces(tmp_path, text, unspaced):
     assert take_census(*opened(table(tmp_path / "a.csv", text=text))).unspaced == unspaced
+
+
+@pytest.mark.parametrize("tokens", ["words", "characters"])
+def test_texts_without_spaces_get_a_remark_that_names_the_setting(tmp_path, tokens):
+    source = table(tmp_path / "a.csv", "ab" * 50, "这部电影的故事非常好看{}")
+    results = stored_results(tmp_path, {"data": {"source": source, "tokens": tokens}, "seeds": 1})
+    assert any("Set data.tokens: characters" in s for s in caveats(results)) == (tokens == "words")

@@ -49,6 +49,12 @@ def test_seed_and_data_count_but_spelling_does_not():
     assert run_id({"model.kind": "tfidf"}, seed=1) == run_id({"model.kind": "tfidf"})
 
 
+def test_only_the_offline_folds_that_overlapped_have_left_their_released_ids():
+    offline = DATA.model_copy(update={"source": "imdb-offline"})
+    assert run_id({"data.fold": 0}, data=offline) == run_id({})
+    assert run_id({"data.fold": 1}, data=offline) != run_id({"data.fold": 1})
+
+
 def test_released_ids_and_defaults_never_change():
     assert run_id({"model.num_heads": 4}) == "d31b4667f126dc3a"
     released = {
