@@ -9,10 +9,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis import tables
-from imdb_lab.analysis.caveats import caveats
+from imdb_lab.analysis.caveats import about_set_up, caveats
 from imdb_lab.analysis.findings import findings
 from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.results import Results
+from imdb_lab.config.assignment import Assignment, assigned_overrides, read_assignment
 from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.report.blocks import Block, Bullets, Paragraph, Picture
@@ -63,6 +64,8 @@ class SweepResult:
 
     @property
     def findings(self) -> list[str]:
+        if not self._results.record.interprets:
+            return about_set_up(self._results)
         return headline(self._results) + findings(self._results) + caveats(self._results)
 
     def _overview(self) -> list[Block]:
@@ -92,6 +95,8 @@ def run_sweep(
     retrain: bool = False,
     debug: bool = False,
     settle: bool = False,
+    assignment: str | Path | None = None,
+    student: str = "",
 ) -> SweepResult:
     """Does what `imdb-lab sweep` does, and returns the results.
 
@@ -104,8 +109,9 @@ def run_sweep(
     The other arguments are the flags of the same names. A bad config or bad data raises
     `LabError`; a failed run doesn't, and shows in `runs`.
     """
-    options = Options(
-        Path(out), workers, threads, data, offline, scheduler, progress, retrain, debug
-    )
+    task = read_assignment(Path(assignment)) if assignment else Assignment()
+    overrides = assigned_overrides(task, student, config, overrides) if assignment else overrides
+    flags = (workers, threads, data, offline, scheduler, progress, retrain, debug)
+    options = Options(Path(out), *flags, task.prompts, student)
     sweep = Sweep(load_experiment(config, overrides, quick, settle), config, overrides, options)
     return SweepResult(sweep.run(), sweep.figures)

@@ -13,7 +13,8 @@ from imdb_lab.config.schema import CODE_KEYS, Settings
 from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
-from imdb_lab.report.notes import read_discussion
+from imdb_lab.report.cover import Cover, read_cover, write_cover
+from imdb_lab.report.notes import create_notes, read_discussion
 from imdb_lab.store.experiments import find_experiment, write_experiment
 from imdb_lab.store.records import SETTLING, ExperimentRecord, SearchRecord, stored_settings
 from imdb_lab.store.runs import RunStore
@@ -41,6 +42,8 @@ class Options:
     progress: bool = True
     retrain: bool = False
     debug: bool = False
+    prompts: tuple[str, ...] = ()  # that the notes begin with
+    student: str = ""
 
 
 @dataclass(frozen=True)
@@ -216,6 +219,10 @@ class Sweep:
             )
             remove_outputs(self.folder)
         self._save(self.record)
+        create_notes(self.folder, self.options.prompts)
+        if self.options.student:
+            given = Cover(student=self.options.student)
+            write_cover(self.folder, read_cover(self.folder).updated(given))
         self._refreshes[0].stale = True
 
     def _save(self, record: ExperimentRecord) -> None:

@@ -29,9 +29,9 @@ def comparisons(results: Results) -> list[str]:
     sentences += pretraining_findings(results)
     if len(results.finished) > 1 and (winner := results.winner()):
         sentences.append(
-            f"By validation, {winner.label} comes first, with a mean accuracy of "
+            f"The best variant is {winner.label}, with a mean validation accuracy of "
             f"{winner.mean('val_accuracy'):.2%} and a loss of {winner.mean('val_loss'):.3f}. "
-            "Some variant always does; the answers say whether a gap is real."
+            "Some variant always leads; the answers say whether a gap is real."
         )
     return sentences
 

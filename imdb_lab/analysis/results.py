@@ -12,6 +12,7 @@ from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.statistics import Gap, Verdict, judge
 from imdb_lab.analysis.variant import VariantResult as VariantResult
 from imdb_lab.config.paths import without_folders
+from imdb_lab.config.schema import OPTIONS
 from imdb_lab.errors import LabError
 from imdb_lab.store.diagnosis import Diagnosis, read_diagnosis
 from imdb_lab.store.experiments import RECORD, read_experiment
@@ -115,6 +116,16 @@ class Results:
     def has_pretraining(self) -> bool:
         return any(variant.record.pretrained for variant in self.variants)
 
+    def really_varied(self) -> list[str]:
+        """The keys of which a search, or the finished variants, tried several values."""
+        used = [variant.effective_settings for variant in self.finished]
+
+        def differs(key: str) -> bool:
+            values = {settings[key] for settings in used if key in settings}
+            return len(values) > 1 or (key.startswith(OPTIONS) and any(key not in s for s in used))
+
+        return [key for key in self.record.varied if self.record.search or differs(key)]
+
     def has_failures(self) -> bool:
         trials = self.record.search.trials if self.record.search else []
         tried = [self.store.folder(trial.run_id).read() for trial in trials if trial.run_id]
@@ -135,15 +146,19 @@ class Results:
         splits = {variant.validation_set for variant in self.finished}
         if self.validates_on_test or len(splits) != 1:
             return None
+        return self._best_of(self.finished)
+
+    def _best_of(self, variants: list[VariantResult]) -> VariantResult:
         if self.record.search and self.record.search.objective == "val_loss":
-            return min(self.finished, key=lambda variant: variant.mean("val_loss"))
-        return max(self.finished, key=lambda v: (v.mean("val_accuracy"), -v.mean("val_loss")))
+            return min(variants, key=lambda variant: variant.mean("val_loss"))
+        return max(variants, key=lambda v: (v.mean("val_accuracy"), -v.mean("val_loss")))
 
     def best_run(self, among: list[VariantResult] | None = None) -> RunRecord:
-        """By validation. Where that is the test set nothing may be picked, so it is the first."""
-        runs = [(run, run.scores) for v in among or self.finished for run in v.done if run.scores]
+        """The best variant's best seed. Where validation is the test set, the first run."""
+        variants = [variant for variant in among or self.variants if variant.done]
         if self.validates_on_test:
-            return runs[0][0]
+            return variants[0].done[0]
+        runs = [(run, run.scores) for run in self._best_of(variants).done if run.scores]
         return max(runs, key=lambda pair: validation_rank(pair[1]))[0]
 
     @property
@@ -167,7 +182,7 @@ class Results:
         has_one_seed = any(len(side.done) == 1 and not side.settings.is_linear for side in pair)
         return ONE_SEED if has_one_seed else None
 
-    def _mean_gap(self, variant: VariantResult) -> float:
+    def mean_gap(self, variant: VariantResult) -> float:
         score = self.metric.score_name
         is_fair = self._unanswerable(variant) in (BASELINE, ONE_SEED, None)
         return variant.mean(score) - self.baseline_of(variant).mean(score) if is_fair else np.nan
@@ -202,7 +217,7 @@ class Results:
         """Each variant's test score against its baseline's."""
         found = dict(zip(self._gaps, self.rule.answers([*self._gaps.values()]), strict=True))
         for variant in self.variants:
-            reason, gap = self._unanswerable(variant), self._mean_gap(variant)
+            reason, gap = self._unanswerable(variant), self.mean_gap(variant)
             if reason is None:
                 answer = self._as_measured(found[variant.label], self.baseline_of(variant))
             elif reason == BASELINE:
@@ -220,7 +235,7 @@ class Results:
         found = dict(zip(self._gaps, judged, strict=True))
         for variant in self.variants:
             if reason := self._unanswerable(variant):
-                found[variant.label] = Verdict(reason, self._mean_gap(variant))
+                found[variant.label] = Verdict(reason, self.mean_gap(variant))
             else:
                 verdict = self._as_measured(found[variant.label], self.baseline_of(variant))
                 answer = self.answers[variant.label]

@@ -78,16 +78,18 @@ def history_table(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["run_id", "variant", "seed", *Point.model_fields, "data"])
 
 
+def score_columns(variant: VariantResult) -> dict[str, Any]:
+    row = {"n": len(variant.done), "params": variant.mean("params")}
+    for score in SUMMARY_SCORES:
+        names = (f"{score}_mean", f"{score}_ci_low", f"{score}_ci_high")
+        row |= dict(zip(names, variant.interval(score), strict=True))
+    return row
+
+
 def summary_table(results: Results) -> pd.DataFrame:
     rows, learned = [], learning(results)
     for variant in results.variants:
-        row = _identity(results, variant) | {
-            "n": len(variant.done),
-            "params": variant.mean("params"),
-        }
-        for score in SUMMARY_SCORES:
-            names = (f"{score}_mean", f"{score}_ci_low", f"{score}_ci_high")
-            row |= dict(zip(names, variant.interval(score), strict=True))
+        row = _identity(results, variant) | score_columns(variant)
         verdict, answer = results.verdicts[variant.label], results.answers[variant.label]
         found = learned.get(variant.label)
         rows.append(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from imdb_lab.cli import diagnosing, inspection, reporting, sweeping
+from imdb_lab.cli import checking, diagnosing, inspection, reporting, sweeping
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,6 +20,7 @@ for command in (
     reporting.compare,
     reporting.report,
     reporting.submit,
+    checking.check,
     inspection.predict,
     inspection.explain,
     inspection.walkthrough,

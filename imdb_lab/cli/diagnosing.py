@@ -29,7 +29,8 @@ def diagnose(
     diagnosis, predictions = diagnose(results, Sources(data, offline, note), trust_code, note)
     paths = publish_diagnosis(results, diagnosis, predictions)
     title = Heading(f"What the models of {results.record.name} have learned", 1)
-    print_blocks([title, Bullets(reasons(diagnosis)), Paragraph("")])
+    if results.record.interprets:
+        print_blocks([title, Bullets(reasons(diagnosis)), Paragraph("")])
     print(*paths, sep="\n")
 
 

@@ -12,7 +12,7 @@ ResultFolders = Annotated[
 RunPath = Annotated[
     Path,
     Argument(
-        metavar="RUN", help="A run's folder, or an experiment's for its best run by validation."
+        metavar="RUN", help="A run's folder, or an experiment's for its best variant's best seed."
     ),
 ]
 PageFolder = Annotated[Path | None, Option(metavar="DIR", help="Where the page and pictures go.")]
@@ -23,3 +23,10 @@ Data = Annotated[
     Path | None, Option(metavar="PATH", help="Your copy of the IMDB archive, or its folder.")
 ]
 Offline = Annotated[bool, Option("--offline", help="Never download.")]
+AssignmentFile = Annotated[
+    Path | None, Option("--assignment", metavar="FILE", help="The instructor's assignment file.")
+]
+Student = Annotated[
+    str,
+    Option(metavar="ID", show_default=False, help="The student id that seeds are derived from."),
+]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from imdb_lab.cli.options import Data, Offline, Out
+from imdb_lab.cli.options import AssignmentFile, Data, Offline, Out, Student
 from imdb_lab.cli.terminal import note, print_results, print_table
 from imdb_lab.report.blocks import Table
 from imdb_lab.shipped_files import copy_shipped
@@ -49,16 +49,23 @@ def sweep(
         bool,
         Option("--debug", help="Train one run right here, so that print and breakpoint() work."),
     ] = False,
+    assignment: AssignmentFile = None,
+    student: Student = "",
 ) -> None:
     """Train an experiment's missing runs, and write its tables, figures and report."""
+    from imdb_lab.config.assignment import Assignment, assigned_overrides, read_assignment
     from imdb_lab.config.experiment import load_experiment
 
-    experiment = load_experiment(config, overrides or [], quick, settle)
+    task, changes = read_assignment(assignment) if assignment else Assignment(), overrides or []
+    if assignment:
+        changes = list(assigned_overrides(task, student, config, changes))
+    experiment = load_experiment(config, changes, quick, settle)
 
     from imdb_lab.workflow import Options, Sweep
 
-    options = Options(out, workers, threads, data, offline, scheduler, retrain=retrain, debug=debug)
-    planned = Sweep(experiment, config, overrides or [], options)
+    flags = (workers, threads, data, offline, scheduler, True, retrain, debug)
+    options = Options(out, *flags, task.prompts, student)
+    planned = Sweep(experiment, config, changes, options)
     if dry_run:
         return _print_preview(planned)
     if debug:

@@ -66,7 +66,7 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 
 
 def print_results(results: "Results", paths: list[Path]) -> None:
-    from imdb_lab.analysis.caveats import caveats
+    from imdb_lab.analysis.caveats import about_set_up, caveats
     from imdb_lab.analysis.findings import search_findings
     from imdb_lab.analysis.headline import headline
     from imdb_lab.report.summary import readable_pretraining, readable_summary
@@ -75,6 +75,8 @@ def print_results(results: "Results", paths: list[Path]) -> None:
     unit = "points" if results.metric.is_share else results.metric.name
     key = Paragraph(f"Accuracy in %, difference in {unit}, ± a 95% interval.\n")
     remarks = headline(results) + search_findings(results) + caveats(results)
+    if not results.record.interprets:
+        remarks = about_set_up(results)
     print_blocks([title, readable_summary(results), key])
     if pretraining := readable_pretraining(results):
         print_blocks([*pretraining, Paragraph("")])

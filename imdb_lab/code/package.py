@@ -1,6 +1,7 @@
 """Which of this package's files that decide a run's numbers differ from the shipped ones."""
 
 import json
+import lzma
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from imdb_lab.code.reference import shown
 
 ROOT = Path(__file__).parents[1]
 SHIPPED = Path(__file__).with_name("shipped.json")
+ORIGINALS = Path(__file__).with_name("originals.xz")  # their text, to show a student's edits
 DECIDING = (
     *("models/**/*.py", "training/**/*.py", "data/exercises/*.py", "data/passages.py"),
     *("data/batches.py", "data/dataset.py", "data/pretraining_text.py", "data/splits.py"),
@@ -20,6 +22,10 @@ DECIDING = (
 @cache
 def shipped() -> dict[str, Any]:
     return dict(json.loads(SHIPPED.read_bytes()))
+
+
+def original_files() -> dict[str, str]:
+    return dict(json.loads(lzma.decompress(ORIGINALS.read_bytes())))
 
 
 def deciding_files() -> dict[str, str]:

@@ -24,7 +24,7 @@ TOP_KEYS: tuple[str, ...] = (
     "quick",
     *COMPARISONS,
 )
-TOP_KEYS += ("margin", "metric", "settle", "max_seeds")
+TOP_KEYS += ("margin", "metric", "settle", "max_seeds", "interpretation")
 MAX_EXTENDS = 20
 
 

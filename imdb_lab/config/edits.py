@@ -4,6 +4,7 @@ After a change that keeps every number, run `python -m imdb_lab.config.edits` to
 """
 
 import json
+import lzma
 from collections.abc import Callable
 from typing import Any
 
@@ -119,3 +120,4 @@ def current_state() -> str:
 
 if __name__ == "__main__":
     package.SHIPPED.write_text(current_state(), encoding="utf-8")
+    package.ORIGINALS.write_bytes(lzma.compress(json.dumps(package.deciding_files()).encode()))

@@ -34,6 +34,9 @@ class Switches(Section):
     )
     settle: bool = Field(False, description="The same as `--settle`.")
     max_seeds: int = Field(12, ge=2, le=MAX_RUNS, description="The most seeds that settling uses.")
+    interpretation: bool = Field(
+        True, description="Whether reports say in sentences what the numbers mean."
+    )
 
 
 @dataclass(frozen=True)
@@ -161,7 +164,7 @@ def load_experiment(
         grid=[] if named else list(grid),
         search=search,
         quick=quick,
-        config={key: value for key, value in config.items() if value},
+        config={key: value for key, value in config.items() if value or key == "interpretation"},
         places=_places(document, cells),
         notices=notices,
         base=base,

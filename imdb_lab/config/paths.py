@@ -42,8 +42,8 @@ def find_code(key: str, value: str, written: Located) -> Reference:
         raise LabError(f"{error} ({key}, at {written.where})") from None
 
 
-def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
-    """Applies `change` to every path, however deep it stands in settings, a config or a record."""
+def each_file(content: Any, change: Callable[[str, str], str], key: str = "") -> Any:
+    """Applies `change(key, value)` to every path and `file.py:Name`, however deep it stands."""
     if isinstance(content, dict):
 
         def key_of(name: Any) -> str:
@@ -51,16 +51,22 @@ def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
                 return key
             return f"{key}.{name}" if key in SECTIONS and "." not in str(name) else str(name)
 
-        return {name: _changed(item, change, key_of(name)) for name, item in content.items()}
+        return {name: each_file(item, change, key_of(name)) for name, item in content.items()}
     if isinstance(content, list | tuple):
-        return [_changed(item, change, key) for item in content]
-    if key in CODE_KEYS and is_own(content):
-        file, _, name = content.rpartition(":")
-        return f"{change(file)}:{name}"
-    if not is_path(key, content):
-        return content
-    path = change(content)
-    return f"./{path}" if path in BUILT_IN_SOURCES else path
+        return [each_file(item, change, key) for item in content]
+    names_a_file = is_path(key, content) or (key in CODE_KEYS and is_own(content))
+    return change(key, content) if names_a_file else content
+
+
+def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
+    def changed(key: str, value: str) -> str:
+        if key in CODE_KEYS:
+            file, _, name = value.rpartition(":")
+            return f"{change(file)}:{name}"
+        path = change(value)
+        return f"./{path}" if path in BUILT_IN_SOURCES else path
+
+    return each_file(content, changed, key)
 
 
 def without_folders(values: dict[str, Any]) -> dict[str, Any]:

@@ -47,7 +47,8 @@ class Quote:
 @dataclass(frozen=True)
 class Notes:
     markdown: str
-    folder: Path  # where the pictures that it names are
+    folder: Path  # where the files that it names are
+    name: str = "notes.md"
 
 
 Block = Heading | Paragraph | Bullets | Table | Picture | Code | Quote | Notes

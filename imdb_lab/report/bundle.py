@@ -1,91 +1,166 @@
-"""The zip that a student hands in."""
+"""The zip that a student hands in. Unpacked, it is a results folder without the models."""
 
 import json
+import shlex
 import shutil
 import tempfile
 import zipfile
+import zlib
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from imdb_lab.analysis.results import Results
+from imdb_lab.code.package import ROOT
+from imdb_lab.config.paths import each_file
 from imdb_lab.errors import LabError
 from imdb_lab.files import atomic
 from imdb_lab.report.changes import changed_inputs
-from imdb_lab.report.document import environments
-from imdb_lab.report.notes import NOTES, named_pictures, read_discussion
+from imdb_lab.report.cover import Cover
+from imdb_lab.report.details import environments
+from imdb_lab.report.document import build_document, writings
+from imdb_lab.report.figures import CAPTIONS
+from imdb_lab.report.notes import NOTES, create_frame, linked_files, read_discussion
+from imdb_lab.report.own_files import MAX_DATA_BYTES, copy_own_files, own_data
+from imdb_lab.report.prose import prose_warnings
 from imdb_lab.report.publish import publish, render_report
+from imdb_lab.store import runs
 from imdb_lab.store.diagnosis import write_diagnosis
-from imdb_lab.store.experiments import write_experiment
+from imdb_lab.store.experiments import CONFIG, write_experiment
+from imdb_lab.store.integrity import checksum
+from imdb_lab.store.records import ExperimentRecord
+from imdb_lab.store.sources import SOURCES
+from imdb_lab.store.submission import VERSIONS, SubmissionRecord, write_submission
 
-MAX_BYTES = 10_000_000
+MAX_BYTES = 100_000_000
+SAME_MOMENT = 2  # seconds; copying a folder gives its files times that far apart
 
 
-def bundle_warnings(experiments: list[Results]) -> list[str]:
+def bundle_warnings(experiments: list[Results], usual_assignment: bool = True) -> list[str]:
     warnings = []
-    varied = {key for results in experiments for key in _really_varied(results)}
-    if len(varied) < 2:
+    varied = {key for results in experiments for key in results.really_varied()}
+    if usual_assignment and len(varied) < 2:
         warnings.append(
             f"Fewer than two things were varied ({', '.join(varied) or 'none'}). The usual "
             "assignment asks for at least two; add another experiment's folder."
         )
     for results in experiments:
         warnings += changed_inputs(results)
-        if _notes_lie_outside(results.folder):
-            warnings.append(
-                f"{results.folder / NOTES} is a link to a file outside its folder, so it was left "
-                "out. To hand it in, put a copy in the link's place."
-            )
-        elif not read_discussion(results.folder, top_level=1):
-            warnings.append(f"The discussion is still empty: write it in {results.folder / NOTES}.")
         if results.record.quick:
             warnings.append(f"{results.folder} is a quick run. Run it without --quick to hand in.")
         if any(len(variant.done) < len(variant.runs) for variant in results.variants):
             warnings.append(f"{results.folder} has unfinished or failed runs. Run its sweep again.")
-    return warnings
+        warnings += [
+            f"{Path(written).name} is not in the zip, as it is gone or over "
+            f"{MAX_DATA_BYTES / 1e6:.0f} MB. Give it to your grader separately."
+            for written, path in own_data(results).items()
+            if path is None
+        ]
+    for path, about in writings(experiments).items():
+        warnings += _about_writing(path, about)
+    return warnings + prose_warnings(build_document(experiments))
 
 
-def _notes_lie_outside(folder: Path) -> bool:
-    return not (folder / NOTES).resolve().is_relative_to(folder.resolve())
+def _about_writing(path: Path, experiments: list[Results]) -> list[str]:
+    if _lies_outside(path):
+        return [
+            f"{path} is a link to a file outside its folder, so it was left out. To hand it in, "
+            "put a copy in the link's place."
+        ]
+    if not read_discussion(path.parent, 1, path.name):
+        what = "discussion" if path.name == NOTES else path.stem
+        return [f"The {what} is still empty: write it in {path}."]
+    trained = max(
+        (results.store.folder(run.run_id).path / runs.RECORD).stat().st_mtime
+        for results in experiments
+        for variant in results.finished
+        for run in variant.done
+    )
+    is_older = path.stat().st_mtime < trained - SAME_MOMENT
+    return [f"{path} is older than the results. Check that it still fits, and save it."] * is_older
 
 
-def _really_varied(results: Results) -> list[str]:
-    sweep = results.record.config.get("sweep", {})
-    return [key for key in results.record.varied if key not in sweep or len(sweep[key]) > 1]
+def _lies_outside(path: Path) -> bool:
+    return not path.resolve().is_relative_to(path.parent.resolve())
 
 
-def write_bundle(experiments: list[Results], to: Path) -> None:
-    names = [results.record.name for results in experiments]
-    if len(set(names)) < len(names):
+def without_interpretation(results: Results) -> Results:
+    config = results.record.config | {"interpretation": False}
+    return replace(results, record=results.record.model_copy(update={"config": config}))
+
+
+@cache
+def wording() -> int:
+    """A checksum of the code that writes a report."""
+    paths = sorted(p for stage in ("analysis", "report") for p in (ROOT / stage).glob("*.py"))
+    return zlib.crc32("".join(path.read_text(encoding="utf-8") for path in paths).encode())
+
+
+def write_bundle(experiments: list[Results], to: Path, cover: Cover | None = None) -> None:
+    names, cover = [results.record.name for results in experiments], cover or Cover()
+    if len({name.casefold() for name in names}) < len(names):
         raise LabError(f"Two of {', '.join(names)} share a name. Submit only one of them.")
     if to.suffix.lower() != ".zip":
         raise LabError(f"{to}: the bundle is a zip. Give --to a name that ends in .zip.")
+    if len(experiments) > 1:
+        create_frame(experiments[0].store.out)
     with tempfile.TemporaryDirectory() as scratch, atomic(to) as partial:
         root = Path(scratch)
+        for path, about in writings(experiments).items():
+            _copy_writing(path, root / about[0].record.name if path.name == NOTES else root)
         staged = [_stage(results, root / results.record.name) for results in experiments]
-        for file_format in ("pdf", "md"):
-            (root / f"report.{file_format}").write_bytes(render_report(staged, file_format, root))
-        (root / "versions.json").write_text(json.dumps(environments(experiments), indent=1))
+        reports = [root / "report.pdf", root / "report.md"]
+        for path in reports:
+            path.write_bytes(render_report(staged, path.suffix[1:], root, cover, in_zip=True))
+        (root / VERSIONS).write_text(json.dumps(environments(experiments), indent=1))
+        figures = (root / name / f"{figure}.png" for name in names for figure in CAPTIONS)
+        sums = {
+            path.relative_to(root).as_posix(): checksum(path)
+            for path in (*reports, *filter(Path.exists, figures))
+        }
+        record = SubmissionRecord(
+            cover=cover.model_dump(), experiments=names, wording=wording(), checksums=sums
+        )
+        write_submission(root, record)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as bundle:
             for path in sorted(path for path in root.rglob("*") if path.is_file()):
                 bundle.write(path, path.relative_to(root))
         if (size := partial.stat().st_size) >= MAX_BYTES:
             raise LabError(
                 f"{to}: would take {size / 1e6:.1f} MB, and the limit is {MAX_BYTES / 1e6:.0f} MB. "
-                f"Submit fewer experiments at a time, or shrink the pictures in {NOTES}."
+                f"Submit fewer experiments at a time, or shrink the files that {NOTES} names."
             )
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_file():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+
+
+def _copy_writing(path: Path, folder: Path) -> None:
+    if not _lies_outside(path):
+        source = path.parent.resolve()
+        for file in [source / path.name, *linked_files(source, path.name)]:
+            _copy(file, folder / file.relative_to(source))
 
 
 def _stage(results: Results, folder: Path) -> Results:
     """A fresh copy of the experiment's folder, so that no stray file is handed in."""
-    write_experiment(folder, results.record)
+    places = copy_own_files(results, folder)
+    content = each_file(results.record.model_dump(), lambda key, value: places[value])
+    config = f"{'./' * folder.name.startswith('-')}{folder.name}/{CONFIG}"
+    record = ExperimentRecord(**content | {"command": shlex.join(["imdb-lab", "sweep", config])})
+    write_experiment(folder, record)
+    store = runs.RunStore(folder.parent)
+    for run_id in record.run_ids():
+        source = results.store.folder(run_id)
+        if run := source.read():
+            for name in (runs.RECORD, runs.PREDICTIONS, *(f"{SOURCES}/{f}" for f in run.sources)):
+                _copy(source.path / name, store.folder(run_id).path / name)
     if diagnosis := results.diagnosis:
         write_diagnosis(folder, diagnosis)
-    source = results.folder.resolve()
-    for path in [] if _notes_lie_outside(source) else [source / NOTES, *named_pictures(source)]:
-        if path.exists():
-            (folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, folder / path.relative_to(source))
-    staged = replace(results, folder=folder)
+    staged = Results.of(record, folder, store)
     publish(staged)
     (folder / "report.md").unlink()
     return staged

@@ -1,11 +1,10 @@
 """A document as Markdown."""
 
-import os
 import re
 from pathlib import Path
-from urllib.parse import quote
 
 from imdb_lab.report import blocks as parts
+from imdb_lab.report.links import moved, relative_link
 
 
 def escape(text: str) -> str:
@@ -17,12 +16,6 @@ def escape(text: str) -> str:
 def to_markdown(blocks: list[parts.Block], folder: Path) -> str:
     """Pictures are linked relative to `folder`, where the file will lie."""
     return "\n\n".join(_render(block, folder) for block in blocks) + "\n"
-
-
-def _link(path: Path, folder: Path) -> str:
-    if path.resolve().drive != folder.resolve().drive:
-        return path.resolve().as_uri()
-    return quote(Path(os.path.relpath(path, folder)).as_posix())
 
 
 def _render(block: parts.Block, folder: Path) -> str:
@@ -38,15 +31,10 @@ def _render(block: parts.Block, folder: Path) -> str:
             lines.insert(1, ["---:" if side == "r" else "---" for side in align])
             return "\n".join(f"| {' | '.join(line)} |" for line in lines)
         case parts.Picture(path, caption):
-            return f"![{escape(caption)}]({_link(path, folder)})\n\n*{escape(caption)}*"
+            return f"![{escape(caption)}]({relative_link(path, folder)})\n\n*{escape(caption)}*"
         case parts.Code(text):
             return "\n".join(f"    {line}" for line in text.splitlines())
         case parts.Quote(text, source):
             return f"> {escape(text)}\n>\n> *{escape(source)}*"
         case parts.Notes(markdown, beside):
-            # The student's own pictures are relative to notes.md.
-            return re.sub(
-                r"(!\[[^\]]*\]\()([^):\s]+)\)",
-                lambda m: f"{m[1]}{_link(beside, folder)}/{m[2]})".replace("(./", "("),
-                markdown,
-            )
+            return moved(markdown, beside, folder)

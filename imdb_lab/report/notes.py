@@ -1,18 +1,33 @@
-"""notes.md: the student's own discussion. It is created once and only ever read after that."""
+"""The student's own writing. Each file is created once and only ever read after that."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
-from markdown_it import MarkdownIt
-
+from imdb_lab.errors import LabError
 from imdb_lab.files import decode
+from imdb_lab.report.blocks import Notes
+from imdb_lab.report.links import LinkError, local_file, picture_format
+from imdb_lab.report.markup import parser as parser
+from imdb_lab.report.markup import tidied
+from imdb_lab.report.prose import Prose
 
 NOTES = "notes.md"
-PROMPTS = """\
+MAX_BYTES = 200_000
+# For a report on several experiments. They lie in the results folder.
+INTRODUCTION, CONCLUSION = "introduction.md", "conclusion.md"
+FRAME_PROMPTS = {
+    INTRODUCTION: "<!-- Write your introduction here: what did you set out to learn? -->\n",
+    CONCLUSION: "<!-- Write your conclusion here: what do the experiments show together? -->\n",
+}
+HOW_TO_WRITE = """\
 <!-- Write your discussion here, in Markdown. The report includes it, without these comments.
-     imdb-lab never changes this file. -->
-
+     A formula goes between dollar signs, ![](sketch.png) shows a picture from this folder, and
+     [](curves.png) cites a figure by its number. imdb-lab never changes what you write. -->
+"""
+PROMPTS = f"""{HOW_TO_WRITE}
 ## What I expected
 
 <!-- Before looking: which variant did you think would win, and why? -->
@@ -28,44 +43,71 @@ PROMPTS = """\
 """
 
 
-def parser() -> MarkdownIt:
-    """Raw HTML stays text."""
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+def _create(path: Path, text: str) -> None:
+    with suppress(FileExistsError), path.open("x", encoding="utf-8") as file:
+        file.write(text)
 
 
-def create_notes(folder: Path) -> None:
-    with suppress(FileExistsError), (folder / NOTES).open("x", encoding="utf-8") as file:
-        file.write(PROMPTS)
+def create_notes(folder: Path, prompts: Sequence[str] = ()) -> None:
+    """An instructor's prompts also replace the usual ones, if the file is untouched."""
+    path, headings = folder / NOTES, (f"\n## {' '.join(prompt.split())}\n" for prompt in prompts)
+    if prompts and path.is_file() and decode(path.read_bytes(), path) == PROMPTS:
+        path.unlink()
+    _create(path, HOW_TO_WRITE + "".join(headings) if prompts else PROMPTS)
 
 
-def read_discussion(folder: Path, top_level: int) -> str:
+def create_frame(folder: Path) -> None:
+    for name, prompt in FRAME_PROMPTS.items():
+        _create(folder / name, prompt)
+
+
+def read_discussion(folder: Path, top_level: int, name: str = NOTES) -> str:
     """The notes without comments and unanswered prompts, their headings moved to `top_level`."""
-    path = folder / NOTES
-    text = decode(path.read_bytes(), path) if path.exists() else ""
-    # Code is matched first, so that a comment inside it stays.
-    text = re.sub(r"(```.*?```|`[^`\n]*`)|<!--.*?-->", lambda m: m[1] or "", text, flags=re.DOTALL)
-    for prompt in re.findall(r"^## .*", PROMPTS, re.MULTILINE):
-        text = re.sub(rf"^{prompt}\s*(?=^## |\Z)", "", text, flags=re.MULTILINE)
-
-    lines = text.split("\n")
-    headings = [t for t in parser().parse(text) if t.type == "heading_open" and "#" in t.markup]
-    shift = top_level - min((len(heading.markup) for heading in headings), default=0)
-    for heading in headings:
-        row, marks = (heading.map or [0])[0], "#" * min(len(heading.markup) + shift, 6)
-        lines[row] = lines[row].replace(heading.markup, marks, 1)
+    path = folder / name
+    if not path.exists():
+        return ""
+    if path.stat().st_size > MAX_BYTES:
+        raise LabError(
+            f"{path}: notes may have {MAX_BYTES:,} bytes at most. If a picture was pasted in, save "
+            "it as a file beside them."
+        )
+    lines = tidied(decode(path.read_bytes(), path)).split("\n")
+    tokens = parser().parse("\n".join(lines))
+    levels = {t.map[0]: len(t.markup) for t in tokens if t.map and t.markup.startswith("#")}
+    below = 0  # the level of what follows: 0 for the end, and more than any heading for text
+    for row in reversed(range(len(lines))):
+        if row in levels and levels[row] >= below:
+            lines[row] = ""
+            del levels[row]
+        elif lines[row].strip():
+            below = levels.get(row, 7)
+    shift = top_level - min(levels.values(), default=0)
+    for row, level in levels.items():
+        lines[row] = lines[row].replace("#" * level, "#" * min(level + shift, 6), 1)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n").rstrip()
+
+
+def count_words(markdown: str) -> int:
+    """Those of the running text. Headings don't count, since most are prompts."""
+    tokens = parser().parse(markdown)
+    kept = (token for before, token in pairwise(tokens) if before.type != "heading_open")
+    pieces = (piece.content for token in kept for piece in token.children or [])
+    return sum(any(map(str.isalnum, word)) for piece in pieces for word in piece.split())
+
+
+def linked_files(folder: Path, name: str = NOTES) -> list[Path]:
+    """The pictures and other files in the folder that the notes name."""
+    return Prose(Notes(read_discussion(folder, 1, name), folder, name)).files
 
 
 def local_picture(folder: Path, source: str) -> Path | None:
     """The picture that the notes name, if it is a file in the experiment's folder."""
-    path = (folder / parser().normalizeLinkText(source)).resolve()
-    usable = path.suffix.lower() in (".png", ".jpg", ".jpeg", ".gif", ".svg")
-    return path if usable and path.is_file() and path.is_relative_to(folder.resolve()) else None
+    with suppress(LinkError):
+        picture_format(path := local_file(folder, source))
+        return path
+    return None
 
 
 def named_pictures(folder: Path) -> list[Path]:
-    inline = (
-        t for block in parser().parse(read_discussion(folder, 1)) for t in block.children or []
-    )
-    paths = (local_picture(folder, str(t.attrs["src"])) for t in inline if t.type == "image")
-    return [path for path in paths if path]
+    files = linked_files(folder)
+    return [path for path in files if local_picture(path.parent, path.name)]

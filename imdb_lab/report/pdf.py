@@ -6,21 +6,23 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import typst
 from markdown_it.tree import SyntaxTreeNode
 
 from imdb_lab.errors import LabError
 from imdb_lab.report import blocks as parts
-from imdb_lab.report.notes import local_picture, parser
+from imdb_lab.report.prose import Prose
 
 TEMPLATE = Path(__file__).parent / "templates" / "report.typ"
 
 
-def to_pdf(blocks: list[parts.Block]) -> bytes:
+def to_pdf(blocks: list[parts.Block], folder: Path | None = None) -> bytes:
+    """`folder` is where the file will lie, for the links in notes."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        content = [_as_data(block, root) for block in blocks]
+        content = [_as_data(block, root, folder) for block in blocks]
         (root / "content.json").write_text(json.dumps(content), encoding="utf-8")
         try:
             return bytes(typst.compile(str(shutil.copy(TEMPLATE, root)), root=scratch))
@@ -30,34 +32,32 @@ def to_pdf(blocks: list[parts.Block]) -> bytes:
             ) from None
 
 
-def _as_data(block: parts.Block, root: Path) -> dict[str, Any]:
+def _as_data(block: parts.Block, root: Path, folder: Path | None) -> dict[str, Any]:
+    if isinstance(block, parts.Notes):
+        tree = SyntaxTreeNode(Prose(block, folder).tokens)
+        return {"kind": "Notes", "nodes": [_node(child, root) for child in tree.children]}
     data = {"kind": type(block).__name__, **asdict(block)}
     if isinstance(block, parts.Picture):
-        data["path"] = _bring(block.path, root)
-    if isinstance(block, parts.Notes):
-        tree = SyntaxTreeNode(parser().parse(block.markdown))
-        return {
-            "kind": "Notes",
-            "nodes": [_node(child, block.folder, root) for child in tree.children],
-        }
+        data["path"] = _bring(block.path.read_bytes(), "png", root)
     return data
 
 
-def _node(node: SyntaxTreeNode, folder: Path, root: Path) -> dict[str, Any]:
-    attributes = dict(node.attrs)
+def _node(node: SyntaxTreeNode, root: Path) -> dict[str, Any]:
+    attributes: dict[str, Any] = dict(node.attrs)
     if node.type == "image":
-        picture = local_picture(folder, str(attributes["src"]))
-        attributes["src"] = _bring(picture, root) if picture else ""
+        attributes["src"] = _bring(node.meta["path"].read_bytes(), node.meta["format"], root)
+    if node.type == "formula":
+        attributes = asdict(node.meta["drawing"]) | {"display": node.meta["display"]}
+        attributes["svg"] = _bring(attributes["svg"], "svg", root)
     return {
         "type": node.type,
         "tag": node.tag,
         "content": node.content,
         "attributes": attributes,
-        "children": [_node(child, folder, root) for child in node.children],
+        "children": [_node(child, root) for child in node.children if node.type != "image"],
     }
 
 
-def _bring(picture: Path, root: Path) -> str:
-    name = f"{len(list(root.iterdir()))}{picture.suffix.lower()}"
-    shutil.copyfile(picture, root / name)
-    return name
+def _bring(picture: bytes, suffix: str, root: Path) -> str:
+    (path := root / f"{uuid4().hex}.{suffix}").write_bytes(picture)
+    return path.name

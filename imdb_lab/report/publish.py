@@ -10,11 +10,12 @@ from imdb_lab.analysis.tables import all_tables, summary_table, write_csv
 from imdb_lab.config.schema import nest, unnest
 from imdb_lab.errors import LabError
 from imdb_lab.files import write_bytes
+from imdb_lab.report.cover import Cover, cover_of, read_cover, write_cover
 from imdb_lab.report.document import build_document
 from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.markdown import to_markdown
-from imdb_lab.report.notes import NOTES, create_notes
+from imdb_lab.report.notes import FRAME_PROMPTS, NOTES, create_frame, create_notes
 from imdb_lab.store.diagnosis import DIAGNOSIS, Diagnosis, write_diagnosis
 from imdb_lab.store.experiments import CONFIG, RECORD, write_yaml
 from imdb_lab.store.runs import RUNS_FOLDER
@@ -42,7 +43,7 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
             path.unlink(missing_ok=True)
     _write_winner(results)
     create_notes(folder)
-    _write_in_every_format([results], folder / "report.md", "md")
+    _write_in_every_format([results], folder / "report.md", "md", read_cover(folder))
     return paths
 
 
@@ -64,13 +65,15 @@ def _save_figure(figure: Figure, folder: Path, name: str, formats: list[str]) ->
     return [save(figure, folder / f"{name}.{suffix}") for suffix in dict.fromkeys(formats)]
 
 
-def _write_in_every_format(experiments: list[Results], to: Path, file_format: str) -> None:
+def _write_in_every_format(
+    experiments: list[Results], to: Path, file_format: str, cover: Cover
+) -> None:
     """Copies in other formats are written again, or else removed, so that none is stale."""
-    write_bytes(to, render_report(experiments, file_format, to.parent))
+    write_bytes(to, render_report(experiments, file_format, to.parent, cover))
     for other in REPORT_FORMATS:
         if other != file_format and (copy := to.with_suffix(f".{other}")).exists():
             try:
-                write_bytes(copy, render_report(experiments, other, to.parent))
+                write_bytes(copy, render_report(experiments, other, to.parent, cover))
             except LabError:
                 copy.unlink()
 
@@ -112,29 +115,37 @@ def shared_name(experiments: list[Results]) -> str:
 
 
 def write_report(
-    experiments: list[Results], file_format: str | None, to: Path | None, figure_format: str = "png"
+    experiments: list[Results],
+    file_format: str | None,
+    to: Path | None,
+    figure_format: str = "png",
+    cover: Cover | None = None,
 ) -> Path:
-    first = experiments[0]
+    first, cover = experiments[0], cover_of([r.folder for r in experiments], cover)
     file_format = file_format or (SUFFIX_FORMATS.get(to.suffix.lower()) if to else "md")
     if file_format is None:
         raise LabError(f"{to}: end the name in .md, .html or .pdf, or give --format.")
     if to:
         _check_destination(to, experiments)
+    if len(experiments) > 1:
+        create_frame(first.store.out)
+    elif cover != Cover() and to is None:
+        write_cover(first.folder, cover)
     for results in experiments:
         publish(results, figure_format)
     if to is None and len(experiments) > 1:
         to = first.store.out / f"report-{shared_name(experiments)}.{file_format}"
-        _write_in_every_format(experiments, to, file_format)
+        _write_in_every_format(experiments, to, file_format, cover)
         return to
     to = to or first.folder / f"report.{file_format}"
-    write_bytes(to, render_report(experiments, file_format, to.parent))
+    write_bytes(to, render_report(experiments, file_format, to.parent, cover))
     return to
 
 
 def _check_destination(to: Path, experiments: list[Results]) -> None:
     name, notes = to.name.lower(), [(results.folder / NOTES).resolve() for results in experiments]
-    if name == NOTES or to.resolve() in notes:
-        raise LabError(f"{to}: {NOTES} holds your own writing. Give the report another name.")
+    if name in (NOTES, *FRAME_PROMPTS) or to.resolve() in notes:
+        raise LabError(f"{to}: {name} holds your own writing. Give the report another name.")
     is_result = (to.parent / RECORD).exists() and name in (RECORD, CONFIG, BEST, *FIGURES)
     if is_result or (name.endswith(KEPT_SUFFIXES) and to.exists()):
         raise LabError(f"{to}: this is no report, and would be lost. Give --to another name.")
@@ -148,16 +159,22 @@ def _check_outside_runs(to: Path) -> None:
         )
 
 
-def render_report(experiments: list[Results], file_format: str, folder: Path) -> bytes:
-    blocks = build_document(experiments)
+def render_report(
+    experiments: list[Results],
+    file_format: str,
+    folder: Path,
+    cover: Cover | None = None,
+    in_zip: bool = False,
+) -> bytes:
+    blocks = build_document(experiments, cover, in_zip)
     if file_format == "pdf":
         from imdb_lab.report.pdf import to_pdf
 
-        return to_pdf(blocks)
+        return to_pdf(blocks, folder)
     if file_format == "html":
         from imdb_lab.report.html import to_html
 
-        return to_html(blocks).encode()
+        return to_html(blocks, folder).encode()
     return to_markdown(blocks, folder).encode()
 
 

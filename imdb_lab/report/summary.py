@@ -19,8 +19,40 @@ LEGEND = (
 )
 
 
+BEST = (
+    " The best variant is the one with the highest mean validation score. Some variant always has "
+    "it, so only the answer says whether a lead is real."
+)
+
+
 def legend(results: Results) -> str:
-    return LEGEND.replace("the baseline", results.baseline_name)
+    text = LEGEND.replace("the baseline", results.baseline_name)
+    return text + BEST * bool(_best(results))
+
+
+def _best(results: Results) -> VariantResult | None:
+    return results.winner() if len(results.finished) > 1 else None
+
+
+def _name(results: Results, variant: VariantResult) -> str:
+    return variant.label + " (best)" * (variant is _best(results))
+
+
+def all_answers(experiments: list[Results]) -> Table:
+    rows = [
+        [
+            results.record.name,
+            _name(results, variant),
+            _with_margin(metric, *variant.interval(metric.score_name))
+            + f" ({metric.name})" * (metric.name != "accuracy"),
+            "" if answer.word == BASELINE else _gap(results, answer),
+            short_answer(answer),
+        ]
+        for results in experiments
+        for variant in results.variants
+        for metric, answer in [(results.metric, results.answers[variant.label])]
+    ]
+    return Table(["Experiment", "Variant", "Test", "Difference", "Answer"], rows, "llrrl")
 
 
 def key_to_answers(results: Results) -> str:
@@ -119,7 +151,7 @@ def readable_summary(results: Results) -> Table:
         answer = results.answers[variant.label]
         rows.append(
             [
-                variant.label,
+                _name(results, variant),
                 str(len(variant.done)),
                 *cells,
                 *(_with_margin(m, *variant.interval(m.score_name)) for m in metrics),

@@ -29,6 +29,8 @@ SHAPE_ENCODER = (
 )
 NOT_IN_AN_ENCODER = ("model.pooling", "model.evidence", "model.output", "model.dropout")
 
+FOLDS_APART = "folds apart"  # offline runs stored without this mark had overlapping folds
+
 CodeDigests = dict[str, dict[str, str]]  # by "file.py:Name" or the package's name, then by file
 
 
@@ -49,6 +51,9 @@ class RunSpec:
 
     @cached_property
     def run_id(self) -> str:
+        return _hashed(self._identity())
+
+    def _identity(self) -> list[object]:
         """Leaves out defaults, so that adding a setting keeps every existing id."""
         changed = {k: v for k, v in self.settings.changed().items() if k not in FINGERPRINTED}
         if changed.get("train.stop_epoch") == self.settings.train.epochs:
@@ -60,10 +65,10 @@ class RunSpec:
         if splits_whole_words(self.settings, self.data):
             identity.append("whole words")
         if self.data.source == "imdb-offline" and changed.get("data.fold"):
-            identity.append("folds apart")  # runs stored without this had overlapping folds
+            identity.append(FOLDS_APART)
         if self.code:
             identity.append(self.code)
-        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
+        return identity
 
     @cached_property
     def pretraining(self) -> "RunSpec | None":
@@ -75,6 +80,25 @@ class RunSpec:
         return replace(
             self, settings=settings, seed=settings.pretrain.seed, is_pretraining=True, edits=edits
         )
+
+
+@dataclass(frozen=True)
+class StoredSpec(RunSpec):
+    """A run as a record describes it, with digests in place of the source."""
+
+    digests: CodeDigests = field(default_factory=dict, hash=False)
+
+    @cached_property
+    def code(self) -> CodeDigests:
+        return self.digests
+
+    def has_id(self, run_id: str) -> bool:
+        """In any release."""
+        return run_id in (self.run_id, _hashed([p for p in self._identity() if p != FOLDS_APART]))
+
+
+def _hashed(identity: list[object]) -> str:
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def code_digests(settings: Settings, edits: dict[str, str]) -> CodeDigests:

@@ -152,6 +152,17 @@ class ExperimentRecord(BaseModel):
             raise ValueError("a variant lacks the sizes of its split")
         return self
 
+    @property
+    def interprets(self) -> bool:
+        """Whether reports say in sentences what the numbers mean."""
+        return bool(self.config.get("interpretation", True))
+
+    def run_ids(self) -> set[str]:
+        """Those of the variants, their pretraining and a search's trials."""
+        trials = [trial.run_id for trial in self.search.trials] if self.search else []
+        others = (i for v in self.variants for i in (*v.runs.values(), v.pretrained))
+        return {run_id for run_id in (*trials, *others) if run_id}
+
     def describes_the_same(self, other: "ExperimentRecord") -> bool:
         """Whatever seeds settling has added to either."""
         fewer, more = sorted((self.variants[0].runs, other.variants[0].runs), key=len)
@@ -162,6 +173,5 @@ class ExperimentRecord(BaseModel):
 def _without_defaults(config: dict[str, Any]) -> dict[str, Any]:
     """A release that adds a setting adds its default to every config."""
     changed = {key: value for key, value in unnest(config).items() if not is_default(key, value)}
-    return changed | {
-        key: value for key, value in config.items() if key not in (*SECTIONS, *SETTLING)
-    }
+    apart = (*SECTIONS, *SETTLING, "interpretation")
+    return changed | {key: value for key, value in config.items() if key not in apart}

@@ -32,7 +32,7 @@ def test_verdicts_in_the_table_and_in_words(tmp_path):
     assert "num_heads=1 is worse than num_heads=2. The gap is -20.00 points" in sentences[0]
     assert summary["answer"].tolist() == ["worse", "baseline", "open", "better"]
     assert "num_heads=4 against num_heads=2 is open: it needs about" in sentences[2]
-    assert "By validation, num_heads=8 comes first" in sentences[4]
+    assert "The best variant is num_heads=8" in sentences[4]
 
 
 def test_the_tables_have_the_promised_columns(tmp_path):

@@ -20,7 +20,7 @@ STAGES = [
         "models",
         "store",
     ),
-    *("training", "sweep", "analysis", "explain", "report", "diagnosis"),
+    *("training", "sweep", "analysis", "explain", "report", "diagnosis", "grading"),
     *("workflow", "api", "cli", "__main__"),
 ]
 

@@ -3,6 +3,7 @@
 #set page(paper: "a4", margin: 2cm, numbering: "1")
 #set text(size: 10.5pt)
 #show heading: set block(above: 1.4em, below: 0.8em)
+#set table.cell(breakable: false)
 #show raw.where(block: true): block.with(fill: luma(245), inset: 8pt, width: 100%)
 
 #let ruled(columns, header, cells, align: left) = block(text(size: 9pt, table(
@@ -21,6 +22,25 @@
   let wide = image(path, width: size.width)
   if measure(wide).height > 22cm { image(path, height: 22cm) } else { wide }
 })
+
+// A student's picture keeps its own size, if that fits.
+#let own-picture(path) = layout(size => {
+  let natural = measure(image(path))
+  if natural.width > size.width or natural.height > 22cm { picture(path) } else { image(path) }
+})
+
+#let formula(typed, drawn) = {
+  let drawing(width) = image(drawn.svg, width: width, alt: typed)
+  if drawn.display {
+    let fitted = layout(size => drawing(calc.min(size.width, (drawn.width * 1em).to-absolute())))
+    block(width: 100%, align(center, fitted))
+  } else {
+    // Lines are spaced by their letters, so only a tall formula pushes them apart.
+    let above = calc.min(calc.max(drawn.height - drawn.depth - 0.7, 0), 0.3) * 1em
+    let below = calc.min(calc.max(drawn.depth, 0), 0.3) * 1em
+    box(baseline: drawn.depth * 1em - below, pad(top: -above, bottom: -below, drawing(drawn.width * 1em)))
+  }
+}
 
 // A node of the student's Markdown notes.
 #let note(node) = {
@@ -43,15 +63,20 @@
   }
   else if kind == "blockquote" { quoted(inner(node)) }
   else if kind == "hr" { line(length: 100%) }
-  else if kind == "link" and node.attributes.href != "" {
+  else if kind == "link" and node.attributes.at("href", default: "") != "" {
     link(node.attributes.href, underline([#inner(node)]))
   }
-  else if kind == "image" and node.attributes.src != "" { picture(node.attributes.src) }
+  else if kind == "image" { own-picture(node.attributes.src) }
+  else if kind == "formula" { formula(node.content, node.attributes) }
   else if kind == "table" {
     let rows = node.children.map(part => part.children).flatten()
     let cells(row) = row.children.map(cell => [#inner(cell)])
     let header = cells(rows.first())
-    ruled(header.len(), header, rows.slice(1).map(cells).flatten())
+    let named = ("text-align:right": right, "text-align:center": center)
+    let sides = rows.first().children.map(cell => {
+      named.at(cell.attributes.at("style", default: ""), default: left)
+    })
+    ruled(header.len(), header, rows.slice(1).map(cells).flatten(), align: sides)
   }
   else { inner(node) }
 }
@@ -69,7 +94,9 @@
     }))
     ruled(part.header.len(), part.header, cells.flatten(), align: sides)
   }
-  else if kind == "Picture" { figure(picture(part.path), caption: text(size: 9pt, part.caption)) }
+  else if kind == "Picture" { 
+    figure(picture(part.path), numbering: none, caption: text(size: 9pt, part.caption))
+  }
   else if kind == "Code" { raw(part.text, block: true) }
   else if kind == "Quote" { block(breakable: false, quoted([#part.text \ #emph(part.source)])) }
   else if kind == "Notes" { part.nodes.map(note).join() }

@@ -1,0 +1,1 @@
+"""The grader's side: opening a stranger's zip, and checking what it claims."""
