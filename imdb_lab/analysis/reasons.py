@@ -99,10 +99,10 @@ def _values(found: Found) -> str:
     return _span(measure.value for measure in found.values())
 
 
-def _for(labels: Iterable[str], diagnosis: Diagnosis) -> str:
+def _for(labels: Iterable[str], diagnosis: Diagnosis, every: str = "every") -> str:
     if len(names := list(labels)) < len(diagnosis.measures):
         return f" for {listed(names)}"
-    return " for every variant" * (len(names) > 1)
+    return f" for {every} variant" * (len(names) > 1)
 
 
 def cost_of(measure: Measure) -> str:
@@ -203,7 +203,7 @@ def _about_calibration(diagnosis: Diagnosis) -> list[str]:
         elif (measure.change_low or 0) > CLEAR_COST:
             groups["less sure than they could be"][label] = measure
         else:
-            groups["not clearly too sure or too unsure"][label] = measure
+            groups["neither clearly too sure nor too unsure"][label] = measure
     return [
         f"The answers are {judgement}{_for(found, diagnosis)}: they claim "
         f"{_span((m.value or 0) - (m.change or 0) for m in found.values())} confidence on average, "
@@ -218,7 +218,7 @@ def _not_applicable(diagnosis: Diagnosis) -> list[str]:
         for measure in (measure for measure in measures if measure.value is None):
             skipped[measure.note][label].append(measure.case or measure.probe)
     return [
-        f"Not measured{_for(by_label, diagnosis)}, because {why}: "
+        f"Not measured{_for(by_label, diagnosis, 'any')}, because {why}: "
         f"{'; '.join(dict.fromkeys(name for names in by_label.values() for name in names))}."
         for why, by_label in skipped.items()
     ]

@@ -44,6 +44,8 @@ def find_code(key: str, value: str, written: Located) -> Reference:
 
 def each_file(content: Any, change: Callable[[str, str], str], key: str = "") -> Any:
     """Applies `change(key, value)` to every path and `file.py:Name`, however deep it stands."""
+    if key == "data" and isinstance(content, dict) and "fingerprint" in content:
+        return content  # a record's description of its corpus, whose `source` is no path
     if isinstance(content, dict):
 
         def key_of(name: Any) -> str:

@@ -61,7 +61,7 @@ def _about_writing(submission: Submission, assignment: Assignment) -> Iterator[s
 
 
 def _about_data(results: Results, assignment: Assignment) -> Iterator[str]:
-    sources = {variant.record.data.source for variant in results.variants}
+    sources = {"own" if v.settings.has_own_data else v.record.data.source for v in results.variants}
     if assignment.data != "any" and sources != {assignment.data}:
         yield f"was run on {results.data_name()}, and the assignment asks for {assignment.data}."
     if not assignment.full_data:

@@ -124,7 +124,7 @@ def label_findings(results: Results, sources: Sources, has_files: bool) -> Itera
             fix = "Give --data, or leave out --offline."
             yield Finding(UNCHECKED, f"The true labels need the full IMDB corpus. {fix}")
             continue
-        known = {"source", "fingerprint", "title"}
+        known = {"fingerprint", "title", *["source"] * (not settings.has_own_data)}
         if data.model_dump(include=known) != claimed.model_dump(include=known):
             yield Finding(MISMATCH, f"{name}: was trained on other data than {data.title}.")
             continue

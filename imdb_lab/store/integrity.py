@@ -23,7 +23,7 @@ def _version(path: Path) -> tuple[int, ...]:
 def _as_written(path: Path) -> bytes:
     """Git and editors on Windows convert line ends, which changes nothing that matters."""
     content = path.read_bytes()
-    if path.suffix != ".json":
+    if path.suffix not in (".json", ".md"):
         return content
     return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 

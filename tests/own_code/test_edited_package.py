@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import zipfile
 
 import numpy as np
 from helpers import IMDB_LAB, ROOT, tiny_config, trained_folder
@@ -33,6 +34,15 @@ def test_editing_the_softmax_line_changes_the_model_that_trains(tmp_path, cli):
     run_id = json.loads((folder / "experiment.json").read_text())["variants"][0]["runs"]["0"]
     run = unedited.path.with_name(run_id)
     assert "0 * ops.softmax(" in (run / "code/imdb_lab/models/attention.py").read_text()
+
+    assert cli("submit", folder, "--to", tmp_path / "edited.zip")[0] == 0
+    with zipfile.ZipFile(tmp_path / "edited.zip") as bundle:
+        diff = bundle.read("edited/edits.diff").decode()
+        assert "0 * ops.softmax(" in bundle.read("report.md").decode()
+    changed = [line for line in diff.splitlines()[2:] if line[0] in "+-"]
+    assert len(changed) == 2 and changed[1][1:].replace("0 * ", "") == changed[0][1:]
+    checking = ["--retrain", 1, "--trust-code", "--to", tmp_path]
+    assert "the very same numbers" in cli("check", tmp_path / "edited.zip", *checking)[1]
 
     # With a pattern of zeros, no gradient reaches the queries, whose bias starts at 0.
     import keras

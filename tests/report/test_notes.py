@@ -1,0 +1,124 @@
+"""Notes as students write them, and the document around them."""
+
+import io
+import os
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+from helpers import stored_results
+from matplotlib.figure import Figure
+from PIL import Image
+from pypdf import PdfReader
+
+from imdb_lab.report.blocks import Heading, Notes
+from imdb_lab.report.cover import Cover
+from imdb_lab.report.html import to_html
+from imdb_lab.report.notes import read_discussion
+from imdb_lab.report.pdf import to_pdf
+from imdb_lab.report.prose import Prose, prose_warnings
+
+
+@pytest.fixture
+def notes(tmp_path):
+    def write(text):
+        (tmp_path / "notes.md").write_text(text, encoding="utf-8")
+        return Notes(read_discussion(tmp_path, 2), tmp_path)
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("typed", "formulas"),
+    [
+        (r"$\hat{y}_{i} + \bar{x}_{j}$", [r"\hat{y}_{i} + \bar{x}_{j}"]),
+        ("$n*d*h$ and $a*b$", ["n*d*h", "a*b"]),
+        (r"\(\|q\|\,k\)", [r"\|q\|\,k"]),
+        ("$$\na\n+ b\n$$", ["a + b"]),
+        (r"$$\begin{matrix}a\\b\end{matrix}$$", [r"\begin{matrix}a\\b\end{matrix}"]),
+        ("| a |\n|---|\n| $|x|$ |", [r"\vert{}x\vert{}"]),
+        ("$5 and $10", []),
+        ("5$ and 10$", []),
+        ("`$x$` and \\$y\\$\n\n```\n$z$\n```", []),
+    ],
+)
+def test_a_formula_reaches_the_typesetter_whole(notes, typed, formulas):
+    prose = Prose(notes(typed))
+    pieces = [piece for token in prose.tokens for piece in token.children or []]
+    assert [piece.content for piece in pieces if piece.type == "formula"] == formulas
+    assert not prose.problems
+
+
+def test_what_cannot_be_shown_is_explained_with_its_line(notes, tmp_path):
+    Image.new("RGB", (9, 9), "red").save(tmp_path / "my plot.webp")
+    Image.new("RGB", (9, 9)).save(tmp_path.parent / "outside.png")
+    (tmp_path / "text.png").write_text("no picture")
+    lines = ["![](my plot.webp) $x^2$", "![](gone.png)", "![](../outside.png)", "![](text.png)"]
+    lines += [r"$\nosuch{x}$", "![](https://example.test/a.png)", "<script>1</script>"]
+    blocks = [Heading("Title", 1), notes("\n\n".join(lines))]
+    warnings = prose_warnings(blocks)
+    assert [re.search(r"notes.md:(\d+)", text)[1] for text in warnings] == [
+        "3",
+        "5",
+        "7",
+        "9",
+        "11",
+    ]
+    page = to_html(blocks)
+    assert re.findall(r'src="([^;]*)', page) == ["data:image/webp", "data:image/svg+xml"]
+    assert "<script" not in page and page.count("Not shown") == 4
+    (sheet,) = PdfReader(io.BytesIO(to_pdf(blocks))).pages
+    assert len(sheet.images) == 1 and r"$\nosuch{x}$" in sheet.extract_text()
+
+
+def test_notes_past_the_limits_say_so(notes, tmp_path, monkeypatch):
+    monkeypatch.setattr("imdb_lab.report.prose.MOST_FORMULAS", 1)
+    monkeypatch.setattr("imdb_lab.report.prose.MOST_PICTURE_BYTES", 100)
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
+    warnings = prose_warnings([notes("$a$ $b$ ![](a.png) ![](a.png)")])
+    assert len(warnings) == 2 and "at most" in warnings[0] and "Shrink" in warnings[1]
+
+
+def test_a_zips_name_is_safe_whatever_the_cover_says():
+    cover = Cover(authors=["../Ä b", "c:d"], title="Why? <x>", course="ML/1")
+    assert cover.file_stem() == "Ä-b_c-d_ML-1_Why-x"
+    assert Cover(title="???").file_stem() == "submission"
+
+
+def test_a_report_of_several_experiments(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        "imdb_lab.report.publish.draw_figures", lambda _: {"curves": Figure((1, 1))}
+    )
+    sweeps = {"heads": {"model.num_heads": [2, 4]}, "dropout": {"model.dropout": [0.1, 0.3]}}
+    for name, sweep in sweeps.items():
+        config = {"name": name, "question": f"What of {name}?", "sweep": sweep}
+        stored_results(
+            Path("results"), config, lambda job: 0.7 + job.spec.settings.model.num_heads / 20
+        )
+        Path("results", name, "notes.md").write_text(f"On {name}: [](curves.png), [log](log.txt).")
+    Path("results/heads/log.txt").write_text("1")
+    Path("results/introduction.md").write_text("I begin.")
+    Path("results/conclusion.md").write_text("I end with [](dropout/curves.png).")
+    os.utime("results/heads/notes.md", (0, 0))
+
+    cover = ["--author", "A", "--author", "B", "--course", "ML", "--title", "Mine"]
+    code, _, err = cli("submit", "results/heads", "results/dropout", *cover)
+    assert code == 0 and err.count("is older than the results") == 1 and "log.txt can't be" in err
+    with zipfile.ZipFile("A_B_ML_Mine.zip") as bundle:
+        assert bundle.read("heads/log.txt") == b"1"
+        report = bundle.read("report.md").decode()
+        first_page = PdfReader(io.BytesIO(bundle.read("report.pdf"))).pages[0].extract_text()
+    in_order = ["# Mine", "A, B · ML", "I begin.", "| heads | num_heads=4 (best)", "| dropout |"]
+    in_order += ["On heads: Figure 1, [log](heads/log.txt)", "On dropout: Figure 2"]
+    in_order += ["I end with Figure 2.", "Set-up"]
+    places = [report.index(text) for text in in_order]
+    assert places == sorted(places) and first_page.startswith("Mine\nA, B")
+
+
+def test_a_sweep_keeps_the_cover_that_report_was_given(tmp_path, inline, cli):
+    folder = stored_results(tmp_path, {"seeds": 1}).folder
+    cli("report", folder, "--author", "A <b>", "--format", "html")
+    assert cli("sweep", folder / "config.yaml", "--out", tmp_path)[0] == 0
+    assert "A &lt;b&gt;" in (folder / "report.html").read_text()
