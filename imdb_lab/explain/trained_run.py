@@ -119,7 +119,7 @@ def _as_list(texts: str | Sequence[str]) -> list[str]:
 
 
 def load_run(path: str | Path, trust_code: bool = False, say: Say | None = None) -> TrainedRun:
-    """Opens a run's folder, or an experiment's best run by validation. Needs no corpus.
+    """Opens a run's folder, or an experiment's best variant's best seed. Needs no corpus.
 
     A run with code that you have not swept yourself opens only with `trust_code`. `say`, such
     as `print`, is told which of an experiment's runs is used.
