@@ -3,26 +3,57 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from imdb_lab.errors import LabError
+from imdb_lab.errors import LabError as LabError
 
 if TYPE_CHECKING:
-    from imdb_lab.api import SweepResult, run_sweep
-    from imdb_lab.explain.trained_run import TrainedRun, load_run
-    from imdb_lab.sweep.tuner_model import hypermodel
-
-__all__ = ["LabError", "SweepResult", "TrainedRun", "hypermodel", "load_run", "run_sweep"]
+    from imdb_lab.api import SweepResult as SweepResult
+    from imdb_lab.api import run_sweep as run_sweep
+    from imdb_lab.api.folder import clean_results as clean_results
+    from imdb_lab.api.folder import list_results as list_results
+    from imdb_lab.api.folder import view_results as view_results
+    from imdb_lab.api.handing_in import check_submissions as check_submissions
+    from imdb_lab.api.handing_in import compare_results as compare_results
+    from imdb_lab.api.handing_in import report_results as report_results
+    from imdb_lab.api.handing_in import submit_results as submit_results
+    from imdb_lab.api.inspecting import diagnose_result as diagnose_result
+    from imdb_lab.api.inspecting import evaluate_run as evaluate_run
+    from imdb_lab.api.inspecting import explain_run as explain_run
+    from imdb_lab.api.inspecting import generate_text as generate_text
+    from imdb_lab.api.inspecting import run_walkthrough as run_walkthrough
+    from imdb_lab.api.splits import load_data as load_data
+    from imdb_lab.api.stored import load_result as load_result
+    from imdb_lab.explain.trained_run import TrainedRun as TrainedRun
+    from imdb_lab.explain.trained_run import load_run as load_run
+    from imdb_lab.shipped_files import copy_shipped as copy_shipped
+    from imdb_lab.sweep.tuner_model import hypermodel as hypermodel
 
 # Imported on first use: `imdb-lab --help` must not wait for pandas or TensorFlow.
-_MODULES = {
-    "SweepResult": "imdb_lab.api",
-    "run_sweep": "imdb_lab.api",
-    "TrainedRun": "imdb_lab.explain.trained_run",
-    "load_run": "imdb_lab.explain.trained_run",
-    "hypermodel": "imdb_lab.sweep.tuner_model",
+_NAMES = {
+    "api": ("SweepResult", "run_sweep"),
+    "api.stored": ("load_result",),
+    "api.splits": ("load_data",),
+    "api.handing_in": ("compare_results", "report_results", "submit_results", "check_submissions"),
+    "api.inspecting": (
+        "diagnose_result",
+        "evaluate_run",
+        "explain_run",
+        "generate_text",
+        "run_walkthrough",
+    ),
+    "api.folder": ("view_results", "list_results", "clean_results"),
+    "explain.trained_run": ("TrainedRun", "load_run"),
+    "sweep.tuner_model": ("hypermodel",),
+    "shipped_files": ("copy_shipped",),
 }
+_MODULES = {name: f"imdb_lab.{module}" for module, names in _NAMES.items() for name in names}
+__all__ = ["LabError", *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'imdb_lab' has no attribute {name!r}")
     return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

@@ -12,13 +12,13 @@ def shipped_root() -> Path:
     return package / "shipped" if (package / "shipped").is_dir() else package.parent
 
 
-def copy_shipped(destination: Path) -> tuple[list[Path], list[Path]]:
+def copy_shipped(destination: str | Path = ".") -> tuple[list[Path], list[Path]]:
     """Returns the files copied, and those kept because they were there already."""
     copied, kept = list[Path](), list[Path]()
     for folder in FOLDERS:
-        (destination / folder).mkdir(parents=True, exist_ok=True)
+        Path(destination, folder).mkdir(parents=True, exist_ok=True)
         for source in sorted(filter(Path.is_file, (shipped_root() / folder).iterdir())):
-            target = destination / folder / source.name
+            target = Path(destination, folder, source.name)
             if target.exists():
                 kept.append(target)
             else:

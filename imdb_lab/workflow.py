@@ -1,7 +1,7 @@
 """One invocation of a sweep, from the config to the published folder."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.report.cover import Cover, read_cover, write_cover
 from imdb_lab.report.notes import create_notes, read_discussion
+from imdb_lab.store.activity import announced
 from imdb_lab.store.experiments import find_experiment, write_experiment
 from imdb_lab.store.records import SETTLING, ExperimentRecord, SearchRecord, stored_settings
 from imdb_lab.store.runs import RunStore
@@ -23,7 +24,7 @@ from imdb_lab.sweep.executor import Executor
 from imdb_lab.sweep.local import LocalExecutor
 from imdb_lab.sweep.plan import Job, Planner, check_memory, with_pretraining
 from imdb_lab.sweep.progress import Display
-from imdb_lab.sweep.refresh import Refresh
+from imdb_lab.sweep.refresh import Refresh, index_pause
 from imdb_lab.sweep.runner import Runner
 from imdb_lab.sweep.search import DEFAULT_LABEL, Searcher
 
@@ -44,6 +45,7 @@ class Options:
     debug: bool = False
     prompts: tuple[str, ...] = ()  # that the notes begin with
     student: str = ""
+    tensorboard: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ class Sweep:
         self._refreshes = [
             Refresh(write, self.display.say_once) for write in (self._write_tables, self._publish)
         ]
+        self._index = Refresh(self._write_index, self.display.say_once, pause=index_pause)
 
     def _record(self, variants: list[Variant], baseline: str) -> ExperimentRecord:
         """With paths from the results folder, so that both can move and no home folder shows."""
@@ -163,13 +166,20 @@ class Sweep:
         return Preview(runs, self.workers, total if len(known) == len(times) else None)
 
     def run(self) -> "Results":
-        experiment = self.experiment
-        own_code.trust_code(experiment)
+        own_code.trust_code(self.experiment)
         if self.options.debug:
             own_code.debug(self.jobs, self.store, self.display)
             return self._results()
+        try:
+            with announced(self.store.out, self.folder.name) as hold:
+                return self._train(hold)
+        finally:
+            if self._index.not_before or self.figures:  # else nothing was begun
+                replace(self._index, stale=True, not_before=0).run_if_due()
+
+    def _train(self, hold: Callable[[dict[str, str]], None]) -> "Results":
         runner = Runner(self.store, self._executor(), self.display, self.options.retrain)
-        begun = False
+        experiment, runner.hold, begun = self.experiment, hold, False
         try:
             is_searching = experiment.search and not self._search_is_stored()
             if is_searching or any(job.spec.code and runner.is_missing(job) for job in self.jobs):
@@ -260,6 +270,8 @@ class Sweep:
         for refresh in self._refreshes:
             refresh.stale |= ended
             refresh.run_if_due()
+        self._index.stale = True  # it shows progress too
+        self._index.run_if_due()
 
     def _results(self) -> "Results":
         # Imported late, so that workers start up while pandas and matplotlib do.
@@ -272,9 +284,18 @@ class Sweep:
 
         write_tables(self._results())
 
+    def _write_index(self) -> None:
+        from imdb_lab.report.index import write_index
+
+        write_index(self.store.out)
+
     def _publish(self) -> "Results":
         from imdb_lab.report.publish import publish
 
         results = self._results()
         self.figures = publish(results)
+        if self.options.tensorboard:
+            from imdb_lab.report.tensorboard_logs import write_logs
+
+            write_logs(results)
         return results

@@ -323,11 +323,14 @@ def _renamed(variant: VariantResult, label: str) -> VariantResult:
 
 
 def _merged(first: VariantResult, second: VariantResult) -> VariantResult:
-    """The same settings in two experiments pool their seeds, if one store holds them all."""
-    if first.store.out.resolve() != second.store.out.resolve() or first.settings.is_linear:
+    """The same settings in two experiments pool their seeds; a seed in both counts once."""
+    if first.settings.is_linear:
         return _renamed(max(first, second, key=lambda variant: len(variant.done)), first.label)
-    record = first.record.model_copy(update={"runs": first.record.runs | second.record.runs})
-    return replace(first, record=record, runs=first.runs | second.runs)
+    added = {s: run for s, run in second.runs.items() if first.runs.get(s) not in first.done}
+    ids = {seed: second.record.runs[seed] for seed in added}
+    borrowed = first.store.borrowed | {i: second.store.folder(i).path for i in ids.values()}
+    record = first.record.model_copy(update={"runs": first.record.runs | ids})
+    return VariantResult(record, first.runs | added, RunStore(first.store.out, borrowed))
 
 
 def _same_model(variant: VariantResult) -> object:

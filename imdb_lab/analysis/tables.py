@@ -69,13 +69,15 @@ def runs_table(results: Results) -> pd.DataFrame:
 
 def history_table(results: Results) -> pd.DataFrame:
     rows = [
-        [run.run_id, variant.label, run.seed, *point.model_dump().values(), data]
+        [run.run_id, label, run.seed, *point.model_dump().values(), data, *settings]
         for variant in results.variants
+        for label, *settings in [_identity(results, variant).values()]
         for data in [results.data_name([variant])]
         for run in variant.done
         for point in run.history
     ]
-    return pd.DataFrame(rows, columns=["run_id", "variant", "seed", *Point.model_fields, "data"])
+    columns = ["run_id", "variant", "seed", *Point.model_fields, "data", *results.record.varied]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def score_columns(variant: VariantResult) -> dict[str, Any]:

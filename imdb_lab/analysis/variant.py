@@ -52,6 +52,13 @@ class VariantResult:
         return np.nan if self.record.pretrained else 0.0
 
     @property
+    def evidence_seconds(self) -> float:
+        """0 without evidence; NaN for runs that didn't record it."""
+        if not (self.done and self.settings.used_value("model.evidence")):
+            return 0.0
+        return float(np.mean(np.array([run.evidence_seconds for run in self.done], dtype=float)))
+
+    @property
     def code(self) -> dict[str, dict[str, str]]:
         """Digests of the student's code and of edits to the package, once a run has finished."""
         return self.done[0].code if self.done else {}

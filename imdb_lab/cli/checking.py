@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from imdb_lab.cli.options import AssignmentFile, Data, Offline, Student
-from imdb_lab.cli.terminal import note, print_blocks
-from imdb_lab.errors import LabError
+from imdb_lab.cli.terminal import print_blocks
 
 
 def check(
@@ -32,20 +31,21 @@ def check(
     offline: Offline = False,
 ) -> None:
     """Recompute what handed-in zips claim, and gather their discussions for marking."""
-    from imdb_lab.config.assignment import Assignment, read_assignment
-    from imdb_lab.data.sources import Sources
+    from imdb_lab.api.handing_in import check_submissions
     from imdb_lab.grading import outputs
-    from imdb_lab.grading.check import check_all
 
-    zips = list(dict.fromkeys(zips))
-    if len(zips) > 1 and (student or gradescope):
-        raise LabError("--student and --gradescope are about one zip. Give only one.")
-    task = read_assignment(assignment) if assignment else Assignment()
-    checked = check_all(zips, task, Sources(data, offline, note), retrain, trust_code, student)
+    checked = check_submissions(
+        zips,
+        assignment=assignment,
+        retrain=retrain,
+        trust_code=trust_code,
+        student=student,
+        to=to,
+        gradescope=gradescope,
+        data=data,
+        offline=offline,
+    )
     print_blocks(outputs.overview(checked))
-    print(*outputs.write_outputs(checked, to), sep="\n")
-    if gradescope:
-        outputs.write_gradescope(checked[0], task.points, gradescope)
-        print(gradescope)
+    print(*filter(None, [to / outputs.TABLE, to / outputs.DISCUSSIONS, gradescope]), sep="\n")
     if any(one.fails for one in checked):
         raise Exit(1)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from imdb_lab.cli import checking, diagnosing, inspection, reporting, sweeping
+from imdb_lab.cli import checking, diagnosing, housekeeping, inspection, reporting, sweeping
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -25,8 +25,11 @@ for command in (
     inspection.explain,
     inspection.walkthrough,
     inspection.generate,
+    housekeeping.view,
+    housekeeping.clean,
 ):
     app.command()(command)
+app.command("list")(housekeeping.list_experiments)
 
 
 @app.callback(invoke_without_command=True)

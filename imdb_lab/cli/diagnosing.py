@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from imdb_lab.cli.options import Data, Offline, TrustCode
-from imdb_lab.cli.terminal import note, print_blocks
+from imdb_lab.cli.options import Data, Offline, Out, TrustCode
+from imdb_lab.cli.terminal import print_blocks
 from imdb_lab.report.blocks import Bullets, Heading, Paragraph
 
 
@@ -20,23 +20,20 @@ def diagnose(
 ) -> None:
     """Probe an experiment's trained models, and add why they score so to its report."""
     from imdb_lab.analysis.reasons import reasons
-    from imdb_lab.analysis.results import Results
-    from imdb_lab.data.sources import Sources
-    from imdb_lab.diagnosis.diagnose import diagnose
-    from imdb_lab.report.publish import publish_diagnosis
+    from imdb_lab.api.inspecting import diagnose_result
+    from imdb_lab.report.publish import DIAGNOSED
 
-    results = Results.load(folder)
-    diagnosis, predictions = diagnose(results, Sources(data, offline, note), trust_code, note)
-    paths = publish_diagnosis(results, diagnosis, predictions)
-    title = Heading(f"What the models of {results.record.name} have learned", 1)
-    if results.record.interprets:
+    results = diagnose_result(folder, data=data, offline=offline, trust_code=trust_code).results
+    if results.record.interprets and (diagnosis := results.diagnosis):
+        title = Heading(f"What the models of {results.record.name} have learned", 1)
         print_blocks([title, Bullets(reasons(diagnosis)), Paragraph("")])
-    print(*paths, sep="\n")
+    for name in ("diagnosis.png", *DIAGNOSED[1:], "report.md"):
+        print(results.folder / name)
 
 
 def evaluate(
     run: Annotated[
-        Path, Argument(metavar="RUN", help="A run's folder, or an experiment's for every variant.")
+        Path, Argument(metavar="RUN", help="A run, a variant, or an experiment for every variant.")
     ],
     file: Annotated[Path, Argument(metavar="FILE", help="Labelled texts, as a sweep reads them.")],
     overrides: Annotated[
@@ -46,10 +43,18 @@ def evaluate(
     data: Data = None,
     offline: Offline = False,
     trust_code: TrustCode = False,
+    out: Out = Path("results"),
 ) -> None:
     """Score trained models on another labelled file."""
-    from imdb_lab.data.sources import Sources
-    from imdb_lab.diagnosis.evaluate import describe, evaluate
+    from imdb_lab.api.inspecting import evaluate_run
 
-    sources = Sources(data, offline, note)
-    print_blocks(describe(evaluate(run, file, overrides or [], sources, trust_code), file))
+    evaluated = evaluate_run(
+        run,
+        file,
+        overrides=overrides or (),
+        data=data,
+        offline=offline,
+        trust_code=trust_code,
+        out=out,
+    )
+    print_blocks(evaluated.blocks)

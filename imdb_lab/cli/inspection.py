@@ -11,9 +11,6 @@ from imdb_lab.cli.options import Out, PageFolder, RunPath, TrustCode
 from imdb_lab.cli.terminal import note, print_blocks
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode
-from imdb_lab.shipped_files import shipped_root
-
-MAX_STRINGS = 8
 
 
 def predict(
@@ -32,12 +29,13 @@ def predict(
     ] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of the file or stdin.")] = "utf-8",
     trust_code: TrustCode = False,
+    out: Out = Path("results"),
 ) -> None:
     """Classify raw text with a trained run."""
     from imdb_lab.data.text_files import ENCODING_FIX, lines_of, read_to_classify
     from imdb_lab.explain.trained_run import load_run
 
-    trained, texts = load_run(run, trust_code, note), list(texts or [])
+    trained, texts = load_run(run, trust_code, note, out), list(texts or [])
     if file:
         reading = trained.settings.data.model_copy(update={"encoding": encoding})
         texts += read_to_classify(file, reading, trained.classes, note, column)
@@ -65,16 +63,16 @@ def explain(
     texts: Annotated[list[str], Argument(metavar="TEXT...", help="Each in quotes.")],
     to: PageFolder = None,
     trust_code: TrustCode = False,
+    out: Out = Path("results"),
+    against: Annotated[
+        list[str] | None, Option(metavar="RUN", help="Another run to show beside it; repeatable.")
+    ] = None,
 ) -> None:
     """Show each word's effect, every head's attention and the positions, as a page and PNGs."""
-    from imdb_lab.explain.explanation import explain_text, position_vectors
-    from imdb_lab.explain.trained_run import load_run
-    from imdb_lab.report.explain_page import write_explanation
+    from imdb_lab.api.inspecting import explain_run
 
-    trained = load_run(run, trust_code, note)
-    explanations = [explain_text(trained, text) for text in texts]
     print(
-        write_explanation(trained, explanations, position_vectors(trained), to or run / "explain")
+        explain_run(run, texts, against=against or (), to=to, trust_code=trust_code, out=out).path
     )
 
 
@@ -89,27 +87,11 @@ def walkthrough(
     out: Out = Path("results"),
 ) -> None:
     """Train a transformer of width 2 on a toy task, and draw its every step."""
-    from imdb_lab.data.toy import expand
+    from imdb_lab.api.inspecting import run_walkthrough
 
-    strings = [expand(written) for written in strings or ["aac", "baac"]]
-    if len(strings) > MAX_STRINGS:
-        raise LabError(
-            f"{len(strings)} strings won't fit the pictures. Give {MAX_STRINGS} at most."
-        )
-
-    from imdb_lab.config.experiment import load_experiment
-    from imdb_lab.workflow import Options, Sweep
-
-    config = shipped_root() / "configs" / "walkthrough.yaml"
-    results = Sweep(load_experiment(config), config, [], Options(out)).run()
-
-    from imdb_lab.explain.toy_steps import trace
-    from imdb_lab.explain.trained_run import load_run
-    from imdb_lab.report.walkthrough_page import PAGE, write_walkthrough
-
-    folder = to or results.folder
-    print_blocks(write_walkthrough(results, trace(load_run(results.folder), strings), folder))
-    print(f"\n{folder / PAGE}")
+    page = run_walkthrough(strings or (), to=to, out=out)
+    print_blocks(page.blocks)
+    print(f"\n{page.path}")
 
 
 def generate(
@@ -126,13 +108,20 @@ def generate(
         str | None, Option(metavar="causal|denoise", help="Which, if an experiment has both.")
     ] = None,
     trust_code: TrustCode = False,
+    out: Out = Path("results"),
 ) -> None:
     """Write text, token by token, with a causal or denoise pretrained model."""
-    from imdb_lab.explain.generation import load_writer
+    from imdb_lab.api.inspecting import generate_text
 
-    writer = load_writer(run, objective, trust_code, note)
-    note(f"The {writer.settings.objective} model of run {writer.folder.name}:")
-    written = writer.write(prompt, temperature, max_tokens, seed)
-    print(written.text)
-    for warning in written.warnings:
-        note(warning)
+    print(
+        generate_text(
+            run,
+            prompt,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            seed=seed,
+            objective=objective,
+            trust_code=trust_code,
+            out=out,
+        )
+    )

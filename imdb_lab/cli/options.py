@@ -7,12 +7,14 @@ from typer import Argument, Option
 
 Out = Annotated[Path, Option(metavar="DIR", help="The results folder.")]
 ResultFolders = Annotated[
-    list[Path], Argument(metavar="RESULT...", help="Experiments' folders, such as results/heads.")
+    list[Path],
+    Argument(metavar="RESULT...", help="Experiments' folders, such as results/heads, or zips."),
 ]
 RunPath = Annotated[
     Path,
     Argument(
-        metavar="RUN", help="A run's folder, or an experiment's for its best variant's best seed."
+        metavar="RUN",
+        help="An experiment (results/heads), a variant and seed (num_heads=8@1) or a run's id.",
     ),
 ]
 PageFolder = Annotated[Path | None, Option(metavar="DIR", help="Where the page and pictures go.")]

@@ -51,6 +51,9 @@ def sweep(
     ] = False,
     assignment: AssignmentFile = None,
     student: Student = "",
+    tensorboard: Annotated[
+        bool, Option("--tensorboard", help="Also write curves and settings for TensorBoard.")
+    ] = False,
 ) -> None:
     """Train an experiment's missing runs, and write its tables, figures and report."""
     from imdb_lab.config.assignment import Assignment, assigned_overrides, read_assignment
@@ -64,7 +67,7 @@ def sweep(
     from imdb_lab.workflow import Options, Sweep
 
     flags = (workers, threads, data, offline, scheduler, True, retrain, debug)
-    options = Options(out, *flags, task.prompts, student)
+    options = Options(out, *flags, task.prompts, student, tensorboard)
     planned = Sweep(experiment, config, changes, options)
     if dry_run:
         return _print_preview(planned)
@@ -76,6 +79,7 @@ def sweep(
         note("Interrupted. The same command carries on from the last checkpoints.")
         raise Exit(130) from None
     written = [planned.folder / name for name in ("best.yaml", "report.md")]
+    written += [planned.folder / "tensorboard"] * tensorboard + [out / "index.html"]
     print_results(results, planned.figures + [path for path in written if path.exists()])
     _suggest_next(results)
     if results.has_failures():

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from imdb_lab.analysis.phrases import listed, points
-from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import share_interval
 from imdb_lab.config.document import Overrides, load_document
 from imdb_lab.config.schema import DataSettings, Settings
@@ -21,10 +20,10 @@ from imdb_lab.data.splits import split
 from imdb_lab.data.wording import some
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError
+from imdb_lab.explain.naming import Named
 from imdb_lab.explain.trained_run import TrainedRun, each_model, load_run
 from imdb_lab.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from imdb_lab.report.document import confusion_table
-from imdb_lab.store.experiments import RECORD
+from imdb_lab.report.details import confusion_table
 
 FILE_KEYS = ("data.text_column", "data.label_column", "data.header", "data.encoding")
 
@@ -46,9 +45,9 @@ class Evaluation:
 
 
 def evaluate(
-    path: Path, file: Path, overrides: Overrides, sources: Sources, trust_code: bool
+    named: Named, file: Path, overrides: Overrides, sources: Sources, trust_code: bool
 ) -> list[Evaluation]:
-    """`path` is a run's folder or an experiment's. `overrides` say how to read the file."""
+    """`overrides` say how to read the file."""
     given, say = _reading(overrides), cache(sources.say)  # variants would repeat each notice
     usual = Settings().data
 
@@ -65,7 +64,7 @@ def evaluate(
     @cache
     def trained_on(corpus: CorpusInfo, settings: Settings) -> set[str]:
         try:
-            found = corpus_of(corpus, settings, path, sources)
+            found = corpus_of(corpus, settings, named.folder, sources)
         except (LabError, OSError):
             say(
                 f"Not checked: whether texts of {file.name} stood in training. That needs the "
@@ -75,7 +74,7 @@ def evaluate(
         return set(map(_plain, texts_of(found, split(found, settings)["train"])))
 
     evaluations = []
-    for label, settings, runs in _models(path, trust_code):
+    for label, settings, runs in _models(named, trust_code):
         seeds, probabilities = [], []
         for run in runs:
             rows, labels = read(settings.data, run.classes)
@@ -97,13 +96,12 @@ def _reading(overrides: Overrides) -> dict[str, object]:
     return {key.removeprefix("data."): located.value for key, located in given.items()}
 
 
-def _models(path: Path, trust_code: bool) -> Iterator[tuple[str, Settings, Iterator[TrainedRun]]]:
-    if not (path / RECORD).exists():
-        run = load_run(path, trust_code)
+def _models(named: Named, trust_code: bool) -> Iterator[tuple[str, Settings, Iterator[TrainedRun]]]:
+    if (results := named.results) is None:
+        run = load_run(named.folder, trust_code)
         yield f"run {run.record.run_id}", run.settings, iter([run])
         return
-    results = Results.load(path)
-    for variant in results.finished:
+    for variant in (variant for variant in named.variants if variant.done):
         best = results.best_run([variant])
         ordered = sorted(variant.done, key=lambda record: record is not best)
         yield variant.label, variant.settings, each_model(variant, ordered, trust_code)

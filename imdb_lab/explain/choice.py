@@ -22,14 +22,15 @@ def choose_run(
         ]
         raise LabError(
             f"{results.folder}: its variants were validated on different texts, so none is the "
-            "best. Give the folder of the run that you mean:\n" + "\n".join(choices)
+            "best. Add :LABEL, or give the folder of the run that you mean:\n" + "\n".join(choices)
         )
     run = results.best_run(among)
     variant = next(variant for variant in among if run in variant.done)
     name = f"run {run.run_id} ({variant.label}, seed {run.seed})"
     if say:
         why = "the first" if results.validates_on_test else "the best by validation"
-        say(f"Using {name} on {results.data_name([variant])}, {why}.")
+        is_choice = sum(len(other.done) for other in among) > 1
+        say(f"Using {name} on {results.data_name([variant])}{f', {why}' * is_choice}.")
     runs = [other for v in among for other in v.runs.values()]
     if missing := runs.count(None):
         doubt = (

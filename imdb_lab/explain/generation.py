@@ -3,20 +3,20 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from imdb_lab.analysis.results import Results
 from imdb_lab.config.choices import OBJECTIVES
 from imdb_lab.data.passages import as_source
 from imdb_lab.data.tokenizer import FIRST_WORD, MASK, SPACE, START, UNKNOWN, Tokenizer, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.explain.choice import Say, choose_run
+from imdb_lab.explain.naming import find_named
 from imdb_lab.explain.readers import load_weights
 from imdb_lab.explain.trained_run import read_finished
 from imdb_lab.quiet import import_keras
-from imdb_lab.store import experiments
 from imdb_lab.store.records import stored_settings
 from imdb_lab.store.runs import VOCABULARY
 from imdb_lab.store.sources import check_same_layers, runnable_settings
@@ -107,19 +107,23 @@ class Writer:
 
 
 def load_writer(
-    path: str | Path, objective: str | None = None, trust_code: bool = False, say: Say | None = None
+    path: str | PathLike[str],
+    objective: str | None = None,
+    trust_code: bool = False,
+    say: Say | None = None,
+    out: str | Path = "results",
 ) -> Writer:
     """From a pretraining run, a classifier that started from one, or an experiment's best such."""
-    folder, wanted = Path(path), (objective.lower(),) if objective else WRITING_OBJECTIVES
+    named = find_named(path, out)
+    folder, wanted = named.folder, (objective.lower(),) if objective else WRITING_OBJECTIVES
     if not set(wanted) <= set(WRITING_OBJECTIVES):
         raise LabError(f"--objective can't be '{objective}'. Use causal or denoise.")
     problem = LabError(
         f"{folder}: has no finished {' or '.join(wanted)} model. Train one with "
         f"`--set pretrain.objective={wanted[0]}`, or see configs/pretraining.yaml."
     )
-    if (folder / experiments.RECORD).exists():
-        results = Results.load(folder)
-        able = [variant for variant in results.variants if variant.settings.objective in wanted]
+    if results := named.results:
+        able = [variant for variant in named.variants if variant.settings.objective in wanted]
         if not any(variant.done for variant in able):
             raise problem
         folder = results.store.folder(choose_run(results, able, say)[1].run_id).path

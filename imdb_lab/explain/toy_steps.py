@@ -1,6 +1,6 @@
 """The two-dimensional toy model's every step for a few strings, as plain arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class ToySteps:
     weight: np.ndarray  # (2,)
     bias: float
     logits: np.ndarray  # (strings,)
+    values: np.ndarray = field(default_factory=lambda: np.empty(0))  # (strings, length, heads)
+    directions: np.ndarray = field(default_factory=lambda: np.empty(0))  # (heads, 2), to add along
+    cls_added: np.ndarray = field(default_factory=lambda: np.empty(0))  # (strings, 2), by attention
 
     @property
     def names(self) -> list[str]:
@@ -38,6 +41,11 @@ class ToySteps:
         """The columns of each token that the string holds. Without positions, they act alike."""
         columns = {token: np.flatnonzero(self.ids[row] == token) for token in REAL_TOKENS}
         return {token: where for token, where in columns.items() if len(where)}
+
+    def looked_at(self, row: int) -> dict[int, np.ndarray]:
+        """`tokens_in` without CLS, unless that is all there is to look at."""
+        found = self.tokens_in(row)
+        return {token: where for token, where in found.items() if token != START} or found
 
 
 def trace(run: TrainedRun, strings: list[str]) -> ToySteps:
@@ -55,4 +63,7 @@ def trace(run: TrainedRun, strings: list[str]) -> ToySteps:
         weight=weight[:, 0],
         bias=float(bias[0]),
         logits=steps["logits"][:, 0],
+        values=steps["block_0.values"][..., 0],
+        directions=run.model.get_layer("block_0").attention.output_kernel.numpy()[:, 0],
+        cls_added=steps["block_0.attention_output"][:, 0],
     )

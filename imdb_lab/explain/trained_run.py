@@ -3,20 +3,24 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import VariantResult
 from imdb_lab.code.blame import blamed
+from imdb_lab.config.paths import without_folders
+from imdb_lab.config.variants import label_of
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.tokenizer import Tokenizer
 from imdb_lab.errors import LabError
 from imdb_lab.explain.choice import Say, choose_run
+from imdb_lab.explain.naming import find_named
 from imdb_lab.explain.readers import LinearReader, NeuralReader, Reading, load_weights
-from imdb_lab.store import experiments, runs
+from imdb_lab.store import runs
 from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.store.sources import check_same_layers, runnable_settings
@@ -42,6 +46,16 @@ class TrainedRun:
         self.folder, self.record = folder, record
         self.settings = runnable_settings(folder, record, trust_code)
         self.classes = record.data.classes
+        changed = without_folders(self.settings.changed())
+        self.label = label_of(changed) if changed else "the default model"
+        self.home = folder  # where pages about it go
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    @property
+    def title(self) -> str:
+        return self.label + f", seed {self.record.seed}" * (not self.settings.is_linear)
 
     @cached_property
     def reader(self) -> LinearReader | NeuralReader:
@@ -118,20 +132,28 @@ def _as_list(texts: str | Sequence[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def load_run(path: str | Path, trust_code: bool = False, say: Say | None = None) -> TrainedRun:
+def load_run(
+    path: str | PathLike[str],
+    trust_code: bool = False,
+    say: Say | None = None,
+    out: str | Path = "results",
+) -> TrainedRun:
     """Opens a run's folder, or an experiment's best variant's best seed. Needs no corpus.
 
+    A run's id, or a variant's label as in "heads:num_heads=8@1", is looked for in `out`.
     A run with code that you have not swept yourself opens only with `trust_code`. `say`, such
     as `print`, is told which of an experiment's runs is used.
     """
-    folder = Path(path)
-    if (folder / experiments.RECORD).exists():
-        results = Results.load(folder)
-        variant, run = choose_run(results, results.variants, say)
+    named = find_named(path, out)
+    folder = named.folder
+    if results := named.results:
+        variant, run = choose_run(results, list(named.variants), say)
         folder = results.store.folder(run.run_id).path
         # Files whose labels differ in letter case share runs, so the experiment names the classes.
         record = read_finished(folder).model_copy(update={"data": variant.record.data})
-        return TrainedRun(folder, record, trust_code)
+        trained = TrainedRun(folder, record, trust_code)
+        trained.label, trained.home = f"{results.record.name}: {variant.label}", results.folder
+        return trained
     record = read_finished(folder)
     if record.pretraining:
         raise LabError(

@@ -15,6 +15,7 @@ from imdb_lab.report.document import figures, with_numbers, writings
 from imdb_lab.report.html import render_page
 from imdb_lab.report.notes import NOTES, read_discussion
 
+TABLE, DISCUSSIONS = "checks.csv", "discussions.html"
 ON_SCREEN, IN_FILES = 4, 30  # findings for each zip
 # Gradescope's tests, each with the kinds of finding that fail it.
 TESTS = {
@@ -51,7 +52,7 @@ def prose_as_html(experiments: list[Results]) -> str:
     return render_page("fragment.html", blocks=with_numbers(blocks)[skipped:])
 
 
-def write_outputs(checked: list[Checked], folder: Path) -> list[Path]:
+def write_outputs(checked: list[Checked], folder: Path) -> None:
     table = pd.DataFrame(
         {
             "zip": _name(one),
@@ -67,12 +68,10 @@ def write_outputs(checked: list[Checked], folder: Path) -> list[Path]:
         }
         for one in checked
     )
-    paths = [folder / "checks.csv", folder / "discussions.html"]
-    write_csv(paths[0], table)
+    write_csv(folder / TABLE, table)
     named = [(_name(one), one) for one in checked]
-    page = render_page("discussions.html", blocks=[Heading("Discussions", 1)], checked=named)
-    write_text(paths[1], page)
-    return paths
+    page = render_page(DISCUSSIONS, blocks=[Heading("Discussions", 1)], checked=named)
+    write_text(folder / DISCUSSIONS, page)
 
 
 def write_gradescope(checked: Checked, points: float, path: Path) -> None:

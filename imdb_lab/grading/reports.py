@@ -15,10 +15,10 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import decode
 from imdb_lab.grading.outcome import MISMATCH, REMARK, UNCHECKED, Finding
 from imdb_lab.grading.submission import Submission
-from imdb_lab.grading.tables import read_rows
 from imdb_lab.report import blocks as parts
 from imdb_lab.report.bundle import wording
 from imdb_lab.report.document import UNWRITTEN, build_document
+from imdb_lab.store.experiments import read_rows
 from imdb_lab.store.integrity import checksum
 
 MOST_PAGES = 500

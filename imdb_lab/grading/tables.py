@@ -1,7 +1,5 @@
 """A zip's CSV files, against the tables that its runs give."""
 
-import csv
-import io
 import json
 import math
 from collections.abc import Iterator
@@ -15,20 +13,10 @@ from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.analysis.tables import score_columns, to_csv
 from imdb_lab.config.paths import without_folders
 from imdb_lab.errors import LabError
-from imdb_lab.files import decode
 from imdb_lab.grading.outcome import MISMATCH, Finding
+from imdb_lab.store.experiments import Row, parse_rows, read_rows
 from imdb_lab.store.records import Point, RunRecord, Scores
 from imdb_lab.store.submission import VERSIONS
-
-Row = dict[str, str]
-
-
-def _parsed(text: str) -> list[Row]:
-    return list(csv.DictReader(io.StringIO(text), restval=""))
-
-
-def read_rows(path: Path) -> list[Row]:
-    return _parsed(decode(path.read_bytes(), path)) if path.is_file() else []
 
 
 def _is_same(claimed: str, true: str) -> bool:
@@ -43,7 +31,11 @@ def _is_same(claimed: str, true: str) -> bool:
 
 def table_mismatches(path: Path, table: pd.DataFrame, every_column: bool) -> Iterator[Finding]:
     """Another version of imdb-lab may have written other columns."""
-    name, claimed, true = f"{path.parent.name}/{path.name}", read_rows(path), _parsed(to_csv(table))
+    name, claimed, true = (
+        f"{path.parent.name}/{path.name}",
+        read_rows(path),
+        parse_rows(to_csv(table)),
+    )
     if len(claimed) != len(true):
         found = f"has {len(claimed)} rows" if path.is_file() else "is missing"
         yield Finding(MISMATCH, f"{name} {found}, and the runs give {len(true)} rows.")

@@ -155,7 +155,7 @@ def _stage(results: Results, folder: Path) -> Results:
     store = runs.RunStore(folder.parent)
     for run_id in record.run_ids():
         source = results.store.folder(run_id)
-        if run := source.read():
+        if (run := source.read()) and not store.folder(run_id).path.exists():
             for name in (runs.RECORD, runs.PREDICTIONS, *(f"{SOURCES}/{f}" for f in run.sources)):
                 _copy(source.path / name, store.folder(run_id).path / name)
     if diagnosis := results.diagnosis:

@@ -3,6 +3,7 @@
 import base64
 import itertools
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,52 +22,75 @@ from imdb_lab.report.html import render_page
 PAGE = "explain.html"
 
 
+@dataclass(frozen=True)
+class Explained:
+    run: TrainedRun
+    texts: list[Explanation]
+    positions: np.ndarray | None
+
+    @property
+    def source(self) -> str:
+        record = self.run.record
+        return f"Run {record.run_id} ({self.run.title}), trained on {record.data.title}."
+
+
 def write_explanation(
     run: TrainedRun, explanations: list[Explanation], positions: np.ndarray | None, folder: Path
 ) -> Path:
-    source = f"Run {run.record.run_id}, trained on {run.record.data.title}."
-    numbers = []
-    for explanation in explanations:
-        effects = inside.draw_effects(explanation, source)
-        number, _ = _add(effects, lambda n: folder / f"text-{n}-effects.png")
-        numbers.append(str(number))
-        for title, pattern in explanation.patterns.items():
-            name = title.replace(", ", "-").replace(" ", "")
-            figure = inside.draw_attention(explanation.tokens, pattern, title, source)
-            save(figure, folder / f"text-{number}-attention-{name}.png")
+    return write_explanations([Explained(run, explanations, positions)], folder)
 
+
+def write_explanations(explained: list[Explained], folder: Path) -> Path:
+    """With several runs, each text is shown for one run after the other."""
+    views, numbers = [], []
+    for index in range(len(explained[0].texts)):
+        for one in explained:
+            numbers.append(_save_pictures(one.texts[index], one.source, folder))
+            hiding = "taken out" if one.run.settings.is_toy else "replaced by an unknown word"
+            title = f"Text {index + 1}" + f", by {one.run.title}" * (len(explained) > 1)
+            views.append(_view(one.texts[index]) | {"title": title, "hiding": hiding})
     closing: list[Block] = [Heading("Positions", 2)]
-    if positions is None and run.settings.own_code(("model.kind", "model.embedding")):
-        closing.append(
-            Paragraph("This model's own code doesn't show its positions, if it has any.")
-        )
-    elif positions is None:
-        closing.append(Paragraph("This model has no positional encoding."))
-    else:
-        kind = run.settings.model.positional
-        _, path = _add(
-            inside.draw_positions(positions, kind, source),
-            lambda n: folder / ("positions.png" if n == 1 else f"positions-{n}.png"),
-        )
-        use = (
-            "turn queries and keys"
-            if run.settings.model.positions_row.rotary
-            else "go with the word vectors"
-        )
-        closing.append(Picture(path, f"The values that {use}, and how alike they are."))
-    hiding = "taken out" if run.settings.is_toy else "replaced by an unknown word"
+    for one in explained:
+        closing += [Heading(one.run.title, 3)] * (len(explained) > 1) + [_positions(one, folder)]
     page = render_page(
         "explain.html",
-        blocks=[Heading(f"Inside the {run.settings.model.kind} model", 1), Paragraph(source)],
-        texts=[_view(explanation) for explanation in explanations],
+        blocks=[
+            Heading(f"Inside {' and '.join(one.run.label for one in explained)}", 1),
+            *(Paragraph(one.source) for one in explained),
+        ],
+        texts=views,
         closing=closing,
-        hiding=hiding,
         most_tokens=MAX_ATTENTION_TOKENS,
     )
     write_text(folder / PAGE, page)
     # The next call replaces that page, so a copy stays beside these texts' pictures.
     write_text(folder / f"text-{'-to-'.join(dict.fromkeys(numbers[:1] + numbers[-1:]))}.html", page)
     return folder / PAGE
+
+
+def _save_pictures(explanation: Explanation, source: str, folder: Path) -> str:
+    effects = inside.draw_effects(explanation, source)
+    number, _ = _add(effects, lambda n: folder / f"text-{n}-effects.png")
+    for title, pattern in explanation.patterns.items():
+        name = title.replace(", ", "-").replace(" ", "")
+        figure = inside.draw_attention(explanation.tokens, pattern, title, source)
+        save(figure, folder / f"text-{number}-attention-{name}.png")
+    return str(number)
+
+
+def _positions(explained: Explained, folder: Path) -> Block:
+    settings = explained.run.settings
+    if explained.positions is None and settings.own_code(("model.kind", "model.embedding")):
+        return Paragraph("This model's own code doesn't show its positions, if it has any.")
+    if explained.positions is None:
+        return Paragraph("This model has no positional encoding.")
+    _, path = _add(
+        inside.draw_positions(explained.positions, settings.model.positional, explained.source),
+        lambda n: folder / ("positions.png" if n == 1 else f"positions-{n}.png"),
+    )
+    is_rotary = settings.model.positions_row.rotary
+    use = "turn queries and keys" if is_rotary else "go with the word vectors"
+    return Picture(path, f"The values that {use}, and how alike they are.")
 
 
 def _add(figure: Figure, path_of: Callable[[int], Path]) -> tuple[int, Path]:
@@ -95,7 +119,8 @@ def _head(title: str, pattern: np.ndarray) -> dict[str, Any]:
     shades = np.round(255 * np.asarray(scale(pattern))).astype("uint8")
     return {
         "title": title,
-        "low": scale.vmin,
+        "remark": inside.evenness_remark(pattern),
+        "even": float(pattern.mean()),
         "high": scale.vmax,
         "gamma": scale.gamma,
         "shades": base64.b64encode(shades.tobytes()).decode(),

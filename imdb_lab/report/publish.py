@@ -12,7 +12,7 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import write_bytes
 from imdb_lab.report.cover import Cover, cover_of, read_cover, write_cover
 from imdb_lab.report.document import build_document
-from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures
+from imdb_lab.report.figures import CAPTIONS, comparison, cost, draw_figures
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.markdown import to_markdown
 from imdb_lab.report.notes import FRAME_PROMPTS, NOTES, create_frame, create_notes
@@ -47,14 +47,10 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
     return paths
 
 
-def publish_diagnosis(
-    results: Results, diagnosis: Diagnosis, predictions: pd.DataFrame
-) -> list[Path]:
-    """Returns the files that a reader would open."""
+def publish_diagnosis(results: Results, diagnosis: Diagnosis, predictions: pd.DataFrame) -> None:
     write_csv(results.folder / PREDICTIONS, predictions)
     write_diagnosis(results.folder, diagnosis)
     publish(results)
-    return [results.folder / name for name in ("diagnosis.png", *DIAGNOSED[1:], "report.md")]
 
 
 def _save_figure(figure: Figure, folder: Path, name: str, formats: list[str]) -> list[Path]:
@@ -190,5 +186,5 @@ def write_comparison(
     return combined, [
         folder / "summary.csv",
         *_save_figure(comparison.draw_comparison(combined), folder, "comparison", [figure_format]),
-        *_save_figure(comparison.draw_time(combined), folder, "time", [figure_format]),
+        *_save_figure(cost.draw_time(combined), folder, "time", [figure_format]),
     ]

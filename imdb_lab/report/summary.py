@@ -90,7 +90,8 @@ def _gap(results: Results, answer: Answer) -> str:
 
 def _time(variant: VariantResult) -> str:
     before = f"{variant.pretrain_seconds:.0f} + " if variant.pretraining else ""
-    return f"{before}{variant.mean('train_seconds'):.0f} s"
+    counting = variant.evidence_seconds if variant.evidence_seconds > 0 else 0
+    return f"{before}{counting + variant.mean('train_seconds'):.0f} s"
 
 
 def _against_imbalance(variant: VariantResult) -> list[str]:

@@ -12,10 +12,11 @@ from imdb_lab.data import toy
 from imdb_lab.explain.toy_steps import REAL_TOKENS, TOKEN_NAMES, ToySteps
 from imdb_lab.files import write_text
 from imdb_lab.report.blocks import Block, Heading, Paragraph, Picture, Table
-from imdb_lab.report.document import confusion_table
+from imdb_lab.report.details import confusion_table
 from imdb_lab.report.figures import plane
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.html import to_html
+from imdb_lab.report.walkthrough_working import attention_working, output_working, point
 
 PAGE = "walkthrough.html"
 MOST_COLUMNS = 16
@@ -30,15 +31,15 @@ def write_walkthrough(results: Results, steps: ToySteps, folder: Path) -> list[B
         Paragraph(
             "A string is positive when it holds both an a and a b. The model has width 2, two "
             "heads of size 1, no positions and no layer norm. It classifies from the CLS token, "
-            "which may not attend to itself."
+            "which may not attend to itself unless the string is empty."
         ),
         *_tokens(steps),
         picture("1-ids", plane.draw_ids, "Shorter strings are padded behind."),
         *_embeddings(steps),
         picture("2-embeddings", plane.draw_embeddings, "Each token's vector."),
-        *_attention(steps),
+        *attention_working(steps),
         picture("3-attention", plane.draw_cls_attention, "Scores above, and their softmax below."),
-        *_outputs(steps),
+        *output_working(steps),
         picture(
             "4-outputs", plane.draw_outputs, "A shape for each string, a colour for each letter."
         ),
@@ -48,10 +49,6 @@ def write_walkthrough(results: Results, steps: ToySteps, folder: Path) -> list[B
     ]
     write_text(folder / PAGE, to_html(blocks))
     return blocks
-
-
-def _point(vector: np.ndarray) -> str:
-    return f"({vector[0]:.2f}, {vector[1]:.2f})"
 
 
 def _tokens(steps: ToySteps) -> list[Block]:
@@ -72,52 +69,11 @@ def _tokens(steps: ToySteps) -> list[Block]:
 
 
 def _embeddings(steps: ToySteps) -> list[Block]:
-    rows = [[TOKEN_NAMES[t], str(t), _point(steps.embedding_table[t])] for t in REAL_TOKENS]
+    rows = [[TOKEN_NAMES[t], str(t), point(steps.embedding_table[t])] for t in REAL_TOKENS]
     return [
         Heading("2. Embeddings", 2),
         Paragraph("Each id looks up a learned point. So far CLS is the same in every string."),
         Table(["Token", "Id", "Embedding"], rows, "lrr"),
-    ]
-
-
-def _attention(steps: ToySteps) -> list[Block]:
-    rows = [
-        [
-            name,
-            str(head),
-            f"{TOKEN_NAMES[token]} × {len(columns)}",
-            f"{query:.2f}",
-            f"{steps.keys[row, columns[0], head]:.2f}",
-            f"{steps.cls_scores[row, head, columns[0]]:.2f}",
-            f"{steps.cls_weights[row, head, columns].sum():.3f}",
-        ]
-        for row, name in enumerate(steps.names)
-        for head, query in enumerate(steps.cls_queries)
-        for token, columns in steps.tokens_in(row).items()
-        if TOKEN_NAMES[token] in toy.ALPHABET
-    ]
-    return [
-        Heading("3. Attention from CLS", 2),
-        Paragraph(
-            "In each head, CLS's query times a token's key is that token's score. Softmax turns "
-            "the scores into weights that sum to 1; padding and CLS itself are masked out."
-        ),
-        Table(
-            ["String", "Head", "Tokens", "Query", "Key", "Score", "Total weight"], rows, "lrlrrrr"
-        ),
-    ]
-
-
-def _outputs(steps: ToySteps) -> list[Block]:
-    before = _point(steps.embedding_table[REAL_TOKENS[0]])
-    rows = [[n, before, _point(p)] for n, p in zip(steps.names, steps.cls_outputs, strict=True)]
-    return [
-        Heading("4. Transformed embeddings", 2),
-        Paragraph(
-            "The block adds the weighted values, then its feed-forward layer's output, to each "
-            "token. CLS now depends on the string."
-        ),
-        Table(["String", "CLS before", "CLS after"], rows, "lrr"),
     ]
 
 
@@ -136,7 +92,7 @@ def _logits(steps: ToySteps) -> list[Block]:
     return [
         Heading("5. The classifier", 2),
         Paragraph(
-            f"The logit is w · CLS + b, with w = {_point(steps.weight)} and b = {steps.bias:.2f}. "
+            f"The logit is w · CLS + b, with w = {point(steps.weight)} and b = {steps.bias:.2f}. "
             "That is CLS projected onto w, measured from the boundary, times the length of w."
         ),
         Table(["String", "Logit", "P(positive)", "Predicted", "Truth"], rows, "lrrll"),

@@ -1,5 +1,6 @@
-"""An experiment's folder: its record and its stand-alone config."""
+"""An experiment's folder: its record, its stand-alone config and its tables as text."""
 
+import csv
 import io
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,13 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 
 from imdb_lab.errors import LabError, did_you_mean
-from imdb_lab.files import read_json, write_json, write_text
+from imdb_lab.files import decode, read_json, write_json, write_text
 from imdb_lab.store.records import EXPERIMENT_FORMAT, ExperimentRecord
 
 RECORD = "experiment.json"
 CONFIG = "config.yaml"
+
+Row = dict[str, str]
 
 
 def find_experiment(folder: Path) -> ExperimentRecord | None:
@@ -56,3 +59,17 @@ def write_yaml(path: Path, config: dict[str, Any]) -> None:
     yaml.representer.sort_base_mapping_type_on_output = False  # the order of variants counts
     yaml.dump(config, text)
     write_text(path, text.getvalue())
+
+
+def experiment_folders(out: Path) -> list[Path]:
+    return sorted(
+        (path.parent for path in out.glob(f"*/{RECORD}")), key=lambda p: p.name.casefold()
+    )
+
+
+def parse_rows(text: str) -> list[Row]:
+    return list(csv.DictReader(io.StringIO(text), restval=""))
+
+
+def read_rows(path: Path) -> list[Row]:
+    return parse_rows(decode(path.read_bytes(), path)) if path.is_file() else []

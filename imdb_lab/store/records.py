@@ -87,6 +87,7 @@ class RunRecord(BaseModel):
     mistakes: list[Mistake] = []
     environment: dict[str, str] = {}
     total_seconds: Amount = 0  # validation and testing included
+    evidence_seconds: Amount | None = None  # counting it, before the first step
     sizes: dict[str, Count] = {}  # reviews in each part of the split
     files: dict[str, int] = {}  # bytes in each file, to notice a damaged folder
     checksums: dict[str, int] = {}  # of those files; older runs have none

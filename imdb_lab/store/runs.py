@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ CHECKPOINT = "checkpoint.npz"
 ENCODER = "encoder.npz"  # what a pretraining run hands on
 START = "start.npz"  # a classifier's copy of that, while it trains
 PROGRESS = ".progress"
+LOCK = ".lock"
 RESULT_FILES = (MODEL, LINEAR_MODEL, ENCODER, VOCABULARY, PREDICTIONS)
 UNREADABLE_PREDICTIONS = f"{PREDICTIONS} can't be read"
 
@@ -116,7 +117,7 @@ class RunFolder:
     def try_lock(self) -> BaseFileLock | None:
         """Claims the run against other sweeps. The system frees the lock if this process dies."""
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock")
+        lock = FileLock(self.path / LOCK)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -153,9 +154,10 @@ class RunFolder:
 @dataclass(frozen=True)
 class RunStore:
     out: Path  # the results folder
+    borrowed: dict[str, Path] = field(default_factory=dict, hash=False)  # runs that lie elsewhere
 
     def folder(self, run_id: str) -> RunFolder:
-        return RunFolder(self.out / RUNS_FOLDER / run_id)
+        return RunFolder(self.borrowed.get(run_id) or self.out / RUNS_FOLDER / run_id)
 
     def newest_first(self) -> Iterator[RunRecord]:
         """For their times alone, so their files aren't checked."""

@@ -11,12 +11,18 @@ from imdb_lab.errors import LabError
 PATIENCE = 15
 
 
+def index_pause(seconds: float) -> float:
+    """The index is rewritten all through a sweep, so it may take a hundredth of the time."""
+    return max(100 * seconds, 3)
+
+
 @dataclass
 class Refresh:
     write: Callable[[], object]
     warn: Callable[[str], None]
     stale: bool = False
     not_before: float = 0
+    pause: Callable[[float], float] = lambda seconds: PATIENCE * (seconds - 0.2)
 
     def run_if_due(self) -> None:
         started = time.monotonic()
@@ -27,4 +33,4 @@ class Refresh:
                 # A table open in a spreadsheet, say, is no reason to stop the training.
                 self.warn(f"Can't refresh the results yet: {error}")
             self.stale = False
-            self.not_before = started + PATIENCE * (time.monotonic() - started - 0.2)
+            self.not_before = started + self.pause(time.monotonic() - started)

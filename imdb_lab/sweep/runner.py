@@ -40,6 +40,7 @@ class Runner:
         self._in_flight: dict[Future[None], InFlight] = {}
         self._attempted: set[str] = set()  # a failed run is retried by the next invocation
         self._speeds: Speeds | None = None
+        self.hold: Callable[[dict[str, str]], None] = lambda titles: None  # keeps `clean` away
 
     def run(
         self, jobs: list[Job], on_tick: Callable[[bool], None], runs_to_follow: int = 0
@@ -48,6 +49,7 @@ class Runner:
 
         `on_tick` is told whether a run just did. `runs_to_follow` only informs the time estimate.
         """
+        self.hold({job.run_id: job.title for job in with_pretraining(jobs)})
         waiting = [job for job in with_pretraining(jobs) if self.is_missing(job)]
         self.display.expect(len(waiting) + runs_to_follow)
         typical = list(itertools.islice(itertools.cycle(waiting), runs_to_follow))

@@ -6,6 +6,7 @@ from keras import ops
 from imdb_lab.data.batches import chunks
 from imdb_lab.data.dataset import Examples
 from imdb_lab.data.splits import fixed_order
+from imdb_lab.machine import Stopwatch
 from imdb_lab.models.evidence import EvidenceTable
 
 PARTS = 5
@@ -21,7 +22,7 @@ class Evidence:
     """
 
     def __init__(self, layer: EvidenceTable, train: Examples) -> None:
-        self._layer = layer
+        self._layer, watch = layer, Stopwatch()
         movies = np.arange(len(train.labels)) if train.groups is None else train.groups
         groups, group_of = np.unique(movies, return_inverse=True)
         self._part_of = (fixed_order(len(groups)) % PARTS)[group_of]
@@ -32,6 +33,7 @@ class Evidence:
         for table, left_out in zip(self._tables, [*parts, parts[0][:0]], strict=True):
             table[:] = evidence_from(total - self._count(train, left_out))
         layer.table.assign(self._tables[PARTS])
+        self.seconds = watch.seconds()
 
     def _rows(self, ids: np.ndarray) -> np.ndarray:
         return np.asarray(ops.convert_to_numpy(self._layer.rows(ops.convert_to_tensor(ids))))

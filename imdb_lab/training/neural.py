@@ -90,7 +90,7 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
             evidence = Evidence(classifier.get_layer("evidence_table"), dataset.train)
     if settings.is_pretrained:
         start_from(folder.path / START, trainee, settings.pretrain.freeze, settings)
-    preparing = watch.seconds()
+    preparing, counting = watch.seconds(), evidence.seconds if evidence else None
     steps = _steps_for(logits_model(trainee), spec)
     task = Classification(dataset, steps, spec, evidence)
     choose = last if settings.keeps_last else best_by_validation
@@ -105,7 +105,7 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     dataset.vocabulary.save(folder.path / VOCABULARY)
     seconds = preparing + fitted.total_seconds + watch.seconds()
     params, remarks = classifier.count_params(), remarks_on(classifier, settings)
-    return Trained(params, fitted.history, fitted.chosen, probabilities, seconds, remarks)
+    return Trained(params, fitted.history, fitted.chosen, probabilities, seconds, remarks, counting)
 
 
 @contextmanager

@@ -74,6 +74,7 @@ def _classify(spec: RunSpec, folder: RunFolder) -> None:
         mistakes=confident_mistakes(probabilities, labels, corpus, selections["test"]),
         environment=describe_environment() | ({} if spec.settings.is_linear else _backend()),
         total_seconds=trained.total_seconds,
+        evidence_seconds=trained.evidence_seconds,
         sizes={name: len(selection.rows) for name, selection in selections.items()},
     )
 

@@ -20,6 +20,7 @@ class Trained:
     test_probabilities: np.ndarray
     total_seconds: float
     remarks: list[str] = field(default_factory=list)
+    evidence_seconds: float | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from imdb_lab.analysis.results import Results
 from imdb_lab.report.figures import (
     comparison,
+    cost,
     curves,
     diagnosis,
     heatmap,
@@ -43,5 +44,5 @@ def draw_figures(results: Results) -> dict[str, Figure]:
         if len(results.record.grid) == 2:
             figures["heatmap"] = heatmap.draw_heatmap(results)
         if len(results.finished) > 1:
-            figures["time"] = comparison.draw_time(results)
+            figures["time"] = cost.draw_time(results)
     return figures

@@ -1,6 +1,4 @@
-"""comparison.png and time.png: how the variants score, and what that costs."""
-
-import math
+"""comparison.png: how the variants score."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +10,7 @@ from imdb_lab.analysis.metrics import Metric
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.analysis.statistics import BETTER, WORSE
 from imdb_lab.report.figures import style
+from imdb_lab.report.figures.cost import draw_time as draw_time
 from imdb_lab.report.summary import short_answer
 
 ANSWER_COLOURS = {BETTER: style.GREEN, WORSE: style.ORANGE, SAME: style.BLUE}
@@ -72,38 +71,3 @@ def _differences(axes: Axes, results: Results, variants: list[VariantResult]) ->
     unit = " (points)" * results.metric.is_share
     axes.set_xlabel(f"Difference from {results.baseline_name}{unit}")
     axes.spines["left"].set_visible(False)
-
-
-@style.styled
-def draw_time(results: Results) -> Figure:
-    variants, note = style.shown_variants(results)
-    labels = [style.wrapped(variant.label, 36) for variant in variants]
-    columns = math.ceil(len(variants) / 24)
-    height = max(3.6, 0.21 * sum(label.count("\n") + 1 for label in labels) / columns + 0.5)
-    note = "Bars are 95% intervals over seeds." + note
-    figure = style.titled_figure(results, 6 + 3 * columns, height, note)
-    axes, count, keys = figure.subplots(), len(style.COLOURS), []
-    seconds = [
-        max(v.mean("train_seconds") + np.nan_to_num(v.pretrain_seconds), 0.01) for v in variants
-    ]
-    for index, (variant, x) in enumerate(zip(variants, seconds, strict=True)):
-        mean, low, high = 100 * np.array(variant.interval("test_accuracy"))
-        colour, marker = (
-            style.COLOURS[index % count],
-            style.MARKERS[(index + index // count) % count],
-        )
-        axes.plot([x, x], [low, high], color=colour, alpha=0.5)
-        keys += axes.plot(x, mean, marker, color=colour, markersize=8)
-    if results.record.stepwise:
-        steps = [(x, v) for x, v in zip(seconds, variants, strict=True) if not v.settings.is_linear]
-        heights = [100 * variant.mean("test_accuracy") for _, variant in steps]
-        axes.plot([x for x, _ in steps], heights, color=style.GREY, linewidth=0.8, zorder=1)
-    if max(seconds) > 20 * min(seconds):
-        axes.set_xscale("log")
-        style.plain_log_ticks(axes.xaxis)
-    else:
-        axes.set_xlim(0, 1.1 * max(seconds))
-    included = ", pretraining included" if results.has_pretraining else ""
-    axes.set(xlabel=f"Training time of a run{included} (s)", ylabel="Test accuracy (%)")
-    axes.legend(keys, labels, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=9, ncols=columns)
-    return figure

@@ -13,6 +13,7 @@ from imdb_lab.report.figures import style
 EFFECT_COLOURS = LinearSegmentedColormap.from_list("effect", ["#f08a3c", "#ffffff", "#5aaee6"])
 LINE_LENGTH = 95
 LONGEST_WORD = 16
+ALMOST_EVEN = 0.1  # the share of a word's attention that would have to move to make it even
 
 
 def effect_scale(effects: np.ndarray) -> ScalarMappable:
@@ -47,12 +48,21 @@ def draw_effects(explanation: Explanation, source: str) -> Figure:
 
 
 def attention_scale(pattern: np.ndarray) -> PowerNorm:
-    """Spans the head's own range, or a nearly even head would be one flat colour.
+    """From 0 to at least twice an even share, so that an even head is one flat colour.
 
     Where a few weights dominate, the square root keeps the small ones visible.
     """
-    low, high = float(pattern.min()), float(pattern.max())
-    return PowerNorm(0.5 if high > 10 * pattern.mean() else 1, low, max(high, low + 1e-6))
+    even, high = float(pattern.mean()), float(pattern.max())
+    return PowerNorm(0.5 if high > 10 * even else 1, 0, max(high, min(2 * even, 1), 1e-6))
+
+
+def evenness_remark(pattern: np.ndarray) -> str:
+    """Empty unless every row is close to an even share."""
+    misplaced = np.abs(pattern - pattern.mean()).sum(axis=1).max() / 2
+    is_even = len(pattern) > 1 and misplaced < ALMOST_EVEN * len(pattern) * pattern.mean()
+    return "This head attends almost evenly: it gives every word about the same weight." * bool(
+        is_even
+    )
 
 
 @style.styled
@@ -61,7 +71,9 @@ def draw_attention(tokens: list[str], pattern: np.ndarray, title: str, source: s
     labels, count = [*map(_short, tokens)], len(tokens)
     side, margin = max(4, 0.115 * count), 0.55 + 0.07 * max(map(len, labels))
     width, height = side + margin + 1.3, side + margin + 0.1
-    figure = style.headed_figure(f"Attention in {title}", source, width, height)
+    figure = style.headed_figure(
+        f"Attention in {title}", f"{source} {evenness_remark(pattern)}", width, height
+    )
     # Laid out by hand: measuring hundreds of labels would take longer than drawing them.
     figure.set_layout_engine("none")
     total = figure.get_figheight()

@@ -76,9 +76,9 @@ def draw_cls_attention(steps: ToySteps) -> Figure:
     scores = {
         t: steps.cls_scores[r, :, c[0]]
         for r in range(strings)
-        for t, c in steps.tokens_in(r).items()
+        for t, c in steps.looked_at(r).items()
     }
-    letters = sorted(scores.keys() - {START})
+    letters = sorted(scores.keys() - {START} or scores)
     for head in range(heads):
         bars = grid[0, head].bar(
             [TOKEN_NAMES[token] for token in letters],
@@ -90,16 +90,24 @@ def draw_cls_attention(steps: ToySteps) -> Figure:
         grid[0, head].margins(y=0.35)
         grid[0, head].set_title(f"Head {head}: the CLS query is {steps.cls_queries[head]:.2f}")
         for row, name in enumerate(steps.names):
-            axes, ids = grid[1 + row, head], steps.ids[row, : len(steps.strings[row]) + 1]
-            weights = steps.cls_weights[row, head, : len(ids)]
-            colours = [TOKEN_COLOURS[token] for token in ids]
-            axes.bar(range(len(ids)), weights, color=colours, edgecolor=colours)
-            if len(ids) <= MOST_CELLS_LABELLED:
-                axes.set_xticks(range(len(ids)), [TOKEN_NAMES[t].strip("[]") for t in ids], size=9)
-            axes.set(title=f"{_short(name)}, head {head}", ylim=(0, 1.05))
+            # Equal letters are summed, or a long string's bars would be too thin to see.
+            axes, found = grid[1 + row, head], steps.looked_at(row)
+            bars = axes.bar(
+                [f"{len(at)} × {TOKEN_NAMES[token]}" for token, at in found.items()],
+                [steps.cls_weights[row, head, at].sum() for at in found.values()],
+                color=[TOKEN_COLOURS[token] for token in found],
+                width=0.5,
+            )
+            axes.bar_label(bars, fmt="%.3f", size=9, padding=2)
+            axes.set(
+                title=f"{_short(name)}, head {head}",
+                xlim=(-0.6, 2.6),
+                ylim=(0, 1.25),
+                yticks=[0, 0.5, 1],
+            )
     grid[0, 0].set_ylabel("Query × key")
     for axes in grid[1:, 0]:
-        axes.set_ylabel("Weight")
+        axes.set_ylabel("Total weight")
     for axes in grid.flat:
         axes.grid(axis="x", visible=False)
     return figure

@@ -1,3 +1,44 @@
+// Calls `show(index)` for the word that is pointed at or reached by keyboard, unless one is pinned.
+function choosable(words, show) {
+  let pinned = null;
+  const choose = (index) => {
+    words.forEach((word, other) => word.classList.toggle("chosen", other === index));
+    show(index);
+  };
+  const pin = (index) => {
+    pinned = index;
+    words.forEach((word, other) => (word.ariaPressed = other === index));
+  };
+  words.forEach((word, index) => {
+    word.tabIndex = index ? -1 : 0; // Tab stops once in a text, however long
+    word.onpointerenter = () => pinned === null && choose(index);
+    word.onfocus = () => {
+      words.forEach((other) => (other.tabIndex = other === word ? 0 : -1));
+      if (pinned === null) choose(index);
+    };
+    word.onclick = () => {
+      pin(pinned === index ? null : index);
+      choose(index);
+    };
+    word.onkeydown = (event) => {
+      const next = { ArrowRight: index + 1, ArrowLeft: index - 1, Home: 0, End: words.length - 1 };
+      if (event.key === "Escape") pin(null);
+      if (!(event.key in next) || event.altKey) return;
+      event.preventDefault();
+      words[next[event.key]]?.focus();
+    };
+  });
+  return { choose, isPinned: () => pinned !== null };
+}
+
+for (const section of document.querySelectorAll(".effects")) {
+  const words = [...section.querySelectorAll("button")];
+  choosable(words, (index) => {
+    const { textContent, title } = words[index];
+    section.querySelector(".readout").textContent = `“${textContent}” changes the log-odds by ${title}.`;
+  });
+}
+
 for (const section of document.querySelectorAll(".attention")) {
   const part = (selector) => section.querySelector(selector);
   const { tokens, heads } = JSON.parse(part("script").textContent);
@@ -5,53 +46,54 @@ for (const section of document.querySelectorAll(".attention")) {
   const canvas = part("canvas"), select = part("select");
   let shades, query = 0;
 
-  const fill = (parent, gap) => tokens.map((token) => {
-    const span = Object.assign(document.createElement("span"), { textContent: token });
-    parent.append(span, gap);
-    return span;
+  const fill = (parent, tag, gap) => tokens.map((token) => {
+    const word = Object.assign(document.createElement(tag), { textContent: token });
+    parent.append(word, gap);
+    return word;
   });
-  const words = fill(part(".words"), " ");
-  fill(part(".keys"), "");
-  fill(part(".queries"), "");
+  const words = fill(part(".words"), "button", " ");
+  fill(part(".keys"), "span", "");
+  fill(part(".queries"), "span", "");
   part(".map").style.setProperty("--cell", `${cell}px`);
   canvas.width = canvas.height = count;
   canvas.style.width = canvas.style.height = `${count * cell}px`;
   heads.forEach((head) => select.add(new Option(head.title)));
 
   const colour = (shade) => [255 - 0.97 * shade, 255 - 0.68 * shade, 255 - 0.39 * shade];
-  const percent = (weight) => `${(100 * weight).toPrecision(2)}%`;
+  const percent = (weight) => `${(100 * weight).toFixed(weight < 0.01 ? 2 : 1)}%`;
 
   function showRow(key) {
     const row = shades.subarray(query * count, (query + 1) * count);
-    const least = Math.min(...row), most = Math.max(...row);
-    words.forEach((span, index) => {
-      const strength = (255 * (row[index] - least)) / Math.max(most - least, 1);
-      span.style.background = `rgb(${colour(strength)})`;
-      span.style.color = strength > 165 ? "#fff" : "";
-      span.classList.toggle("chosen", index === query);
+    words.forEach((word, index) => {
+      word.style.background = `rgb(${colour(row[index])})`;
+      word.style.color = row[index] > 190 ? "#fff" : "";
     });
-    key ??= row.indexOf(most);
-    const { low, high, gamma } = heads[select.selectedIndex];
-    const weight = low + (high - low) * (row[key] / 255) ** (1 / gamma);
+    key ??= row.indexOf(Math.max(...row));
+    const { high, even, gamma } = heads[select.selectedIndex];
+    const weight = high * (row[key] / 255) ** (1 / gamma);
     part(".readout").textContent =
-      `“${tokens[query]}” gives ${percent(weight)} of its attention to “${tokens[key]}”. The map ` +
-      `runs from ${percent(low)} (white) to ${percent(high)}; an even share is ${percent(1 / count)}.`;
+      `“${tokens[query]}” gives ${percent(weight)} of its attention to “${tokens[key]}”. The colours ` +
+      `run from 0% (white) to ${percent(high)}; an even share is ${percent(even)}.`;
   }
 
   function showHead() {
-    shades = Uint8Array.from(atob(heads[select.selectedIndex].shades), (byte) => byte.charCodeAt(0));
-    const image = new ImageData(count, count);
+    const head = heads[select.selectedIndex], image = new ImageData(count, count);
+    shades = Uint8Array.from(atob(head.shades), (byte) => byte.charCodeAt(0));
     shades.forEach((shade, index) => image.data.set([...colour(shade), 255], 4 * index));
     canvas.getContext("2d").putImageData(image, 0, 0);
+    part(".remark").textContent = head.remark;
     showRow();
   }
 
+  const { choose, isPinned } = choosable(words, (index) => { query = index; showRow(); });
   select.onchange = showHead;
-  words.forEach((span, index) => (span.onpointerenter = () => { query = index; showRow(); }));
   canvas.onpointermove = (event) => {
     const at = (offset) => Math.max(0, Math.min(count - 1, Math.floor(offset / cell)));
-    query = at(event.offsetY);
+    if (!isPinned()) choose(at(event.offsetY));
     showRow(at(event.offsetX));
   };
   showHead();
+  choose(0);
+  // After Back, the browser restores the chosen head without a change event.
+  addEventListener("pageshow", () => setTimeout(showHead));
 }

@@ -1,0 +1,54 @@
+"""A results folder as a whole."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from imdb_lab.errors import LabError
+from imdb_lab.report.index import write_index
+from imdb_lab.report.overview import overviews
+from imdb_lab.report.page import Page
+from imdb_lab.store import experiments
+from imdb_lab.store.housekeeping import disk_use, remove_runs, unused_runs
+from imdb_lab.store.runs import RECORD, RunStore
+
+
+def _existing(out: str | Path) -> Path:
+    if not Path(out).is_dir():
+        raise LabError(f"{out}: no such folder. Run a sweep first, or give --out.")
+    if (Path(out) / experiments.RECORD).exists():
+        raise LabError(f"{out}: is one experiment. Give --out the folder that holds it.")
+    return Path(out)
+
+
+def view_results(out: str | Path = "results") -> Page:
+    """Brings index.html up to date. As a notebook cell's value, it shows inline."""
+    return Page(write_index(_existing(out)))
+
+
+def list_results(out: str | Path = "results") -> pd.DataFrame:
+    """A row for each experiment. A run that several share counts towards the `bytes` of each."""
+    store, rows = RunStore(_existing(out)), []
+    for found in overviews(store.out):
+        folders = [store.folder(run_id).path for run_id in found.run_ids]
+        done = (run["id"] for v in found.variants for run in v["runs"] if run["status"] == "done")
+        is_gone = not all((store.folder(run_id).path / RECORD).exists() for run_id in done)
+        state = found.state + ", runs missing" * is_gone
+        size = sum(map(disk_use, [(store.out / found.name).resolve(), *folders]))
+        rows.append(
+            [found.name, state, found.done, found.total, size, found.problem or found.question]
+        )
+    return pd.DataFrame(rows, columns=["experiment", "state", "done", "runs", "bytes", "question"])
+
+
+def clean_results(
+    out: str | Path = "results", *, yes: bool | Callable[[dict[str, int]], bool] = False
+) -> dict[str, int]:
+    """The bytes of each run that no experiment uses, by id. With `yes`, it removes those runs.
+
+    `yes` may be a function, which is shown them and decides.
+    """
+    unused = unused_runs(_existing(out))
+    is_agreed = unused and (yes(unused) if callable(yes) else yes)
+    return remove_runs(Path(out), unused) if is_agreed else unused

@@ -1,0 +1,135 @@
+"""Comparing, reporting, submitting and checking. The keywords are the commands' flags."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from imdb_lab.api.result import SweepResult
+from imdb_lab.api.stored import Place, Say, load_all, to_stderr
+from imdb_lab.config.assignment import Assignment, read_assignment
+from imdb_lab.data.sources import Sources
+from imdb_lab.errors import LabError
+from imdb_lab.grading import outputs
+from imdb_lab.grading.check import check_all
+from imdb_lab.grading.outcome import Checked
+from imdb_lab.grading.requirements import unmet_requirements
+from imdb_lab.grading.submission import opened
+from imdb_lab.report import publish
+from imdb_lab.report.bundle import bundle_warnings, without_interpretation, write_bundle
+from imdb_lab.report.cover import Cover, cover_of
+from imdb_lab.report.document import build_document
+from imdb_lab.report.prose import prose_warnings
+
+Places = Place | Iterable[Place]
+
+
+@dataclass(frozen=True)
+class Submitted:
+    path: Path
+    warnings: list[str]
+    unmet: list[str]  # what the assignment still asks for
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def _choice(name: str, value: str, allowed: Sequence[str]) -> str:
+    if value.lower() not in allowed:
+        raise LabError(f"{name} can't be '{value}'. Use {', '.join(allowed)}.")
+    return value.lower()
+
+
+def _names(authors: str | Sequence[str]) -> list[str]:
+    return [authors] if isinstance(authors, str) else list(authors)
+
+
+def _task(assignment: Place | None) -> Assignment:
+    return read_assignment(Path(assignment)) if assignment else Assignment()
+
+
+def compare_results(
+    results: Places, *, to: Place | None = None, figures: str = "png", say: Say = to_stderr
+) -> SweepResult:
+    """Several experiments' variants against the first's baseline."""
+    figures = _choice("figures", figures, publish.FIGURE_FORMATS)
+    combined, paths = publish.write_comparison(
+        load_all(results, say), Path(to) if to else None, figures
+    )
+    return SweepResult(combined, paths[1:])
+
+
+def report_results(
+    results: Places,
+    *,
+    format: str | None = None,
+    to: Place | None = None,
+    figures: str = "png",
+    authors: str | Sequence[str] = (),
+    title: str = "",
+    course: str = "",
+    say: Say = to_stderr,
+) -> Path:
+    """Writes one document, as "md", "html" or "pdf", and returns its path."""
+    format = format and _choice("format", format, publish.REPORT_FORMATS)
+    figures = _choice("figures", figures, publish.FIGURE_FORMATS)
+    experiments = load_all(results, say)
+    cover = Cover(authors=_names(authors), title=title, course=course)
+    path = publish.write_report(experiments, format, Path(to) if to else None, figures, cover)
+    for warning in prose_warnings(build_document(experiments)):
+        say(f"Warning: {warning}")
+    return path
+
+
+def submit_results(
+    results: Places,
+    *,
+    to: Place | None = None,
+    authors: str | Sequence[str] = (),
+    title: str = "",
+    course: str = "",
+    assignment: Place | None = None,
+    student: str = "",
+    say: Say = to_stderr,
+) -> Submitted:
+    """Writes the zip to hand in."""
+    task, experiments = _task(assignment), load_all(results, say)
+    given = Cover(authors=_names(authors), title=title, course=course, student=student)
+    cover = Cover(title=task.title, course=task.course)
+    cover = cover.updated(cover_of([results.folder for results in experiments], given))
+    if not task.interpretation:
+        experiments = list(map(without_interpretation, experiments))
+    path = Path(to or f"{cover.file_stem()}.zip")
+    write_bundle(experiments, path, cover)
+    warnings, unmet = bundle_warnings(experiments, usual_assignment=not assignment), []
+    for warning in warnings:
+        say(f"Warning: {warning}")
+    if assignment:
+        with opened(path) as submission:
+            unmet = [finding.text for finding in unmet_requirements(submission, task)]
+    return Submitted(path, warnings, unmet)
+
+
+def check_submissions(
+    zips: Places,
+    *,
+    assignment: Place | None = None,
+    retrain: int = 0,
+    trust_code: bool = False,
+    student: str = "",
+    to: Place = "checks",
+    gradescope: Place | None = None,
+    data: str | Path | None = None,
+    offline: bool = False,
+    say: Say = to_stderr,
+) -> list[Checked]:
+    """For each zip, its `result` and `findings`. The table and the discussions go in `to`."""
+    paths = list(dict.fromkeys(map(Path, [zips] if isinstance(zips, str | PathLike) else zips)))
+    if len(paths) != 1 and (student or gradescope):
+        raise LabError("--student and --gradescope are about one zip. Give only one.")
+    task = _task(assignment)
+    checked = check_all(paths, task, Sources(data, offline, say), retrain, trust_code, student)
+    outputs.write_outputs(checked, Path(to))
+    if gradescope:
+        outputs.write_gradescope(checked[0], task.points, Path(gradescope))
+    return checked

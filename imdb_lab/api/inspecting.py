@@ -1,0 +1,148 @@
+"""Looking into trained models. The keywords are the commands' flags."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from imdb_lab.analysis.statistics import share_interval
+from imdb_lab.api.result import SweepResult
+from imdb_lab.api.stored import Place, Say, as_result, load_one, to_stderr
+from imdb_lab.config.document import Overrides
+from imdb_lab.config.experiment import load_experiment
+from imdb_lab.data.sources import Sources
+from imdb_lab.data.toy import expand
+from imdb_lab.diagnosis.diagnose import diagnose
+from imdb_lab.diagnosis.evaluate import Evaluation, describe, evaluate
+from imdb_lab.errors import LabError
+from imdb_lab.explain.explanation import explain_text, position_vectors
+from imdb_lab.explain.generation import load_writer
+from imdb_lab.explain.naming import find_named, refuse_zip
+from imdb_lab.explain.toy_steps import trace
+from imdb_lab.explain.trained_run import TrainedRun, load_run
+from imdb_lab.report.blocks import Block
+from imdb_lab.report.explain_page import Explained, write_explanations
+from imdb_lab.report.html import render_page
+from imdb_lab.report.markdown import to_markdown
+from imdb_lab.report.page import Page
+from imdb_lab.report.publish import publish_diagnosis
+from imdb_lab.report.walkthrough_page import PAGE, write_walkthrough
+from imdb_lab.shipped_files import shipped_root
+from imdb_lab.workflow import Options, Sweep
+
+MAX_STRINGS = 8
+
+
+def diagnose_result(
+    result: Place,
+    *,
+    data: str | Path | None = None,
+    offline: bool = False,
+    trust_code: bool = False,
+    say: Say = to_stderr,
+) -> SweepResult:
+    """Probes the trained models. What it found is in the result's `diagnosis` and `findings`."""
+    refuse_zip(result)
+    results = load_one(result, say)
+    publish_diagnosis(results, *diagnose(results, Sources(data, offline, say), trust_code, say))
+    return as_result(results)
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluated:
+    variants: list[Evaluation]  # each with its `probabilities` and the file's `labels`
+    blocks: list[Block]
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        rows = [
+            [v.label, *v.right.shape, mean, *share_interval(mean, len(v.labels)), len(v.seen)]
+            for v in self.variants
+            for mean in [v.right.mean()]
+        ]
+        columns = ["variant", "n", "texts", "accuracy", "ci_low", "ci_high", "seen_in_training"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def __repr__(self) -> str:
+        return to_markdown(self.blocks, Path())
+
+    def _repr_html_(self) -> str:
+        return render_page("fragment.html", blocks=self.blocks)
+
+
+def evaluate_run(
+    run: Place,
+    file: Place,
+    *,
+    overrides: Overrides = (),
+    data: str | Path | None = None,
+    offline: bool = False,
+    trust_code: bool = False,
+    out: str | Path = "results",
+    say: Say = to_stderr,
+) -> Evaluated:
+    """Scores a run, a variant or a whole experiment on another labelled file."""
+    sources = Sources(data, offline, say)
+    found = evaluate(find_named(run, out), Path(file), overrides, sources, trust_code)
+    return Evaluated(found, describe(found, Path(file)))
+
+
+def explain_run(
+    run: Place,
+    texts: str | Sequence[str],
+    *,
+    against: Place | Sequence[Place] = (),
+    to: Place | None = None,
+    trust_code: bool = False,
+    out: str | Path = "results",
+    say: Say = to_stderr,
+) -> Page:
+    """Writes a page of word effects, attention and positions, for `run` and those `against` it."""
+    texts = [texts] if isinstance(texts, str) else texts
+    names = [run, *([against] if isinstance(against, str | PathLike) else against)]
+    runs = [n if isinstance(n, TrainedRun) else load_run(n, trust_code, say, out) for n in names]
+    explained = [
+        Explained(one, [explain_text(one, text) for text in texts], position_vectors(one))
+        for one in runs
+    ]
+    return Page(write_explanations(explained, Path(to or runs[0].home / "explain")))
+
+
+def run_walkthrough(
+    strings: Sequence[str] = (), *, to: Place | None = None, out: str | Path = "results"
+) -> Page:
+    """Trains a transformer of width 2 on a toy task, or reuses it, and draws its every step."""
+    typed = [strings] if isinstance(strings, str) else strings or ["aac", "baac"]
+    if len(strings := [expand(written) for written in typed]) > MAX_STRINGS:
+        raise LabError(
+            f"{len(strings)} strings won't fit the pictures. Give {MAX_STRINGS} at most."
+        )
+    config = shipped_root() / "configs" / "walkthrough.yaml"
+    results = Sweep(load_experiment(config), config, [], Options(Path(out))).run()
+    folder = Path(to or results.folder)
+    return Page(
+        folder / PAGE, write_walkthrough(results, trace(load_run(results.folder), strings), folder)
+    )
+
+
+def generate_text(
+    run: Place,
+    prompt: str,
+    *,
+    temperature: float = 0,
+    max_tokens: int = 60,
+    seed: int = 0,
+    objective: str | None = None,
+    trust_code: bool = False,
+    out: str | Path = "results",
+    say: Say = to_stderr,
+) -> str:
+    """Writes text, token by token, with a causal or denoise pretrained model."""
+    writer = load_writer(run, objective, trust_code, say, out)
+    say(f"The {writer.settings.objective} model of run {writer.folder.name}:")
+    written = writer.write(prompt, temperature, max_tokens, seed)
+    for warning in written.warnings:
+        say(warning)
+    return written.text

@@ -1,0 +1,92 @@
+"""An experiment's results, as a script or a notebook gets them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from imdb_lab.analysis import tables
+from imdb_lab.analysis.caveats import about_set_up, caveats
+from imdb_lab.analysis.findings import findings
+from imdb_lab.analysis.headline import headline
+from imdb_lab.analysis.reasons import diagnosis_table, reasons
+from imdb_lab.analysis.results import Results
+from imdb_lab.report.blocks import Block, Bullets, Paragraph, Picture
+from imdb_lab.report.figures import CAPTIONS, draw_figures
+from imdb_lab.report.html import render_page
+from imdb_lab.report.markdown import to_markdown
+from imdb_lab.report.summary import readable_summary
+
+
+@dataclass(frozen=True, repr=False)
+class SweepResult:
+    """An experiment's tables and figures. As a notebook cell's value, it shows them inline."""
+
+    _results: Results
+    figure_paths: list[Path]
+
+    @property
+    def results(self) -> Results:
+        """The records and statistics behind the tables."""
+        return self._results
+
+    @property
+    def folder(self) -> Path:
+        return self.results.folder
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        return tables.runs_table(self.results)
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        return tables.history_table(self.results)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return tables.summary_table(self.results)
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """Empty unless the experiment is a search."""
+        return tables.trials_table(self.results)
+
+    @cached_property
+    def pretraining(self) -> pd.DataFrame:
+        """Empty unless something is pretrained."""
+        return tables.pretraining_table(self.results)
+
+    @property
+    def diagnosis(self) -> pd.DataFrame:
+        """Empty until the experiment is diagnosed."""
+        found = self.results.diagnosis
+        return diagnosis_table(found) if found else pd.DataFrame()
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """Matplotlib figures by name, such as "curves" and "comparison"."""
+        return draw_figures(self.results)
+
+    @property
+    def findings(self) -> list[str]:
+        if not self.results.record.interprets:
+            return about_set_up(self.results)
+        results, diagnosis = self.results, self.results.diagnosis
+        why = reasons(diagnosis) if diagnosis else []
+        return headline(results) + findings(results) + caveats(results) + why
+
+    def _overview(self) -> list[Block]:
+        heading = Paragraph(f"{self.results.record.name} on {self.results.data_name()}")
+        return [heading, readable_summary(self.results), Bullets(self.findings)]
+
+    def __repr__(self) -> str:
+        return to_markdown(self._overview(), self.folder)
+
+    def _repr_html_(self) -> str:
+        pictures = [Picture(p, CAPTIONS[p.stem]) for p in self.figure_paths if p.suffix == ".png"]
+        return render_page("fragment.html", blocks=[*self._overview(), *pictures])

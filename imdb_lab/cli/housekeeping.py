@@ -1,0 +1,84 @@
+"""`view`, `list` and `clean`."""
+
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from imdb_lab.cli.options import Out
+from imdb_lab.cli.terminal import note, print_table
+from imdb_lab.report.blocks import Table
+
+MOST_LISTED = 20
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"
+
+
+def view(out: Out = Path("results")) -> None:
+    """Open a page on which to compare all your experiments' curves."""
+    from imdb_lab.api.folder import view_results
+
+    print(path := view_results(out).path, flush=True)
+    if not webbrowser.open(path.resolve().as_uri()):
+        note("No browser could be started. Open that file in one.")
+
+
+def list_experiments(out: Out = Path("results")) -> None:
+    """Show the experiments, their state and their disk use."""
+    from imdb_lab.api.folder import list_results
+    from imdb_lab.data.wording import visible
+    from imdb_lab.store.housekeeping import disk_use
+
+    rows = [
+        [visible(name), state, f"{done} of {runs}", _megabytes(size), visible(question)]
+        for name, state, done, runs, size, question in list_results(out).itertuples(index=False)
+    ]
+    print_table(Table(["Experiment", "State", "Runs done", "Disk", "Question"], rows, "llrrl"))
+    print(f"{out} takes {_megabytes(disk_use(out.resolve()))}. Experiments may share runs.")
+
+
+def clean(
+    yes: Annotated[bool, Option("--yes", "-y", help="Remove them without asking.")] = False,
+    out: Out = Path("results"),
+) -> None:
+    """Show the runs that no experiment uses, and remove them after asking."""
+    from imdb_lab.api.folder import clean_results
+
+    answers = []
+
+    def ask(unused: dict[str, int]) -> bool:
+        _print_runs(out, unused)
+        try:
+            answers.append(yes or input("Remove them? [y/N] ").strip().lower() in ("y", "yes"))
+        except EOFError:
+            answers.append(False)
+        return answers[0]
+
+    runs = clean_results(out, yes=ask)
+    if not answers:
+        print("Nothing to remove: every run is in use.")
+    elif answers[0]:
+        print(f"Removed {len(runs)} of them, which frees {_megabytes(sum(runs.values()))}.")
+    else:
+        print("Nothing was removed. --yes removes them without asking.")
+
+
+def _print_runs(out: Path, unused: dict[str, int]) -> None:
+    from imdb_lab.config.schema import is_default
+    from imdb_lab.config.variants import label_of
+    from imdb_lab.data.wording import visible
+    from imdb_lab.store.runs import RunStore
+
+    rows = []
+    for run_id, size in list(unused.items())[:MOST_LISTED]:
+        what = "never finished"
+        if run := RunStore(out).folder(run_id).unchecked_record():
+            changed = {k: v for k, v in run.settings.items() if not is_default(k, v)}
+            what = f"{label_of(changed) if changed else 'default'}, seed {run.seed}"
+        rows.append([run_id, _megabytes(size), visible(what)])
+    rows += [["...", "", f"and {len(unused) - MOST_LISTED:,} more"]] * (len(unused) > MOST_LISTED)
+    print(f"No experiment uses these runs, which take {_megabytes(sum(unused.values()))}:")
+    print_table(Table(["Run", "Disk", "What it is"], rows, "lrl"))

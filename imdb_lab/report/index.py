@@ -1,0 +1,37 @@
+"""index.html: every experiment of a results folder on one page that needs no other file."""
+
+import time
+from functools import cache
+from pathlib import Path
+
+from markupsafe import Markup
+
+from imdb_lab.errors import LabError
+from imdb_lab.files import write_text
+from imdb_lab.report.blocks import Heading
+from imdb_lab.report.figures.style import COLOURS
+from imdb_lab.report.html import render_page
+from imdb_lab.report.overview import overviews
+
+INDEX = "index.html"
+MARK = '<meta name="generator" content="imdb-lab">'
+
+
+@cache
+def _plotting_library() -> Markup:
+    from plotly.offline import get_plotlyjs
+
+    return Markup(get_plotlyjs())
+
+
+def write_index(out: Path) -> Path:
+    path = out / INDEX
+    if path.exists():
+        with path.open("rb") as page:
+            if MARK.encode() not in page.read(1000):
+                raise LabError(f"{path}: imdb-lab didn't write this, so it stays. Rename it.")
+    experiments = [vars(overview) | {"run_ids": None} for overview in overviews(out)]
+    content = {"written": time.time(), "colours": COLOURS, "experiments": experiments}
+    title = [Heading("Results", 1)]
+    write_text(path, render_page(INDEX, blocks=title, content=content, library=_plotting_library()))
+    return path
