@@ -12,9 +12,7 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.grading import outputs
 from imdb_lab.grading.check import check_all
-from imdb_lab.grading.outcome import Checked
-from imdb_lab.grading.requirements import unmet_requirements
-from imdb_lab.grading.submission import opened
+from imdb_lab.grading.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
 from imdb_lab.report import publish
 from imdb_lab.report.bundle import bundle_warnings, without_interpretation, write_bundle
 from imdb_lab.report.cover import Cover, cover_of
@@ -101,13 +99,13 @@ def submit_results(
         experiments = list(map(without_interpretation, experiments))
     path = Path(to or f"{cover.file_stem()}.zip")
     write_bundle(experiments, path, cover)
-    warnings, unmet = bundle_warnings(experiments, usual_assignment=not assignment), []
+    warnings = bundle_warnings(experiments, usual_assignment=not assignment)
+    (checked,) = check_all([path], task, Sources(offline=True))
+    faults = checked.gravest(3, (UNREADABLE, MISMATCH))
+    warnings += [f"`imdb-lab check` would fail this zip. {fault}" for fault in faults]
     for warning in warnings:
         say(f"Warning: {warning}")
-    if assignment:
-        with opened(path) as submission:
-            unmet = [finding.text for finding in unmet_requirements(submission, task)]
-    return Submitted(path, warnings, unmet)
+    return Submitted(path, warnings, [f.text for f in checked.findings if f.kind == INCOMPLETE])
 
 
 def check_submissions(

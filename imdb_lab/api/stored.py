@@ -43,8 +43,8 @@ def as_result(results: Results) -> SweepResult:
 def load_one(path: Place, say: Say = to_stderr) -> Results:
     first, *others = load_all([path], say)
     if others:
-        names = some([f"{path}:{results.folder.name}" for results in (first, *others)])
-        raise LabError(f"{path}: holds several experiments. Give one of {names}.")
+        names = some([f"{Path(path)}:{results.folder.name}" for results in (first, *others)])
+        raise LabError(f"{Path(path)}: holds several experiments. Give one of {names}.")
     return first
 
 

@@ -37,7 +37,7 @@ def check_all(
     student: str = "",
 ) -> list[Checked]:
     if sources.data:
-        sources.open("imdb")  # a wrong path is the grader's mistake, and no zip's
+        sources.stanford_path()  # a wrong path is the grader's mistake, and no zip's
     checked = [Checked(path) for path in zips]
     with tempfile.TemporaryDirectory() as scratch:
         for one in checked:

@@ -1,5 +1,6 @@
 """A zip's report.md and report.pdf, against the report that its runs give."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -26,14 +27,19 @@ FOOTER = 45  # points of a page's height, which hold its number
 MOST_NAMED = 5
 
 
-def _squeezed(text: str) -> str:
-    """Only what is the same however the text was laid out. A PDF marks a hyphen at a line's end."""
+def _squeezed(text: str, is_pdf: bool = True) -> str:
+    """Only what is the same however the text was laid out.
+
+    A PDF marks a hyphen at a line's end, and may lack the font for any letter but a Latin one.
+    """
     text = unicodedata.normalize("NFKC", re.sub("[\x02\ufffe]", "-", text))
-    return re.sub(r"[^a-zA-Z0-9.%+-]", "", text)
+    return re.sub(r"[^\w.%+-]|_", "", text, flags=re.ASCII if is_pdf else re.UNICODE)
 
 
 def _read_markdown(path: Path) -> str:
-    return re.sub(r"<!--[^<]*?-->", "", decode(path.read_bytes(), path))
+    """Without comments, which no reader sees. A listing is indented, and shows them."""
+    hidden = r"(?m)(^    .*$)|(?<!\\)<!--[^<]*?-->"
+    return re.sub(hidden, lambda found: found[1] or "", decode(path.read_bytes(), path))
 
 
 def _read_pdf(path: Path) -> str:
@@ -56,38 +62,49 @@ def report_findings(submission: Submission) -> Iterator[Finding]:
             yield Finding(MISMATCH, f"{name} is missing or damaged.")
     statements = _statements(submission) if record else []
     for name, text in texts.items():
-        squeezed = _squeezed(text)
-        missing = [said for said in statements if _squeezed(said) not in squeezed]
+        squeezed = _squeezed(text, is_pdf := name.endswith(".pdf"))
+        wanted = map(_left_to_right, statements) if is_pdf else statements
+        missing = [said for said in wanted if _squeezed(said, is_pdf) not in squeezed]
         if record and record.wording == wording():
             yield from (_contradicted(name, text, said) for said in missing[:MOST_NAMED])
-            continue
-        for results in submission.experiments:
-            yield from _row_findings(name, squeezed, results)
-        if missing:
-            why = "another version of imdb-lab worded it"
-            yield Finding(UNCHECKED, f"Only the main table of {name} was compared, as {why}.")
+        elif missing or not record:
+            for results in submission.experiments:
+                yield from _row_findings(name, _squeezed(text), results)
+            why = f"Another version of imdb-lab worded {name}, and it differs from this one's"
+            yield from (Finding(UNCHECKED, f"{why}: “{said[:200]}”") for said in missing[:1])
     for name, expected in record.checksums.items() if record else ():
         path = (submission.root / name).resolve()
         if not (path.is_relative_to(submission.root) and path.is_file()):
             yield Finding(MISMATCH, f"{name} is missing or damaged.")
         elif checksum(path) != expected:
-            kind = REMARK if name in READERS else MISMATCH  # a report's claims are compared above
+            kind = MISMATCH if name.endswith(".png") else REMARK  # claims are compared above
             yield Finding(kind, f"{name} was changed after `submit` wrote it.")
 
 
 def _statements(submission: Submission) -> list[str]:
-    """Each sentence and table row that the lab writes itself."""
+    """Each heading, sentence, table row and listing that the lab writes itself."""
     found = []
     for block in build_document(submission.experiments, submission.cover, in_zip=True):
         match block:
             case parts.Paragraph(text) if not text.startswith(UNWRITTEN):
                 found.append(text)
+            case parts.Heading(text):
+                found.append(text)
+            case parts.Code(text):
+                found.append(text)
             case parts.Bullets(items):
                 found += items
-            case parts.Table(_, rows):
-                found += [" | ".join(row) for row in rows]
-    # A PDF stores text that reads from right to left in another order.
-    return [s for s in found if {"R", "AL"}.isdisjoint(map(unicodedata.bidirectional, s))]
+            case parts.Table(header, rows):
+                found += [" | ".join(row) for row in (header, *rows)]
+    return found
+
+
+def _left_to_right(statement: str) -> str:
+    """The cells after any that read from right to left, which a PDF stores in another order."""
+    cells = statement.split(" | ")
+    while not {"R", "AL"}.isdisjoint(map(unicodedata.bidirectional, "".join(cells))):
+        cells = cells[1:]
+    return " | ".join(cells)
 
 
 def _contradicted(name: str, text: str, true: str) -> Finding:
@@ -100,15 +117,19 @@ def _contradicted(name: str, text: str, true: str) -> Finding:
 
 
 def _row_findings(name: str, squeezed: str, results: Results) -> Iterator[Finding]:
-    """Every version's table has the label, then validation and test accuracy, then the answer."""
+    """These cells stand in this order in the main table of every version."""
     summary = read_rows(results.folder / "summary.csv")
     for variant, row in zip(results.variants, summary, strict=False):
-        scores = [points(variant.mean(f"{part}_accuracy")) for part in ("val", "test")]
-        word = row.get("answer", row.get("verdict", "")) * (len(summary) > 1)
-        cells = (re.escape(_squeezed(cell)) for cell in (variant.label, "".join(scores), word))
-        if variant.done and not re.search(
-            "{}(best)?[0-9.+s]{{0,60}}?{}[0-9.+to-]{{0,60}}?(seedsdisagree)?{}".format(*cells),
-            squeezed,
+        if not variant.done:
+            continue
+        cells = [variant.label, *(points(variant.mean(f"{p}_accuracy")) for p in ("val", "test"))]
+        if variant is not results.baseline_of(variant) and not math.isnan(
+            gap := results.mean_gap(variant)
         ):
-            true = " | ".join([variant.label, *scores, word])
-            yield Finding(MISMATCH, f"{name} lacks the row that the runs give: “{true}”")
+            cells.append(results.metric.number(gap, signed=True))
+        cells += [row.get("answer", row.get("verdict", ""))] * (len(summary) > 1)
+        between = r"(?:[0-9.+-]|best|seedsdisagree|to|s){0,60}?"  # the cells that are not compared
+        if not re.search(between.join(re.escape(_squeezed(cell)) for cell in cells), squeezed):
+            yield Finding(
+                MISMATCH, f"{name} lacks the row that the runs give: “{' | '.join(cells)}”"
+            )

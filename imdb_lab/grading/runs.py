@@ -119,8 +119,11 @@ def label_findings(results: Results, sources: Sources, has_files: bool) -> Itera
     for variant in results.finished:
         name, claimed = f"{results.record.name}, {variant.label}", variant.record.data
         settings = stored_settings(settings_to_run(results, variant))
-        data = sources.open_for(settings)
-        if (claimed.source, data.source) == ("imdb", "imdb-offline"):
+        is_out_of_reach = (
+            settings.data.source == "imdb" and sources.offline and not sources.has_imdb()
+        )
+        data = None if is_out_of_reach else sources.open_for(settings)
+        if data is None or (claimed.source, data.source) == ("imdb", "imdb-offline"):
             fix = "Give --data, or leave out --offline."
             yield Finding(UNCHECKED, f"The true labels need the full IMDB corpus. {fix}")
             continue

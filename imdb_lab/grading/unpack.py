@@ -1,5 +1,6 @@
 """Copying a stranger's zip or folder to a scratch folder, if it is safe to."""
 
+import re
 import shutil
 import stat
 import zipfile
@@ -19,7 +20,10 @@ MAX_ZIP_BYTES = 200_000_000  # twice what `submit` writes, since a student may p
 MAX_UNPACKED_BYTES = 300_000_000
 MAX_TEXT_BYTES = 20_000_000  # of a record, table or report, which is parsed in memory
 MAX_FILES = 50_000
-TEXT_SUFFIXES = (".json", ".csv", ".md", ".yaml")
+PARSED = re.compile(
+    r"(run|experiment|submission|versions|diagnosis|cover)\.json|report\.md"
+    r"|(runs|history|summary|trials|pretraining|effects|diagnosis)\.csv"
+)
 USUAL_PACKING = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # the others unpack without a bound
 AGAIN = "Make the zip again with `imdb-lab submit`."
 
@@ -93,7 +97,7 @@ def _problem(member: Member, path: PurePosixPath) -> str:
         return "leads out of the zip"
     if not member.is_plain:
         return "is a link, or else no plain file"
-    if path.suffix in TEXT_SUFFIXES and member.size > MAX_TEXT_BYTES:
+    if PARSED.fullmatch(path.name.lower()) and member.size > MAX_TEXT_BYTES:
         return f"is over the limit of {MAX_TEXT_BYTES / 1e6:.0f} MB for text"
     return ""
 

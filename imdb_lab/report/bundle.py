@@ -116,7 +116,7 @@ def write_bundle(experiments: list[Results], to: Path, cover: Cover | None = Non
         figures = (root / name / f"{figure}.png" for name in names for figure in CAPTIONS)
         sums = {
             path.relative_to(root).as_posix(): checksum(path)
-            for path in (*reports, *filter(Path.exists, figures))
+            for path in filter(Path.exists, (*reports, *figures, *writings(staged)))
         }
         record = SubmissionRecord(
             cover=cover.model_dump(), experiments=names, wording=wording(), checksums=sums

@@ -37,6 +37,11 @@ def typeset(formula: str, display: bool) -> Drawing:
         lambda found: f"{found[1]}{{{RENAMED[found[2]]}}}",
         UNNEEDED.sub("", formula),
     )
+    if foreign := re.search("[\\u0530-\\u1cff\\u2e80-\\ud7ff]", formula):
+        raise FormulaError(f"the font for formulas has no {foreign[0]}")
+    formula = re.sub(
+        r"\\text\w*\{[^{}]*\}", lambda text: re.sub(r"\\([_%&#])", r"\1", text[0]), formula
+    )
     ziamath.config.svg2, ziamath.config.precision = False, 2
     try:
         unknown = re.search(r"\\[a-zA-Z]+", convert(formula))

@@ -75,7 +75,8 @@ def with_citations(markdown: str, folder: Path, figures: dict[Path, int]) -> str
     def cited(found: re.Match[str]) -> str:
         is_link = is_local(found["target"]) and not found["picture"]
         if not (is_link and (number := figures.get(_path(folder, found["target"])))):
-            return found[0]
+            is_blank = is_link and not found["text"]
+            return f"[{unquote(found['target'])}]({found['target']})" if is_blank else found[0]
         return f"{found['text']} (Figure {number})" if found["text"] else f"Figure {number}"
 
     return replace_in_prose(LINK, cited, markdown)

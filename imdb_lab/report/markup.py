@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
 _INSIDE = r"(?:(?!\n[ \t]*\n).){1,4000}?"  # of a formula, which stays within its paragraph
-_LOOKS_LIKE_TEX = r"(?=[^$\]]{0,200}?(?:\\[a-zA-Z]|[\^_=*]))"
+_LOOKS_LIKE_TEX = r"(?=[^$\]]{0,200}?(?:\\[a-zA-Z]|[\^_=*+]))"
 # A lone dollar sign is money unless it hugs its formula, as in $x$, and no digit follows.
 FORMULA = re.compile(
     rf"\$\$(?P<display_dollars>{_INSIDE})\$\$"
@@ -16,7 +16,8 @@ FORMULA = re.compile(
     rf"|(?P<display_named>\\begin\{{(?:align|equation|gather)\*?\}}{_INSIDE}"
     r"\\end\{(?:align|equation|gather)\*?\})"
     rf"|\\\((?P<parentheses>{_INSIDE})\\\)"
-    r"|\$(?=\S)(?P<dollars>(?:\\.|(?!\n[ \t]*\n)[^$\\`]){1,4000})(?<=\S)\$(?!\d)"
+    r"|(?:(?<![0-9A-Z])|(?=\$[\\^_]))\$(?=\S)"  # not "5$", but "10$^3$"
+    r"(?P<dollars>(?:\\.|(?!\n[ \t]*\n)[^$\\`]){1,4000})(?<=\S)\$(?!\d)"
     rf"|(?<!\d)(?<!\d )\$ {_LOOKS_LIKE_TEX}(?P<spaced>[^$\n`]{{1,4000}}) \$(?!\d)",
     re.DOTALL,
 )
@@ -26,6 +27,7 @@ LINK = (
     r"<?(?P<target>(?:[^()<>\"\n]|\([^()\n]{0,200}\)){1,1000}?)>?(?P<title>\s+\"[^\"\n]*\")?\s*\)"
 )
 HTML_PICTURE = r"<img\s[^<>]{0,500}?src=[\"'](?P<target>[^\"'<>]+)[\"'][^<>]{0,500}>"
+WIKI_PICTURE = r"!\[\[(?P<target>[^\[\]|\n]{1,500})(?:\|\d+)?\]\]"  # as Obsidian writes one
 
 
 def parser() -> MarkdownIt:
@@ -56,6 +58,8 @@ def tidied(text: str) -> str:
     """Without comments, and with whatever a strict parser would misread written as it expects."""
     text = replace_in_prose(r"<!--.*?-->", lambda found: "", text)
     text = replace_in_prose(HTML_PICTURE, lambda found: f"![]({found['target']})", text)
+    text = replace_in_prose(WIKI_PICTURE, lambda found: f"![]({found['target']})", text)
+    text = replace_in_prose(r"\[\^(?=\w+\]:)", lambda found: r"\[^", text)  # a footnote stays text
     text = replace_in_prose(LINK, _quoted_link, text)
     return re.sub(rf"(?P<code>{CODE}|\\\$)|{FORMULA.pattern}", _safe_formula, text, flags=re.DOTALL)
 
@@ -76,8 +80,12 @@ def _safe_formula(found: re.Match[str]) -> str:
     """On one line, lest a line that starts with + become a list, and with no bar to end a cell."""
     if found["code"]:
         return found[0]
-    formula = re.sub(r"\s*\n[\s>]*", " ", found[0])
+    # A percent sign after a number is meant as one. Otherwise it starts a comment, as in LaTeX.
+    formula = re.sub(r"(?<![\\\d])(?<!\d )%[^\n]*\n", "\n", found[0])
+    formula = re.sub(r"\s*\n[\s>]*", " ", re.sub(r"(?<!\\)%", r"\\%", formula))
     line = found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()]
-    if line.lstrip().startswith("|"):
+    if " | " in line or line.lstrip().startswith("|"):
+        if re.match(r"\$[\d.,]+ \|", formula):  # money, and the cell's end
+            return found[0]
         return formula.replace(r"\|", r"\Vert{}").replace("|", r"\vert{}")
     return formula

@@ -16,6 +16,7 @@ from imdb_lab.report.prose import Prose
 
 NOTES = "notes.md"
 MAX_BYTES = 200_000
+UNSPACED_WORD = re.compile("[\\u3040-\\u9fff]{1,2}")  # Chinese and Japanese
 # For a report on several experiments. They lie in the results folder.
 INTRODUCTION, CONCLUSION = "introduction.md", "conclusion.md"
 FRAME_PROMPTS = {
@@ -74,9 +75,11 @@ def read_discussion(folder: Path, top_level: int, name: str = NOTES) -> str:
     lines = tidied(decode(path.read_bytes(), path)).split("\n")
     tokens = parser().parse("\n".join(lines))
     levels = {t.map[0]: len(t.markup) for t in tokens if t.map and t.markup.startswith("#")}
+    has_text = any(line.strip() for row, line in enumerate(lines) if row not in levels)
     below = 0  # the level of what follows: 0 for the end, and more than any heading for text
     for row in reversed(range(len(lines))):
-        if row in levels and levels[row] >= below:
+        is_prompt = f"\n{lines[row].strip()}\n" in PROMPTS or not has_text
+        if row in levels and levels[row] >= below and is_prompt:
             lines[row] = ""
             del levels[row]
         elif lines[row].strip():
@@ -92,7 +95,8 @@ def count_words(markdown: str) -> int:
     tokens = parser().parse(markdown)
     kept = (token for before, token in pairwise(tokens) if before.type != "heading_open")
     pieces = (piece.content for token in kept for piece in token.children or [])
-    return sum(any(map(str.isalnum, word)) for piece in pieces for word in piece.split())
+    words = (word for piece in pieces for word in UNSPACED_WORD.sub(" x ", piece).split())
+    return sum(any(map(str.isalnum, word)) for word in words)
 
 
 def linked_files(folder: Path, name: str = NOTES) -> list[Path]:

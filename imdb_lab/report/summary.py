@@ -20,7 +20,7 @@ LEGEND = (
 
 
 BEST = (
-    " The best variant is the one with the highest mean validation score. Some variant always has "
+    " The best variant is the one with the best mean validation score. Some variant always has "
     "it, so only the answer says whether a lead is real."
 )
 

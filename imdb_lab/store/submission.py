@@ -16,7 +16,7 @@ class SubmissionRecord(BaseModel):
     cover: dict[str, Any]
     experiments: list[str]  # in the report's order
     wording: int  # tells apart the versions of imdb-lab that word a report differently
-    checksums: dict[str, int]  # of what can't be recomputed: the reports and the figures
+    checksums: dict[str, int]  # of what can't be recomputed: the reports, notes and figures
 
 
 def write_submission(folder: Path, record: SubmissionRecord) -> None:

@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 from helpers import stored_results
 
-from imdb_lab.data.sources import Sources
 from imdb_lab.report.blocks import Heading
 from imdb_lab.report.pdf import to_pdf
 from imdb_lab.store.integrity import checksum
@@ -119,6 +118,12 @@ def hide_the_runs(root):
 EDITS = {
     "report.md:": lambda root: replace(root / "report.md", "| 60.25 ±", "| 90.25 ±"),
     "report.md says": lambda root: replace(root / "report.md", "| worse |", "| better |"),
+    "Validation | Test": lambda root: replace(
+        root / "report.md", "Validation | Test", "Test | Validation"
+    ),
+    "王芳": lambda root: edit_json(
+        root / "submission.json", lambda s: s["cover"].update(authors=["王芳"])
+    ),
     "Student A": lambda root: replace(root / "report.md", "Student A", "Student B"),
     "report.pdf doesn't say": other_pdf,
     "summary.csv:2: answer": lambda root: replace(root / "heads/summary.csv", ",worse,", ",same,"),
@@ -162,8 +167,16 @@ def test_a_report_in_other_words_is_compared_by_its_table(honest, check, unzip):
     edit_json(root / "submission.json", lambda record: record.update(wording=0))
     replace(root / "report.md", "It makes a difference", "There is a difference")
     assert check(root)[1].result == "partly checked"
-    replace(root / "report.md", "| worse |", "| better |")
+    replace(root / "report.md", "| -20.00 ±", "| +20.00 ±")
     assert check(root)[1].result == "mismatch"
+
+
+def test_labels_that_read_from_right_to_left_hide_nothing(tmp_path, cli, check, unzip):
+    variants = {"رأس واحد": {"model.num_heads": 1}, "שני ראשים": {}}
+    results = stored_results(tmp_path / "results", {"variants": variants}, accuracy)
+    assert "would fail" not in cli("submit", results.folder)[2]
+    replace(unzip("submission.zip") / "report.md", "| 60.25 ±", "| 90.25 ±")
+    assert check("unzipped")[1].result == "mismatch"
 
 
 def test_several_experiments_with_failures_pass(results, tmp_path, cli, check):
@@ -177,8 +190,7 @@ def test_several_experiments_with_failures_pass(results, tmp_path, cli, check):
 
 
 def test_labels_are_not_taken_on_trust_without_the_corpus(honest, check, monkeypatch):
-    stand_in = Sources().open("imdb").model_copy(update={"source": "imdb-offline"})
-    monkeypatch.setattr(Sources, "open_for", lambda *_: stand_in)
+    monkeypatch.delenv("IMDB_LAB_DATA")
     code, row = check(honest)
     assert (code, row.result) == (0, "partly checked") and "--data" in row.findings
 

@@ -6,16 +6,17 @@ import re
 import zipfile
 from pathlib import Path
 
+import pypdfium2
 import pytest
 from helpers import stored_results
 from matplotlib.figure import Figure
 from PIL import Image
 from pypdf import PdfReader
 
-from imdb_lab.report.blocks import Heading, Notes
+from imdb_lab.report.blocks import Heading, Notes, Table
 from imdb_lab.report.cover import Cover
 from imdb_lab.report.html import to_html
-from imdb_lab.report.notes import read_discussion
+from imdb_lab.report.notes import count_words, read_discussion
 from imdb_lab.report.pdf import to_pdf
 from imdb_lab.report.prose import Prose, prose_warnings
 
@@ -39,7 +40,11 @@ def notes(tmp_path):
         (r"$$\begin{matrix}a\\b\end{matrix}$$", [r"\begin{matrix}a\\b\end{matrix}"]),
         ("| a |\n|---|\n| $|x|$ |", [r"\vert{}x\vert{}"]),
         ("$5 and $10", []),
-        ("5$ and 10$", []),
+        ("Price 5$, or 10$. US$5 or US$ 6", []),
+        ("| a | b |\n|---|---|\n| $5 | 10$ |", []),
+        (r"10$^{-3}$ and \[ a + b \] and $ n + 1 $", ["^{-3}", "a + b", "n + 1"]),
+        ("$85% + 1$ $$a % why\n+ b$$", [r"85\% + 1", "a + b"]),
+        ("a | b\n---|---\n1 | $|V|$", [r"\vert{}V\vert{}"]),
         ("`$x$` and \\$y\\$\n\n```\n$z$\n```", []),
     ],
 )
@@ -122,3 +127,22 @@ def test_a_sweep_keeps_the_cover_that_report_was_given(tmp_path, inline, cli):
     cli("report", folder, "--author", "A <b>", "--format", "html")
     assert cli("sweep", folder / "config.yaml", "--out", tmp_path)[0] == 0
     assert "A &lt;b&gt;" in (folder / "report.html").read_text()
+
+
+def test_only_an_unanswered_prompt_is_dropped(notes):
+    written = notes("## What I expected\n\n## Heads do not matter\n\n## Why\nSo.[^1]\n\n[^1]: Me")
+    page = to_html([Heading("Title", 1), written])
+    assert "expected" not in page and "Heads do not matter" in page and "[^1]: Me" in page
+    assert count_words("注意力机制很好 it is") == 6
+
+
+def test_a_wide_table_stays_on_the_page():
+    cells = [f"{n}0.25 (0.00 to 100.00)" for n in range(9)]
+    pdf = to_pdf([Heading("Title", 1), Table(cells, [cells], "r" * 9)])
+    text = pypdfium2.PdfDocument(pdf)[0].get_textpage()
+    start = text.get_text_range().rindex("00.25")
+    lefts = [text.get_charbox(n)[0] for n in range(start, text.count_chars() - 3)]
+    ends = [
+        left for left, sign in zip(lefts, text.get_text_range(start), strict=False) if sign in "()"
+    ]
+    assert len(ends) == 18 and ends == sorted(ends) and ends[-1] < 540

@@ -6,14 +6,26 @@
 #set table.cell(breakable: false)
 #show raw.where(block: true): block.with(fill: luma(245), inset: 8pt, width: 100%)
 
-#let ruled(columns, header, cells, align: left) = block(text(size: 9pt, table(
-  columns: columns,
-  align: align,
-  inset: (x: 4pt, y: 4pt),
-  stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(190) }),
-  table.header(..header.map(strong)),
-  ..cells,
-)))
+// A table too wide for the page wraps its long cells, and then gets smaller type.
+#let ruled(columns, header, cells, align: left) = layout(page => {
+  let (size, inset) = (9pt, 4pt)
+  let rows = (header.map(strong), ..cells.chunks(columns))
+  let widths(most) = range(columns).map(column => {
+    let each = rows.map(row => measure(text(size: size, row.at(column)), width: most).width)
+    calc.max(..each) + 2 * inset + 1pt
+  })
+  let is-wide = widths(page.width).sum() > page.width
+  let wrapped = if is-wide { widths(5cm) }
+  let scale = if is-wide { calc.min(page.width / wrapped.sum(), 1) } else { 1 }
+  text(size: size * scale, table(
+    columns: if is-wide { wrapped.map(width => width * scale) } else { columns },
+    align: align,
+    inset: (x: inset * scale, y: inset),
+    stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(190) }),
+    table.header(..rows.first()),
+    ..cells,
+  ))
+})
 
 #let quoted(body) = block(inset: (left: 10pt, y: 3pt), stroke: (left: 2pt + luma(200)), body)
 

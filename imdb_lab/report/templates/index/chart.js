@@ -1,8 +1,8 @@
 // The ticked variants' curves.
 const chart = byId("chart"), DASHES = ["solid", "dash", "dot", "dashdot"];
 const chosenText = (id) => byId(id).selectedOptions[0].text;
-// Plotly reads tags in any text that it is given.
-const plain = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+// Plotly reads tags and %{templates} in any text that it is given.
+const plain = (text) => text.replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
 function wrapped(text, pixels) {
   const length = Math.floor(pixels / 7.5);

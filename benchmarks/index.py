@@ -1,0 +1,72 @@
+"""Times index.html with 1,000 runs in the folder: opening it, and keeping it current in a sweep."""
+
+import shutil
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+from common import arguments, choose_data
+from playwright.sync_api import sync_playwright
+
+import imdb_lab
+from imdb_lab.workflow import Sweep
+
+ROOT = Path(__file__).parents[1]
+
+
+def fill(out, runs):
+    """The page reads tables alone, so copies of a reference result cost what real runs would."""
+    source = ROOT / "results/reference/heads"
+    each = len(pd.read_csv(source / "runs.csv"))
+    copies = -(-runs // each)
+    for number in range(copies):
+        shutil.copytree(source, out / f"heads-{number}")
+    return copies * each
+
+
+def opening_seconds(path):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for _ in range(5):
+            page = browser.new_page()  # with a cache of its own
+            started = time.perf_counter()
+            page.goto(path.as_uri())
+            page.wait_for_selector(".point")
+            page.wait_for_selector("#list tbody tr")
+            yield time.perf_counter() - started
+            page.close()
+
+
+def share_of_a_sweep(out):
+    """Measured inside, since two sweeps' times differ by more than the share that is sought."""
+    spent, write = [], Sweep._write_index
+
+    def timed_write(sweep):
+        started = time.perf_counter()
+        write(sweep)
+        spent.append(time.perf_counter() - started)
+
+    Sweep._write_index, started = timed_write, time.perf_counter()
+    imdb_lab.run_sweep(ROOT / "configs/heads.yaml", quick=True, out=out, progress=False)
+    return spent, time.perf_counter() - started
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--runs", type=int, default=1000)
+    options = parser.parse_args()
+    choose_data(options)
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = fill(out := Path(scratch), options.runs)
+        spent, total = share_of_a_sweep(out)
+        print(
+            f"A sweep of {total:.0f} s wrote it {len(spent)} times: {sum(spent) / total:.1%} (target: 2%)"
+        )
+        seconds = statistics.median(opening_seconds(out / "index.html"))
+        print(f"With {runs:,} runs it opens in {seconds:.2f} s (target: 2 s)")
+
+
+if __name__ == "__main__":
+    main()
