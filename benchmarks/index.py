@@ -61,9 +61,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         runs = fill(out := Path(scratch), options.runs)
         spent, total = share_of_a_sweep(out)
-        print(
-            f"A sweep of {total:.0f} s wrote it {len(spent)} times: {sum(spent) / total:.1%} (target: 2%)"
-        )
+        share = sum(spent) / total
+        print(f"A sweep of {total:.0f} s wrote it {len(spent)} times: {share:.1%} (target: 2%)")
         seconds = statistics.median(opening_seconds(out / "index.html"))
         print(f"With {runs:,} runs it opens in {seconds:.2f} s (target: 2 s)")
 

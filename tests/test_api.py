@@ -103,7 +103,7 @@ def test_from_a_sweep_to_a_report_without_the_command_line(inline, cli):
 
     code, out, _ = cli("explain", "num_heads=1", "A great film", "--against", "num_heads=8")
     page = Path(out.strip()).read_text(encoding="utf-8")
-    assert code == 0 and "by heads: num_heads=1, seed 0" in page and "block 0, head 7" in page
+    assert code == 0 and "by num_heads=1, seed 0" in page and "block 0, head 7" in page
     assert "words shuffled" in set(imdb_lab.diagnose_result(loaded).diagnosis["probe"])
     assert "Student A" in imdb_lab.report_results(loaded, authors="Student A").read_text("utf-8")
 

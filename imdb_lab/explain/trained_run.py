@@ -152,7 +152,7 @@ def load_run(
         # Files whose labels differ in letter case share runs, so the experiment names the classes.
         record = read_finished(folder).model_copy(update={"data": variant.record.data})
         trained = TrainedRun(folder, record, trust_code)
-        trained.label, trained.home = f"{results.record.name}: {variant.label}", results.folder
+        trained.label, trained.home = variant.label, results.folder
         return trained
     record = read_finished(folder)
     if record.pretraining:

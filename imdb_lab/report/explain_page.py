@@ -30,8 +30,9 @@ class Explained:
 
     @property
     def source(self) -> str:
-        record = self.run.record
-        return f"Run {record.run_id} ({self.run.title}), trained on {record.data.title}."
+        run, record = self.run, self.run.record
+        experiment = f" of {run.home.resolve().name}" * (run.home != run.folder)
+        return f"Run {record.run_id}{experiment} ({run.title}), trained on {record.data.title}."
 
 
 def write_explanation(

@@ -4,8 +4,10 @@ That is quick, and works where the runs themselves are gone, as in the reference
 """
 
 import csv
+import json
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from imdb_lab.errors import LabError
 from imdb_lab.store import runs
 from imdb_lab.store.activity import Activity, running_sweeps
 from imdb_lab.store.experiments import RECORD, Row, experiment_folders, read_experiment, read_rows
-from imdb_lab.store.records import ExperimentRecord, Point, VariantRecord
+from imdb_lab.store.records import ExperimentRecord, Point, VariantRecord, stored_settings
 
 RUNNING, FINISHED, UNFINISHED, UNREADABLE = "running", "finished", "unfinished", "unreadable"
 REPORTS = ("report.html", "report.pdf", "report.md")
@@ -89,6 +91,13 @@ def _number(text: str) -> float | None:
     return round(number, 5) if text and math.isfinite(number := float(text)) else None
 
 
+@lru_cache(1000)
+def _shown_settings(stored: str) -> dict[str, str]:
+    """With the defaults that a record from an earlier release doesn't list."""
+    used = stored_settings(json.loads(stored)).used()
+    return {key: show(value) for key, value in without_folders(used).items()}
+
+
 def _variant(
     record: ExperimentRecord,
     variant: VariantRecord,
@@ -96,9 +105,11 @@ def _variant(
     rows: dict[str, Row],
     points: dict[str, dict[str, Row]],
 ) -> dict[str, Any]:
-    settings = {key: show(value) for key, value in without_folders(variant.settings).items()}
+    settings = _shown_settings(json.dumps(variant.settings))
     code = (record.code.get(value, {}) for value in (*settings.values(), PACKAGE))
-    settings |= {f"code of {file}": digest[:8] for files in code for file, digest in files.items()}
+    settings = settings | {
+        f"code of {file}": digest[:8] for files in code for file, digest in files.items()
+    }
     split = [settings.get(key) for key in ("data.validation", "data.fold")]
     return {
         "label": variant.label,

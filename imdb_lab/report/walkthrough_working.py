@@ -11,6 +11,11 @@ def point(vector: np.ndarray) -> str:
     return f"({vector[0]:z.2f}, {vector[1]:z.2f})"
 
 
+def _power(value: float) -> str:
+    """A tiny one matters when hundreds of letters have it."""
+    return f"{value:.3f}" if value >= 0.01 else f"{value:.6f}"
+
+
 def _softmax_rows(steps: ToySteps, row: int, head: int) -> list[list[str]]:
     found = steps.looked_at(row)
     scores = {token: float(steps.cls_scores[row, head, at[0]]) for token, at in found.items()}
@@ -23,8 +28,8 @@ def _softmax_rows(steps: ToySteps, row: int, head: int) -> list[list[str]]:
             str(head),
             TOKEN_NAMES[token],
             f"{query:z.2f} × {steps.keys[row, at[0], head]:z.2f} = {scores[token]:z.2f}",
-            f"{powers[token]:.3f}",
-            f"{len(at)} × {powers[token]:.3f} / {total:.3f} = "
+            f"{_power(powers[token])}",
+            f"{len(at)} × {_power(powers[token])} / {total:.3f} = "
             f"{steps.cls_weights[row, head, at].sum():.3f}",
         ]
         for token, at in found.items()
@@ -42,7 +47,11 @@ def _favourites(steps: ToySteps) -> list[str]:
         }
         if len(ranked := sorted(scores, key=scores.__getitem__, reverse=True)) > 1:
             lead = float(scores[ranked[0]] - scores[ranked[1]])
-            times = f"{np.exp(lead):,.1f}" if lead < np.log(1e6) else "over a million"
+            times = (
+                f"{np.exp(lead):,.{1 if lead < 3 else 0}f}"
+                if lead < np.log(1e6)
+                else "over a million"
+            )
             sentences.append(
                 f"Of these letters, head {head} prefers {ranked[0]}: one {ranked[0]} gets {times} "
                 f"times the weight of one {ranked[1]}."

@@ -110,7 +110,7 @@ def test_the_walkthrough_solves_the_toy_task_and_is_reused(inline, cli, tmp_path
     sums = re.findall(r"(\d+) × ([\d.]+) / ([\d.]+) = ([\d.]+)", out)
     assert len(sums) == 2 * 9
     for count, power, total, weight in np.array(sums, dtype=float):
-        assert count * power / total == pytest.approx(weight, abs=0.001 * (count + 1))
+        assert count * power / total == pytest.approx(weight, abs=0.003)
 
     run = load_run(tmp_path / "walkthrough")
     assert run.record.scores.test_accuracy >= 0.99

@@ -52,17 +52,20 @@ function drawChart() {
   const empty = ticked.length ? "No run of these has finished yet." : "Tick a variant to draw it.";
   const note = warning || (drawn.length ? `Data: ${drawn[0].data}. Lines are means over seeds.` : empty);
   const title = wrapped(note, width);
-  const axis = (id, range) => ({ title: { text: chosenText(id) }, range, autorange: !range, automargin: true });
-  const legendRows = Math.min(drawn.length, 16) / (width > 700 ? 2 : 1);
-  const height = 440 + 20 * legendRows + 16 * title.length;
+  const axis = (id, range) => ({ title: { text: chosenText(id), standoff: 8 }, range, autorange: !range });
+  const lines = drawn.reduce((sum, variant) => sum + nameOf(variant).split("<br>").length, 0);
+  const below = 65 + 19 * lines, above = 25 + 18 * title.length, height = above + 340 + below;
   chart.style.height = `${height}px`;
   return Plotly.react(chart, traces, {
     height,
-    title: { text: title.join("<br>"), font: { size: 13 }, x: 0.01, y: 0.97, yanchor: "top" },
+    title: { text: title.join("<br>"), font: { size: 13 }, x: 0.01, y: 1 - 22 / height, yanchor: "top" },
     xaxis: axis("axis", state.zoom.x),
     yaxis: { ...axis("metric", state.zoom.y), tickformat: isShare ? ".1~%" : "" },
-    legend: { orientation: "h", y: -0.18, yanchor: "top", itemclick: false, itemdoubleclick: false },
-    margin: { l: 60, r: 15, t: 25 + 18 * title.length, b: 50 },
+    legend: {
+      x: 0, y: -55 / 340, yanchor: "top", maxheight: height, tracegroupgap: 0,
+      itemclick: false, itemdoubleclick: false,
+    },
+    margin: { l: 65, r: 15, t: above, b: below, autoexpand: false },
     showlegend: true, hovermode: "closest",
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger scrolls
   }, { displayModeBar: false, responsive: true, doubleClick: "autosize" });
