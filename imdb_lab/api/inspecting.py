@@ -17,6 +17,7 @@ from imdb_lab.data.toy import expand
 from imdb_lab.diagnosis.diagnose import diagnose
 from imdb_lab.diagnosis.evaluate import Evaluation, describe, evaluate
 from imdb_lab.errors import LabError
+from imdb_lab.explain import MAX_STRINGS
 from imdb_lab.explain.explanation import explain_text, position_vectors
 from imdb_lab.explain.generation import load_writer
 from imdb_lab.explain.naming import find_named, refuse_zip
@@ -31,8 +32,6 @@ from imdb_lab.report.publish import publish_diagnosis
 from imdb_lab.report.walkthrough_page import PAGE, write_walkthrough
 from imdb_lab.shipped_files import shipped_root
 from imdb_lab.workflow import Options, Sweep
-
-MAX_STRINGS = 8
 
 
 def diagnose_result(

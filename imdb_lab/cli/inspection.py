@@ -10,6 +10,7 @@ from typer import Argument, Option
 from imdb_lab.cli.options import Out, PageFolder, RunPath, TrustCode
 from imdb_lab.cli.terminal import note, print_blocks
 from imdb_lab.errors import LabError
+from imdb_lab.explain import MAX_STRINGS
 from imdb_lab.files import decode
 
 
@@ -80,7 +81,8 @@ def walkthrough(
     strings: Annotated[
         list[str] | None,
         Argument(
-            metavar="[STRING]...", help="Over a, b and c; 'ac{100}' repeats. Default: aac baac."
+            metavar="[STRING]...",
+            help=f"Up to {MAX_STRINGS} of a, b and c; 'ac{{100}}' repeats. Default: aac baac.",
         ),
     ] = None,
     to: PageFolder = None,

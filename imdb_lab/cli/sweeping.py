@@ -26,10 +26,6 @@ def sweep(
     quick: Annotated[
         bool, Option("--quick", help="Fewer, shorter reviews and two seeds, into NAME-quick.")
     ] = False,
-    settle: Annotated[
-        bool,
-        Option("--settle", help="Add seeds to open comparisons, up to 12 or --set max_seeds=N."),
-    ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="List the runs and estimate the time; train nothing.")
     ] = False,
@@ -44,6 +40,10 @@ def sweep(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Train on the workers of this Dask scheduler.")
     ] = None,
+    settle: Annotated[
+        bool,
+        Option("--settle", help="Add seeds to open comparisons, up to 12 or --set max_seeds=N."),
+    ] = False,
     retrain: Annotated[bool, Option("--retrain", help="Train finished runs again too.")] = False,
     debug: Annotated[
         bool,

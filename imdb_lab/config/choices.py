@@ -27,6 +27,9 @@ def _block_weights(model: "ModelSettings") -> int:
     return model.num_blocks * model.embed_dim * inner
 
 
+GATES = {"rnn": 1, "lstm": 4, "gru": 3}
+
+
 def _gate_weights(gates: int, model: "ModelSettings") -> int:
     per_layer = gates * model.units * (model.units + model.embed_dim)
     return per_layer * model.num_layers * (1 + model.bidirectional)
@@ -50,9 +53,7 @@ KINDS = {
         encoder="models/kinds/transformer.py:encode",
     ),
     "mlp": Kind("models/kinds/mlp.py:classify", ("pooling", "units")),
-    "rnn": _recurrent(gates=1),
-    "lstm": _recurrent(gates=4),
-    "gru": _recurrent(gates=3),
+    **{name: _recurrent(gates) for name, gates in GATES.items()},
     "cnn": Kind(
         "models/kinds/cnn.py:classify",
         ("units", "filter_width", "hidden_dim"),

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from imdb_lab import machine
+from imdb_lab.config.choices import GATES as GATES
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord, stored_settings
