@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 
 import pytest
-from helpers import IMDB_LAB, curves_of, is_gone, tiny_config, wait_until
+from helpers import IMDB_LAB, ROOT, curves_of, is_gone, tiny_config, wait_until
 
 from imdb_lab import LabError, run_sweep
 from imdb_lab.analysis.results import Results
@@ -121,7 +121,10 @@ def test_a_cluster_survives_a_dead_worker_and_gives_the_local_numbers(
         # A checkpoint travels with the run that continues it: the first point keeps its clock.
         search = {"method": "hyperband", "max_trials": 8, "finalists": 1, "parallel_trials": 2}
         search["parameters"] = {"train.learning_rate": {"min": 0.001, "max": 0.02}}
+        own = {"model.block": f"{ROOT}/tests/own_code/student_code/parts.py:StockBlock"}
         config = tiny_config({"pretrain.objective": "cbow"}, seeds=1, search=search)
+        with_own_code = run_sweep(tiny_config(own, seeds=1), out=tmp_path / "own", scheduler=client)
+        assert list(with_own_code.runs["status"]) == ["done"]
         result = run_sweep(config, out=out, scheduler=client)
     assert len(result.pretraining) == 2  # pretrained weights travel too
     store = Results.load(result.folder).store
