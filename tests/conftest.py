@@ -8,7 +8,9 @@ import psutil
 import pytest
 from helpers import write_corpus_folder
 from hypothesis import settings
+from matplotlib.figure import Figure
 
+from imdb_lab.report.figures import style
 from imdb_lab.sweep.worker import execute, worker_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -25,6 +27,18 @@ def corpus_folder(tmp_path_factory):
         patch.setenv("IMDB_LAB_OFFLINE", "1")
         patch.setenv("IMDB_LAB_DATA", str(write_corpus_folder(root / "aclImdb")))
         yield root / "aclImdb"
+
+
+@pytest.fixture(autouse=True)
+def blank_pictures(request, monkeypatch):
+    """Figures are built but not painted, which takes seconds, unless a test is marked `painted`."""
+    if not request.node.get_closest_marker("painted"):
+        render, blank = style.render, style.render(Figure((0.2, 0.2)))
+        monkeypatch.setattr(
+            style,
+            "render",
+            lambda figure, kind="png": blank if kind == "png" else render(figure, kind),
+        )
 
 
 class InlineExecutor:

@@ -67,6 +67,7 @@ def test_back_shows_the_head_that_is_named_and_print_keeps_colours(explained, vi
     expect(page.locator(".effects button").last).to_have_css("print-color-adjust", "exact")
 
 
+@pytest.mark.painted
 def test_a_report_is_legible_at_any_width(tmp_path, visit, width):
     variants = {"<b>plain</b>": {}, "a rather long label " * 3: {"model.num_heads": 1}}
     results = stored_results(tmp_path, {"variants": variants})

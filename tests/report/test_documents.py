@@ -117,6 +117,7 @@ def test_an_oversized_bundle_is_refused(results, tmp_path, cli, monkeypatch):
     assert "the limit is" in message
 
 
+@pytest.mark.painted
 def test_compare_writes_one_table_and_two_figures(results, tmp_path, cli):
     other = stored_results(tmp_path, {"name": "max", "model.pooling": "max"})
     code, out, _ = cli("compare", results.folder, other.folder)
@@ -126,6 +127,7 @@ def test_compare_writes_one_table_and_two_figures(results, tmp_path, cli):
     assert written == {"summary.csv", "comparison.png", "time.png"}
 
 
+@pytest.mark.painted
 def test_figures_of_a_24_cell_grid_plot_its_numbers_inside_the_frame(tmp_path):
     def accuracy(job):
         return 0.5 + job.spec.settings.model.num_heads / 20 + job.spec.settings.model.dropout / 4
