@@ -92,6 +92,7 @@ def test_init_copies_the_shipped_files_and_keeps_edits(cli, tmp_path):
     assert (tmp_path / "configs/heads.yaml").read_text() == "seeds: 1"
 
 
+@pytest.mark.thorough
 def test_the_notebook_shows_tables_and_figures_inline(tmp_path):
     notebook = nbformat.read(ROOT / "notebooks/first_sweep.ipynb", as_version=4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()

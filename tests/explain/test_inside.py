@@ -98,6 +98,7 @@ def test_a_damaged_model_is_a_clear_error(folders, cli, tmp_path):
 
 
 @pytest.mark.painted
+@pytest.mark.thorough
 def test_the_walkthrough_solves_the_toy_task_and_is_reused(inline, cli, tmp_path):
     code, out, _ = cli("walkthrough", "aac", "baac", "ac{300}b", "", "--out", tmp_path)
     assert code == 0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import tiny_config
 
 from imdb_lab import machine, run_sweep
@@ -65,6 +66,7 @@ def test_only_retraining_catches_forged_predictions(cli):
     assert "2.0 points off" in out and "same kind of machine" in out
 
 
+@pytest.mark.thorough
 def test_own_code_and_data_travel_and_run_only_when_trusted(
     tmp_path, monkeypatch, inline, cli, check, unzip
 ):

@@ -93,6 +93,7 @@ def test_word_order_matters_only_with_positions(positional):
     assert change < 1e-6 if positional == "none" else change > 1e-4
 
 
+@pytest.mark.thorough
 def test_every_combination_trains_shows_its_activations_and_loads_in_a_fresh_process(tmp_path):
     ids, expected = np.vstack([IDS, np.zeros((1, 6), "int32")]), []
     for number, model in enumerate(COMBINATIONS):

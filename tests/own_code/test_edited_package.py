@@ -7,10 +7,12 @@ import subprocess
 import zipfile
 
 import numpy as np
+import pytest
 from helpers import IMDB_LAB, ROOT, tiny_config, trained_folder
 from ruamel.yaml import YAML
 
 
+@pytest.mark.thorough
 def test_editing_the_softmax_line_changes_the_model_that_trains(tmp_path, cli):
     shutil.copytree(ROOT / "imdb_lab", tmp_path / "imdb_lab")
     attention = tmp_path / "imdb_lab" / "models" / "attention.py"

@@ -246,6 +246,7 @@ def test_debug_shows_values_and_whole_tracebacks(project, cli):
     assert code == 1 and "Traceback" in err and 'mine.py", line 5' in err
 
 
+@pytest.mark.thorough
 def test_the_example_that_init_writes_is_sound(tmp_path, inline, cli):
     assert cli("init", tmp_path)[0] == 0
     shutil.rmtree(tmp_path / "sweeps")

@@ -59,6 +59,7 @@ def wait_for_a_new_checkpoint(out):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+@pytest.mark.thorough
 def test_interruptions_and_worker_counts_change_no_number(start, out, expected):
     for stop, code in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
         process = sweep(start, out, "--workers", 1)
@@ -102,6 +103,7 @@ def start_worker(start, scheduler, folder, **environment):
     )
 
 
+@pytest.mark.thorough
 def test_a_cluster_survives_a_dead_worker_and_gives_the_local_numbers(
     start, out, scheduler, expected, tmp_path
 ):

@@ -32,6 +32,7 @@ def trial_ids(result):
 
 
 @pytest.mark.parametrize(("method", "trials"), [("random", 3), ("bayesian", 6), ("hyperband", 9)])
+@pytest.mark.thorough
 def test_a_search_resumes_and_grows_to_the_same_trials(
     tmp_path, inline, monkeypatch, method, trials
 ):
@@ -55,6 +56,7 @@ def test_a_search_resumes_and_grows_to_the_same_trials(
     assert (resumed.folder / "best.yaml").read_text() == (whole.folder / "best.yaml").read_text()
 
 
+@pytest.mark.thorough
 def test_finalists_get_fresh_seeds_and_the_winner_is_an_ordinary_experiment(
     tmp_path, inline, cli, monkeypatch
 ):
@@ -89,6 +91,7 @@ def test_finalists_get_fresh_seeds_and_the_winner_is_an_ordinary_experiment(
 
 
 @pytest.mark.parametrize("method", ["random", "bayesian", "hyperband"])
+@pytest.mark.thorough
 def test_invalid_and_failed_trials_neither_stall_nor_end_a_tiny_search(tmp_path, inline, method):
     space = {"model.num_heads": [2, 3], "train.learning_rate": [0.02, 1e12]}
     result = run_sweep(search_config(method, 10, space, {"model.head_dim": "split"}), out=tmp_path)
@@ -106,6 +109,7 @@ def test_the_bayesian_oracle_closes_in_on_a_maximum(tmp_path):
     assert proposed[-1] == pytest.approx(0.3, abs=0.05)
 
 
+@pytest.mark.thorough
 def test_the_hypermodel_works_with_a_stock_tuner(tmp_path):
     space = {"train.learning_rate": [1e-6, 0.02]}
     hypermodel = imdb_lab.hypermodel(search_config("random", 2, space, {"train.epochs": 4}))

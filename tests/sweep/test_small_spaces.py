@@ -53,6 +53,7 @@ def cells(result, parameters=CELLS):
 @pytest.mark.parametrize(
     ("method", "trials"), [("random", 12), ("bayesian", 12), ("hyperband", 30)]
 )
+@pytest.mark.thorough
 def test_every_cell_is_tried(search, monkeypatch, method, trials):
     monkeypatch.setattr("imdb_lab.sweep.search.MAX_WASTED_PROPOSALS", 3)  # each takes a second
     assert len(set(cells(search(method, trials)))) == 12

@@ -80,6 +80,7 @@ def test_ids_without_a_word_do_not_flatter_the_model(language, out):
     ],
     ids=str,
 )
+@pytest.mark.thorough
 def test_language_models_learn_the_order_of_words(language, out, values):
     scores = pretrained_folder(out, language | values).read().pretraining
     assert scores.unigram_loss == pytest.approx(np.log(21), abs=0.25)
