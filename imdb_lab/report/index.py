@@ -1,7 +1,6 @@
 """index.html: every experiment of a results folder on one page that needs no other file."""
 
 import time
-from functools import cache
 from pathlib import Path
 
 from markupsafe import Markup
@@ -15,13 +14,8 @@ from imdb_lab.report.overview import overviews
 
 INDEX = "index.html"
 MARK = '<meta name="generator" content="imdb-lab">'
-
-
-@cache
-def _plotting_library() -> Markup:
-    from plotly.offline import get_plotlyjs
-
-    return Markup(get_plotlyjs())
+# npm's plotly.js-basic-dist-min, unchanged. The full Plotly takes a slow laptop 2 s to load.
+LIBRARY = Path(__file__).parent / "vendor" / "plotly-basic.min.js"
 
 
 def write_index(out: Path) -> Path:
@@ -32,6 +26,7 @@ def write_index(out: Path) -> Path:
                 raise LabError(f"{path}: imdb-lab didn't write this, so it stays. Rename it.")
     experiments = [vars(overview) | {"run_ids": None} for overview in overviews(out)]
     content = {"written": time.time(), "colours": COLOURS, "experiments": experiments}
+    library = Markup(LIBRARY.read_text(encoding="utf-8"))
     title = [Heading("Results", 1)]
-    write_text(path, render_page(INDEX, blocks=title, content=content, library=_plotting_library()))
+    write_text(path, render_page(INDEX, blocks=title, content=content, library=library))
     return path

@@ -6,7 +6,7 @@ That is quick, and works where the runs themselves are gone, as in the reference
 import csv
 import json
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from imdb_lab.store.records import ExperimentRecord, Point, VariantRecord, store
 
 RUNNING, FINISHED, UNFINISHED, UNREADABLE = "running", "finished", "unfinished", "unreadable"
 REPORTS = ("report.html", "report.pdf", "report.md")
+READ = (RECORD, "runs.csv", "summary.csv", "history.csv", "trials.csv", *REPORTS)
 SCORES = ("val_accuracy", "test_accuracy", "train_seconds", "params")
 
 
@@ -45,14 +46,29 @@ def overviews(out: Path) -> list[Overview]:
     found = []
     for folder in experiment_folders(out):
         try:
-            found.append(_overview(folder, read_experiment(folder), active.get(folder.name)))
+            found.append(_overview(folder, active.get(folder.name)))
         except (LabError, OSError, KeyError, ValueError, csv.Error):
             problem = "Its record or a table can't be read. Run its sweep again."
             found.append(Overview(folder.name, problem=problem))
     return found
 
 
-def _overview(folder: Path, record: ExperimentRecord, sweep: Activity | None) -> Overview:
+def _overview(folder: Path, sweep: Activity | None) -> Overview:
+    files = ((path.name, path.stat()) for path in map(folder.joinpath, READ) if path.exists())
+    stored = _stored(
+        folder.absolute(), tuple((n, s.st_ino, s.st_mtime_ns, s.st_size) for n, s in files)
+    )
+    if sweep is None:
+        return stored
+    store = runs.RunStore(folder.parent)
+    shares = ((title, store.folder(run_id).progress()) for run_id, title in sweep.titles.items())
+    training = [(title, share) for title, share in shares if share is not None]
+    return replace(stored, state=RUNNING, training=training)
+
+
+@lru_cache(1000)  # a sweep asks again and again, and changes only its own folder
+def _stored(folder: Path, version: object) -> Overview:
+    record = read_experiment(folder)
     rows = {row["run_id"]: row for row in read_rows(folder / "runs.csv")}
     summary = {row["variant"].lstrip("'"): row for row in read_rows(folder / "summary.csv")}
     points: dict[str, dict[str, Row]] = {}  # by run and epoch, since variants may share a run
@@ -69,19 +85,14 @@ def _overview(folder: Path, record: ExperimentRecord, sweep: Activity | None) ->
     state = UNFINISHED if "pending" in statuses or is_searching else FINISHED
     if failed := statuses.count("failed"):
         state += f", {failed} failed"
-    store = runs.RunStore(folder.parent)
-    shares = (
-        ((title, store.folder(i).progress()) for i, title in sweep.titles.items()) if sweep else ()
-    )
     return Overview(
         name=folder.name,
-        state=RUNNING if sweep else state,
+        state=state,
         question=record.question,
         report=next((name for name in REPORTS if (folder / name).exists()), ""),
         done=statuses.count("done"),
         total=len(statuses),
         changed=(folder / RECORD).stat().st_mtime,
-        training=[(title, share) for title, share in shares if share is not None],
         variants=variants,
         run_ids=sorted(record.run_ids()),
     )

@@ -12,8 +12,11 @@ PATIENCE = 15
 
 
 def index_pause(seconds: float) -> float:
-    """The index is rewritten all through a sweep, so it may take a hundredth of the time."""
-    return max(100 * seconds, 3)
+    """The index is rewritten all through a sweep, so it may take a hundredth of the time.
+
+    Only the first write reads every experiment, hence the cap.
+    """
+    return min(max(100 * seconds, 3), 30)
 
 
 @dataclass
