@@ -1,0 +1,63 @@
+name: negation_dropout
+question: When word order decides the label, does dropout help?
+seeds:
+- 0
+- 1
+- 2
+- 3
+- 4
+data:
+  source: negation
+  preprocess: null
+  tokens: words
+  vocab_size: 100
+  maxlen: 200
+  keep: last
+  train_size: null
+  test_size: null
+model:
+  kind: transformer
+  embedding: lab
+  embed_dim: 32
+  num_blocks: 1
+  block: lab
+  num_heads: 2
+  head_dim: full
+  ff_dim: 32
+  activation: relu
+  residual: true
+  norm: post
+  window: null
+  cls_attends_to_self: true
+  positional: learned
+  pooling: average
+  evidence: 0
+  classifier_dropout: same
+  mask_padding: true
+  hidden_dim: 20
+  output: softmax
+pretrain:
+  objective: none
+  vectors: null
+train:
+  epochs: 2
+  batch_size: 32
+  learning_rate: 0.001
+  loss: crossentropy
+  optimizer: adam
+  weight_decay: 0.0
+  schedule: constant
+  warmup: 0.0
+  checkpoint: best
+  early_stopping: null
+  stop_epoch: null
+  validations_per_epoch: 4
+  batch_by_length: true
+  precision: float32
+sweep:
+  model.dropout:
+  - 0.0
+  - 0.1
+  - 0.3
+  - 0.5
+baseline: dropout=0.1
