@@ -8,6 +8,7 @@ from imdb_lab.errors import LabError as LabError
 if TYPE_CHECKING:
     from imdb_lab.api import SweepResult as SweepResult
     from imdb_lab.api import run_sweep as run_sweep
+    from imdb_lab.api.folder import check_machine as check_machine
     from imdb_lab.api.folder import clean_results as clean_results
     from imdb_lab.api.folder import list_results as list_results
     from imdb_lab.api.folder import view_results as view_results
@@ -40,7 +41,7 @@ _NAMES = {
         "generate_text",
         "run_walkthrough",
     ),
-    "api.folder": ("view_results", "list_results", "clean_results"),
+    "api.folder": ("view_results", "list_results", "clean_results", "check_machine"),
     "explain.trained_run": ("TrainedRun", "load_run"),
     "sweep.tuner_model": ("hypermodel",),
     "shipped_files": ("copy_shipped",),

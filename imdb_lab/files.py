@@ -4,10 +4,12 @@ import io
 import json
 import os
 import shutil
+import time
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -22,6 +24,42 @@ ARCHIVE_ERRORS = (
     *(ValueError, EOFError, TypeError, RuntimeError, SyntaxError, MemoryError, OSError),
     *(TokenError, zipfile.BadZipFile, zlib.error),
 )
+# Windows won't replace or delete an open file. A virus scanner lets go within these pauses.
+PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1, 1)
+_passed_over: ContextVar[set[Path] | None] = ContextVar("passed_over", default=None)
+
+
+@contextmanager
+def passing_over_open_files() -> Iterator[set[Path]]:
+    """Within this, a file that another program holds stays as it is, and joins the set."""
+    token = _passed_over.set(paths := set[Path]())
+    try:
+        yield paths
+    finally:
+        _passed_over.reset(token)
+
+
+def _once_free(path: Path, change: Callable[[], object]) -> None:
+    for pause in (*PAUSES, 0):
+        try:
+            change()
+            return
+        except PermissionError:
+            time.sleep(pause)
+    if (paths := _passed_over.get()) is None:
+        raise LabError(open_elsewhere(path))
+    paths.add(path)
+
+
+def open_elsewhere(path: Path) -> str:
+    return (
+        f"{path}: not updated, because it is open in another program (Excel?) or is read-only. "
+        "Close it and run the command again; nothing is lost."
+    )
+
+
+def remove(path: Path) -> None:
+    _once_free(path, lambda: path.unlink(missing_ok=True))
 
 
 @contextmanager
@@ -33,13 +71,13 @@ def atomic(path: Path) -> Iterator[Path]:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
-        partial.replace(path)
+        _once_free(path, lambda: partial.replace(path))
     except OSError as error:
         if error.filename in (None, partial, str(partial)):
             error.filename = str(path)  # the scratch name means nothing to the user
         raise
     finally:
-        partial.unlink(missing_ok=True)
+        remove(partial)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

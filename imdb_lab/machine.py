@@ -1,59 +1,113 @@
-"""What this computer has, found without importing TensorFlow."""
+"""What this computer has, found without importing TensorFlow into this process."""
 
-import ctypes.util
+import ctypes
 import os
 import platform
 import re
-import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import distributions, version
-from pathlib import Path
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path, PurePosixPath
 
 import psutil
 from loky import cpu_count
 
 PACKAGES = ("imdb-lab", "keras", "numpy", "scikit-learn")
+ROOT = Path("/")  # of Linux's /proc and /sys
+# By a control group's controller: where its files lie, and which one holds the memory limit.
+MEMORY_LIMITS = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
+GPU_COUNTS = {
+    "tensorflow": lambda tf: len(tf.config.list_physical_devices("GPU")),
+    "torch": lambda torch: torch.cuda.device_count(),
+    "jax": lambda jax: jax.local_device_count() * (jax.default_backend() == "gpu"),
+}
+
+
+def _system_file(path: str) -> str:
+    """Empty where the system has no such file."""
+    with suppress(OSError):
+        return (ROOT / path).read_text(encoding="utf-8").strip()
+    return ""
 
 
 @cache
 def processor() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    named = cpuinfo.exists() and re.search(r"model name\s*: (.+)", cpuinfo.read_text())
+    named = re.search(r"model name\s*: (.+)", _system_file("proc/cpuinfo"))
     return named[1] if named else platform.processor() or platform.machine()
 
 
 def cores() -> int:
-    """Physical cores that this process may use; a container's limit counts."""
-    return int(min(cpu_count(), psutil.cpu_count(logical=False) or 1))
+    """Physical cores that this process may use; a container's or a batch job's limit counts."""
+    physical = psutil.cpu_count(logical=False) or 1
+    if allowed := getattr(os, "sched_getaffinity", None):
+        siblings = "sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+        physical = min(physical, len({_system_file(siblings.format(n)) or n for n in allowed(0)}))
+    return int(min(cpu_count(), physical))
+
+
+def _memory_limits() -> Iterator[int]:
+    """Of this process's control groups and all those above them, as Docker and Slurm set them."""
+    for line in _system_file("proc/self/cgroup").splitlines():
+        _, controllers, group = line.split(":", 2)
+        for controller in MEMORY_LIMITS.keys() & controllers.split(","):
+            mount, name = MEMORY_LIMITS[controller]
+            for level in (PurePosixPath(group), *PurePosixPath(group).parents):
+                if (text := _system_file(f"sys/fs/cgroup/{mount}/{level}/{name}")).isdigit():
+                    yield int(text)
 
 
 def total_memory() -> int:
-    limit = Path("/sys/fs/cgroup/memory.max")  # a container's
-    text = limit.read_text().strip() if limit.exists() else ""
-    return min(int(psutil.virtual_memory().total), int(text) if text.isdigit() else sys.maxsize)
+    return min([int(psutil.virtual_memory().total), *_memory_limits()])
 
 
 def free_memory() -> int:
     return min(int(psutil.virtual_memory().available), total_memory())
 
 
+def backend_problem() -> str | None:
+    """Why no network can be trained or loaded here, if that is so."""
+    if os.environ.get("KERAS_BACKEND", "tensorflow") != "tensorflow" or find_spec("tensorflow"):
+        return None
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        return (
+            "TensorFlow has no version for Intel Macs, so networks can't run here. Use the "
+            "notebook on Colab. If this Mac has an M chip, install a Python made for it (arm64)."
+        )
+    return "TensorFlow is not installed, so networks can't run here. Install imdb-lab again."
+
+
+def has_nvidia_driver() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def gpu_count() -> int:
+    """How many GPUs Keras's back end can use. This imports it."""
+    import keras
+
+    name = keras.backend.backend()
+    return int(GPU_COUNTS[name](sys.modules[name])) if name in GPU_COUNTS else 0
+
+
+@cache
 def gpus() -> list[str]:
-    """The ids of the NVIDIA GPUs that training can use. A driver without cuDNN is not enough."""
-    if sys.platform != "linux" or not shutil.which("nvidia-smi"):
+    """The ids of the NVIDIA GPUs that training can use. Asking takes another process seconds."""
+    if not has_nvidia_driver():
         return []
-    has_cudnn = any((package.name or "").startswith("nvidia-cudnn") for package in distributions())
-    if not has_cudnn and not ctypes.util.find_library("cudnn"):
-        return []
-    if "CUDA_VISIBLE_DEVICES" in os.environ:
-        return [
-            gpu for gpu in os.environ["CUDA_VISIBLE_DEVICES"].split(",") if gpu not in ("", "-1")
-        ]
-    query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
-    listing = subprocess.run(query, capture_output=True, text=True, check=False)
-    return listing.stdout.split() if listing.returncode == 0 else []
+    question = "from imdb_lab.machine import gpu_count; print(gpu_count())"
+    answer = subprocess.run([sys.executable, "-P", "-c", question], capture_output=True)
+    count = int(answer.stdout.split()[-1]) if answer.returncode == 0 else 0
+    # CUDA reads this list up to its first invalid entry.
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))
+    return [gpu.strip() for gpu in visible.split(",")][:count]
 
 
 class Stopwatch:
@@ -68,9 +122,8 @@ class Stopwatch:
         return wall if _has_gpu() else min(wall, time.process_time() - self._processor)
 
 
-@cache
 def _has_gpu() -> bool:
-    return bool(gpus())
+    return "keras" in sys.modules and gpu_count() > 0
 
 
 def describe_environment() -> dict[str, str]:

@@ -1,9 +1,14 @@
 """Importing Keras without TensorFlow's start-up messages."""
 
+import io
 import os
 import platform
 import sys
 import tempfile
+from contextlib import redirect_stderr
+
+from imdb_lab.errors import LabError
+from imdb_lab.machine import backend_problem
 
 
 def fast_kernels() -> dict[str, str]:
@@ -16,11 +21,14 @@ def import_keras() -> None:
     """TensorFlow's C++ logs to descriptor 2 before it reads any setting, so that is diverted."""
     if "keras" in sys.modules:
         return
+    if problem := backend_problem():
+        raise LabError(problem)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     for name, value in fast_kernels().items():
         os.environ.setdefault(name, value)
     stderr = os.dup(2)
-    with tempfile.TemporaryFile() as sink:
+    # On Windows, writing to sys.stderr fails while its descriptor is not the console.
+    with tempfile.TemporaryFile() as sink, redirect_stderr(io.StringIO()):
         os.dup2(sink.fileno(), 2)
         try:
             import keras

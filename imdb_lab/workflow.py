@@ -1,11 +1,14 @@
 """One invocation of a sweep, from the config to the published folder."""
 
 import itertools
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from imdb_lab import machine
 from imdb_lab.config.document import ConfigSource, Overrides, load_document
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.paths import absolute_paths, relative_paths
@@ -13,10 +16,12 @@ from imdb_lab.config.schema import CODE_KEYS, Settings
 from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
+from imdb_lab.files import open_elsewhere, passing_over_open_files
 from imdb_lab.report.cover import Cover, read_cover, write_cover
 from imdb_lab.report.notes import create_notes, read_discussion
 from imdb_lab.store.activity import announced
 from imdb_lab.store.experiments import find_experiment, write_experiment
+from imdb_lab.store.locks import NO_LOCKS, has_locks
 from imdb_lab.store.records import SETTLING, ExperimentRecord, SearchRecord, stored_settings
 from imdb_lab.store.runs import RunStore
 from imdb_lab.sweep import cost, own_code
@@ -72,7 +77,10 @@ class Sweep:
         self.display = Display(quiet=not options.progress)
         for notice in experiment.notices:
             self.display.say(notice)
-        self.planner = Planner(experiment, Sources(options.data, options.offline, self.display.say))
+        # What a caller must hear even without progress.
+        self._warn: Callable[[str], None] = self.display.say if options.progress else warnings.warn
+        sources = Sources(options.data, options.offline, self.display.say, self._warn)
+        self.planner = Planner(experiment, sources)
         self.jobs = self.planner.jobs(experiment.variants)
         if options.scheduler is None:
             check_memory(experiment, self.jobs)
@@ -88,14 +96,26 @@ class Sweep:
         self.variants = experiment.variants
         if self._earlier and self._earlier.describes_the_same(self.record):
             self._carry_on(self._earlier)
-        self.workers = options.workers or cost.default_workers(
-            experiment.largest_settings(), options.threads, max(j.data_bytes for j in self.jobs)
-        )
+        self.workers, self._gpu_workers = self._count_workers()
         self.figures: list[Path] = []
+        self._left_open: list[Path] = []
         self._refreshes = [
             Refresh(write, self.display.say_once) for write in (self._write_tables, self._publish)
         ]
         self._index = Refresh(self._write_index, self.display.say_once, pause=index_pause)
+
+    def _count_workers(self) -> tuple[int, int | None]:
+        """In all, and for networks if the GPUs allow fewer of those."""
+        if self.options.workers:
+            return self.options.workers, None
+        workers = cost.default_workers(
+            self.experiment.largest_settings(),
+            self.options.threads,
+            max(job.data_bytes for job in self.jobs),
+            all(cost.trains_a_network(job.spec) for job in with_pretraining(self.jobs)),
+        )
+        gpus = len(machine.gpus()) if self.options.scheduler is None else 0
+        return workers, gpus if 0 < gpus < workers else None
 
     def _record(self, variants: list[Variant], baseline: str) -> ExperimentRecord:
         """With paths from the results folder, so that both can move and no home folder shows."""
@@ -151,18 +171,22 @@ class Sweep:
             {k: read.get(v, v) if k in CODE_KEYS else v for k, v in values.items()}
         )
 
-    def preview(self) -> Preview:
-        runs = [
+    def _statuses(self) -> list[tuple[Job, str]]:
+        return [
             (job, "pending" if self.options.retrain else self.store.folder(job.run_id).status())
             for job in with_pretraining(self.jobs)
         ]
-        speeds = cost.Speeds(self.store.newest_first())
+
+    def preview(self) -> Preview:
+        runs, speeds = self._statuses(), cost.Speeds(self.store.newest_first())
         times = [speeds.seconds(j.spec.settings, j.sizes) for j, status in runs if status != "done"]
         if self.experiment.search and not self._search_is_stored():
             to_come = self.experiment.max_trials + self.experiment.finalist_runs
             times += [speeds.seconds(self.jobs[0].spec.settings, self.jobs[0].sizes)] * to_come
         known = [seconds for seconds in times if seconds is not None]
-        total = cost.makespan(known, self.workers) + cost.STARTUP_SECONDS * bool(times)
+        total = cost.makespan(
+            known, self._gpu_workers or self.workers
+        ) + cost.STARTUP_SECONDS * bool(times)
         return Preview(runs, self.workers, total if len(known) == len(times) else None)
 
     def run(self) -> "Results":
@@ -178,7 +202,10 @@ class Sweep:
                 replace(self._index, stale=True, not_before=0).run_if_due()
 
     def _train(self, hold: Callable[[dict[str, str]], None]) -> "Results":
-        runner = Runner(self.store, self._executor(), self.display, self.options.retrain)
+        if not has_locks(self.store.out):
+            self._warn(NO_LOCKS.format(folder=self.store.out))
+        executor, retrain = self._executor(), self.options.retrain
+        runner = Runner(self.store, executor, self.display, retrain, self._gpu_workers)
         experiment, runner.hold, begun = self.experiment, hold, False
         try:
             is_searching = experiment.search and not self._search_is_stored()
@@ -209,11 +236,18 @@ class Sweep:
         finally:
             runner.close()
             self.display.close()
-        return self._publish()
+        results = self._publish()
+        for path in self._left_open:
+            self._warn(open_elsewhere(path))
+        return results
 
     def _executor(self) -> Executor:
         if self.options.scheduler is None:
-            return LocalExecutor(self.workers, self.options.threads)
+            if (problem := machine.backend_problem()) and any(
+                cost.trains_a_network(job.spec) for job, done in self._statuses() if done != "done"
+            ):
+                raise LabError(problem)
+            return LocalExecutor(self.workers, self.options.threads, self._gpu_workers)
         from imdb_lab.sweep.cluster import ClusterExecutor
 
         return ClusterExecutor(self.options.scheduler, self.display.say, self.options.workers)
@@ -227,7 +261,8 @@ class Sweep:
                 f"{self.folder} held a different version of this experiment. Its tables and "
                 "figures are being replaced; its runs and your notes are kept."
             )
-            remove_outputs(self.folder)
+            with self._despite_open_files():
+                remove_outputs(self.folder)
         self._save(self.record)
         create_notes(self.folder, self.options.prompts)
         if self.options.student:
@@ -279,10 +314,18 @@ class Sweep:
 
         return Results.of(self.record, self.folder, self.store)
 
+    @contextmanager
+    def _despite_open_files(self) -> Iterator[None]:
+        """A table that is open in Excel is no reason to leave the rest unwritten."""
+        with passing_over_open_files() as paths:
+            yield
+        self._left_open = sorted(paths)
+
     def _write_tables(self) -> None:
         from imdb_lab.report.publish import write_tables
 
-        write_tables(self._results())
+        with self._despite_open_files():
+            write_tables(self._results())
 
     def _write_index(self) -> None:
         from imdb_lab.report.index import write_index
@@ -293,7 +336,8 @@ class Sweep:
         from imdb_lab.report.publish import publish
 
         results = self._results()
-        self.figures = publish(results)
+        with self._despite_open_files():
+            self.figures = publish(results)
         if self.options.tensorboard:
             from imdb_lab.report.tensorboard_logs import write_logs
 

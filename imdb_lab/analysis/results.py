@@ -14,6 +14,7 @@ from imdb_lab.analysis.variant import VariantResult as VariantResult
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import OPTIONS
 from imdb_lab.errors import LabError
+from imdb_lab.shell import command_line
 from imdb_lab.store.diagnosis import Diagnosis, read_diagnosis
 from imdb_lab.store.experiments import RECORD, read_experiment
 from imdb_lab.store.identity import FINGERPRINTED
@@ -53,9 +54,10 @@ class Results:
             damage = "".join(
                 f" Run {i} is damaged: {d}." for i, d in [*results.damaged.items()][:1]
             )
+            out = command_line("--out", results.store.out)
             raise LabError(
                 f"{folder}: none of its runs are finished in {results.store.out / '_runs'}."
-                f"{damage} Train them with `{results.record.command} --out {results.store.out}`."
+                f"{damage} Train them with `{results.record.command} {out}`."
             )
         for variant in results.variants:
             for seed, run in variant.runs.items():

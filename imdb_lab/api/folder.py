@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from imdb_lab.data.sources import Sources
+from imdb_lab.doctor import Checkup, examine
 from imdb_lab.errors import LabError
 from imdb_lab.report.index import write_index
 from imdb_lab.report.overview import overviews
@@ -52,3 +54,10 @@ def clean_results(
     unused = unused_runs(_existing(out))
     is_agreed = unused and (yes(unused) if callable(yes) else yes)
     return remove_runs(Path(out), unused) if is_agreed else unused
+
+
+def check_machine(
+    *, out: str | Path = "results", data: str | Path | None = None, offline: bool = False
+) -> list[Checkup]:
+    """What `imdb-lab doctor` prints."""
+    return list(examine(Path(out), Sources(data, offline)))

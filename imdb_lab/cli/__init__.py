@@ -15,7 +15,8 @@ def main() -> None:
         with quiet_interrupts():
             from imdb_lab.cli.commands import app
 
-            app(prog_name="imdb-lab")
+            # On Windows it would expand *, ~ and %NAME% in a review's text too.
+            app(prog_name="imdb-lab", windows_expand_args=False)
     except LabError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from imdb_lab.cli import checking, diagnosing, housekeeping, inspection, reporting, sweeping
+from imdb_lab.cli.options import with_paths_expanded
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -27,9 +28,10 @@ for command in (
     inspection.generate,
     housekeeping.view,
     housekeeping.clean,
+    housekeeping.doctor,
 ):
-    app.command()(command)
-app.command("list")(housekeeping.list_experiments)
+    app.command()(with_paths_expanded(command))
+app.command("list")(with_paths_expanded(housekeeping.list_experiments))
 
 
 @app.callback(invoke_without_command=True)

@@ -1,12 +1,12 @@
-"""`view`, `list` and `clean`."""
+"""`view`, `list`, `clean` and `doctor`."""
 
 import webbrowser
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
-from imdb_lab.cli.options import Out
+from imdb_lab.cli.options import Data, Offline, Out
 from imdb_lab.cli.terminal import note, print_table
 from imdb_lab.report.blocks import Table
 
@@ -64,6 +64,19 @@ def clean(
         print(f"Removed {len(runs)} of them, which frees {_megabytes(sum(runs.values()))}.")
     else:
         print("Nothing was removed. --yes removes them without asking.")
+
+
+def doctor(out: Out = Path("results"), data: Data = None, offline: Offline = False) -> None:
+    """Check that this machine can run the lab. Paste what it prints when you ask for help."""
+    from imdb_lab.data.sources import Sources
+    from imdb_lab.doctor import WRONG, examine
+
+    states = []
+    for checkup in examine(out, Sources(data, offline)):
+        print(checkup, flush=True)
+        states.append(checkup.state)
+    if WRONG in states:
+        raise Exit(1)
 
 
 def _print_runs(out: Path, unused: dict[str, int]) -> None:

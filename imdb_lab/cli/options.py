@@ -1,7 +1,11 @@
 """Arguments that several commands share."""
 
+import glob
+import os
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -32,3 +36,27 @@ Student = Annotated[
     str,
     Option(metavar="ID", show_default=False, help="The student id that seeds are derived from."),
 ]
+
+
+def with_paths_expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """Windows's shells leave ~ and * to the program. Only paths get that; text stays text."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        command(**{name: _expanded(value) for name, value in arguments.items()})
+
+    return run
+
+
+def _expanded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [match for item in value for match in _matches(_expanded(item))]
+    if isinstance(value, Path) and not os.path.lexists(value):
+        return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's raises for an unknown user)
+    return value
+
+
+def _matches(value: Any) -> list[Any]:
+    if not isinstance(value, Path) or os.path.lexists(value):
+        return [value]
+    return sorted(map(Path, glob.glob(str(value)))) or [value]  # noqa: PTH207 (may be absolute)

@@ -1,6 +1,5 @@
 """`sweep` and `init`."""
 
-import shlex
 import traceback
 from bdb import BdbQuit
 from pathlib import Path
@@ -11,6 +10,7 @@ from typer import Argument, Exit, Option
 from imdb_lab.cli.options import AssignmentFile, Data, Offline, Out, Student
 from imdb_lab.cli.terminal import note, print_results, print_table
 from imdb_lab.report.blocks import Table
+from imdb_lab.shell import command_line
 from imdb_lab.shipped_files import copy_shipped
 
 if TYPE_CHECKING:
@@ -95,9 +95,7 @@ def _suggest_next(results: "Results") -> None:
         enough = max(len(variant.runs) for variant in results.variants) + max(needs)
         note(f"\nSettling stopped at its cap. To go on, add --set max_seeds={enough}.")
     if results.finished and not results.diagnosis:
-        note(
-            f"To see why the models score so: imdb-lab diagnose {shlex.quote(str(results.folder))}"
-        )
+        note(f"To see why the models score so: imdb-lab diagnose {command_line(results.folder)}")
 
 
 def _debug(planned: "Sweep") -> None:
@@ -141,4 +139,4 @@ def init(
     """Copy the shipped experiments and my_model.py to a folder, keeping any file already there."""
     copied, kept = copy_shipped(folder)
     print(f"Copied {len(copied)} files" + (f"; kept {len(kept)} already there." if kept else "."))
-    print(f"Next: imdb-lab sweep {folder / 'configs' / 'heads.yaml'} --quick")
+    print(f"Next: imdb-lab sweep {command_line(folder / 'configs' / 'heads.yaml')} --quick")

@@ -1,15 +1,21 @@
 """Fetching Stanford's archive into the cache."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from imdb_lab.errors import LabError
+from imdb_lab.files import PARTIAL_PREFIX, atomic
 
 URL = "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz"
 SHA256 = "c40f74a18d3b61f90feba1e17730e0d38e8b97c05fde7008942e91923d1658fe"
 SIZE = 84_125_825
 FILE_NAME = "aclImdb_v1.tar.gz"
-CONNECT_SECONDS, STALL_SECONDS = 5, 30
+CONNECT_SECONDS, STALL_SECONDS = 10, 30
+PAUSES = (1, 2, 4)  # seconds between attempts that get no further
+CHUNK_BYTES = 2**16
+ADVICE = "Run the command again, pass --data with your own copy, or use --offline."
 
 
 def cached_archive(cache: Path) -> Path | None:
@@ -23,24 +29,57 @@ def cached_archive(cache: Path) -> Path | None:
 
 
 def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
-    """The verified archive, or None if the host can't be reached."""
+    """The verified archive, or None if no attempt got through to the file.
+
+    A download that is slow or breaks off is an error, since its corpus can be had by trying again.
+    """
     import pooch
     import requests
 
+    for leftover in cache.glob(f"{PARTIAL_PREFIX}*-{FILE_NAME}"):
+        with suppress(OSError):  # of a killed download, unless it is still growing
+            if time.time() - leftover.stat().st_mtime > 10 * STALL_SECONDS:
+                leftover.unlink()
     try:
-        with requests.get(URL, stream=True, timeout=CONNECT_SECONDS) as response:
-            response.raise_for_status()
+        with atomic(cache / FILE_NAME) as partial:
+            _fetch_patiently(partial, say)
+            if pooch.file_hash(str(partial)) != SHA256:
+                raise LabError(f"{URL}: the download has the wrong checksum. {ADVICE}")
     except requests.RequestException:
         return None
-    say(f"Downloading the IMDB corpus ({SIZE / 1e6:.0f} MB, once) from {URL}")
-    pooch.get_logger().setLevel("ERROR")
-    try:
-        # Pooch moves the file into place only after its checksum matches.
-        downloader = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, STALL_SECONDS))
-        return Path(pooch.retrieve(URL, f"sha256:{SHA256}", FILE_NAME, cache, None, downloader))
-    except (ValueError, requests.RequestException) as error:
-        problem = "has the wrong checksum" if type(error) is ValueError else "broke off"
-        raise LabError(
-            f"{URL}: the download {problem} and was discarded. Run the command again, pass "
-            "--data with your own copy, or use --offline."
-        ) from None
+    return cache / FILE_NAME
+
+
+def _fetch_patiently(partial: Path, say: Callable[[str], None]) -> None:
+    """Raises what `requests` does only if the server never answered with the file."""
+    import requests
+
+    failures, most, is_there = 0, 0, False
+    while True:
+        try:
+            return _fetch_rest(partial, say)
+        except requests.RequestException as error:
+            is_there |= partial.exists() or isinstance(error, requests.ReadTimeout)
+            size = partial.stat().st_size if partial.exists() else 0
+            failures, most = (0, size) if size > most else (failures + 1, most)
+            if failures > len(PAUSES) and is_there:
+                raise LabError(f"{URL}: the download broke off again and again. {ADVICE}") from None
+            if failures > len(PAUSES):
+                raise
+        if is_there:
+            say(f"The download stopped at {size / 1e6:.0f} of {SIZE / 1e6:.0f} MB; trying again.")
+        time.sleep(PAUSES[max(failures - 1, 0)])
+
+
+def _fetch_rest(partial: Path, say: Callable[[str], None]) -> None:
+    import requests
+
+    size = partial.stat().st_size if partial.exists() else 0
+    headers, timeout = {"Range": f"bytes={size}-"} if size else {}, (CONNECT_SECONDS, STALL_SECONDS)
+    with requests.get(URL, headers=headers, stream=True, timeout=timeout) as response:
+        response.raise_for_status()
+        if not partial.exists():
+            say(f"Downloading the IMDB corpus ({SIZE / 1e6:.0f} MB, once) from {URL}")
+        carries_on = response.status_code == requests.codes.partial_content
+        with partial.open("ab" if carries_on else "wb") as file:
+            file.writelines(response.iter_content(CHUNK_BYTES))

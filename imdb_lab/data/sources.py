@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -39,13 +40,22 @@ OFFLINE_NOTICE = (
 )
 
 
+def _unheard(message: str) -> None:
+    pass
+
+
 @dataclass
 class Sources:
-    """`data` and `offline` fall back on IMDB_LAB_DATA and IMDB_LAB_OFFLINE."""
+    """`data` and `offline` fall back on IMDB_LAB_DATA and IMDB_LAB_OFFLINE.
+
+    `warn` hears that another corpus stands in for IMDB. Without it `say` does, and without both
+    that is a Python warning.
+    """
 
     data: str | Path | None = None
     offline: bool = False
-    say: Callable[[str], None] = lambda message: None
+    say: Callable[[str], None] = _unheard
+    warn: Callable[[str], None] | None = None
 
     def __post_init__(self) -> None:
         self.data = self.data or os.environ.get("IMDB_LAB_DATA")
@@ -91,7 +101,8 @@ class Sources:
             if path := self.stanford_path():
                 return self._cached(path, partial(read_stanford, path))
             why = "downloads are off" if self.offline else "Stanford's server can't be reached"
-            self.say(OFFLINE_NOTICE.format(why=why))
+            warn = self.warn or (warnings.warn if self.say is _unheard else self.say)
+            warn(OFFLINE_NOTICE.format(why=why))
         return self._cached(offline_file(), partial(read_offline, offline_file()))
 
     def has_imdb(self) -> bool:

@@ -1,7 +1,6 @@
 """The zip that a student hands in. Unpacked, it is a results folder without the models."""
 
 import json
-import shlex
 import shutil
 import tempfile
 import zipfile
@@ -24,6 +23,7 @@ from imdb_lab.report.notes import NOTES, create_frame, linked_files, read_discus
 from imdb_lab.report.own_files import MAX_DATA_BYTES, copy_own_files, own_data
 from imdb_lab.report.prose import prose_warnings
 from imdb_lab.report.publish import publish, render_report
+from imdb_lab.shell import command_line
 from imdb_lab.store import runs
 from imdb_lab.store.diagnosis import write_diagnosis
 from imdb_lab.store.experiments import CONFIG, write_experiment
@@ -150,7 +150,7 @@ def _stage(results: Results, folder: Path) -> Results:
     places = copy_own_files(results, folder)
     content = each_file(results.record.model_dump(), lambda key, value: places[value])
     config = f"{'./' * folder.name.startswith('-')}{folder.name}/{CONFIG}"
-    record = ExperimentRecord(**content | {"command": shlex.join(["imdb-lab", "sweep", config])})
+    record = ExperimentRecord(**content | {"command": command_line("imdb-lab", "sweep", config)})
     write_experiment(folder, record)
     store = runs.RunStore(folder.parent)
     for run_id in record.run_ids():

@@ -13,7 +13,7 @@ from imdb_lab.store.records import stored_settings
 
 
 def changed_inputs(results: Results) -> list[str]:
-    sources = Sources(offline=True)
+    sources = Sources(offline=True, warn=lambda message: None)  # only fingerprints are compared
     changes = (c for v in results.finished for c in _changes(v, results.folder, sources))
     return [
         f"{change} after {results.folder} was trained, so its config may not give these results "

@@ -9,7 +9,7 @@ from imdb_lab.analysis.results import Results, combine
 from imdb_lab.analysis.tables import all_tables, summary_table, write_csv
 from imdb_lab.config.schema import nest, unnest
 from imdb_lab.errors import LabError
-from imdb_lab.files import write_bytes
+from imdb_lab.files import remove, write_bytes
 from imdb_lab.report.cover import Cover, cover_of, read_cover, write_cover
 from imdb_lab.report.document import build_document
 from imdb_lab.report.figures import CAPTIONS, comparison, cost, draw_figures
@@ -40,7 +40,7 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
         paths += _save_figure(figure, folder, name, ["png", extra_format])
     for path in (folder / name for name in FIGURES):
         if path.stem not in figures:
-            path.unlink(missing_ok=True)
+            remove(path)
     _write_winner(results)
     create_notes(folder)
     _write_in_every_format([results], folder / "report.md", "md", read_cover(folder))
@@ -71,7 +71,7 @@ def _write_in_every_format(
             try:
                 write_bytes(copy, render_report(experiments, other, to.parent, cover))
             except LabError:
-                copy.unlink()
+                remove(copy)
 
 
 def write_tables(results: Results) -> None:
@@ -82,7 +82,7 @@ def write_tables(results: Results) -> None:
     if "diagnosis" not in tables and (results.folder / DIAGNOSIS).exists():
         stale += DIAGNOSED
     for name in stale:
-        (results.folder / name).unlink(missing_ok=True)
+        remove(results.folder / name)
 
 
 def _write_winner(results: Results) -> None:
@@ -103,7 +103,7 @@ def remove_outputs(folder: Path) -> None:
     """Clears what another config left, so that nothing stale lies beside the new results."""
     reports = [f"report.{suffix}" for suffix in REPORT_FORMATS]
     for name in (*FIGURES, *reports, "trials.csv", "pretraining.csv", BEST):
-        (folder / name).unlink(missing_ok=True)
+        remove(folder / name)
 
 
 def shared_name(experiments: list[Results]) -> str:

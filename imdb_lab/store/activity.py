@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
-
 from imdb_lab.files import read_json, write_json
+from imdb_lab.store.locks import try_lock
 
 PREFIX = ".sweep-"
 ACTIVITY_FORMAT = 1
@@ -30,11 +29,13 @@ def announced(out: Path, experiment: str) -> Iterator[Callable[[dict[str, str]],
         activity.titles |= titles
         write_json(path, ACTIVITY_FORMAT, asdict(activity))
 
+    lock = try_lock(path.with_suffix(".lock"))
     try:
-        with FileLock(path.with_suffix(".lock")):
-            hold({})
-            yield hold
+        hold({})
+        yield hold
     finally:
+        if lock:
+            lock.release()
         _remove(path)
 
 
@@ -47,11 +48,12 @@ def _remove(path: Path) -> None:
 def running_sweeps(out: Path) -> list[Activity]:
     running = []
     for path in out.glob(f"{PREFIX}*.json"):
-        try:
-            with FileLock(path.with_suffix(".lock"), timeout=0):
-                pass
-            _remove(path)  # its sweep was killed
-        except (Timeout, PermissionError):
-            if content := read_json(path, ACTIVITY_FORMAT):
-                running.append(Activity(**content))
+        lock = None
+        with suppress(PermissionError):
+            lock = try_lock(path.with_suffix(".lock"))
+        if lock and lock.is_locked:  # its sweep was killed
+            lock.release()
+            _remove(path)
+        elif content := read_json(path, ACTIVITY_FORMAT):
+            running.append(Activity(**content))
     return running

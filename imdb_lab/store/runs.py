@@ -7,13 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 from pydantic import ValidationError
 
 from imdb_lab.config.paths import without_folders
-from imdb_lab.files import PARTIAL_PREFIX, copy, read_arrays, read_json, write_arrays, write_json
+from imdb_lab.files import (
+    PARTIAL_PREFIX,
+    copy,
+    read_arrays,
+    read_json,
+    remove,
+    write_arrays,
+    write_json,
+)
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.integrity import checksum, contradiction, has_checksum, has_size, is_readable
+from imdb_lab.store.locks import try_lock
 from imdb_lab.store.records import RUN_FORMAT, RUN_ID, RunRecord
 from imdb_lab.store.sources import SOURCES, write_sources
 
@@ -115,21 +124,15 @@ class RunFolder:
         return arrays["probabilities"], arrays["labels"]
 
     def try_lock(self) -> BaseFileLock | None:
-        """Claims the run against other sweeps. The system frees the lock if this process dies."""
+        """Claims the run against other sweeps."""
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / LOCK)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            return None
-        return lock
+        return try_lock(self.path / LOCK)
 
     def clear_for_training(self) -> None:
         """Removes what an earlier attempt left, except its checkpoint."""
-        for leftover in [self.path / RECORD, self.path / PROGRESS]:
-            leftover.unlink(missing_ok=True)
-        for leftover in self.path.glob(f"{PARTIAL_PREFIX}*"):
-            leftover.unlink(missing_ok=True)
+        partial = self.path.glob(f"{PARTIAL_PREFIX}*")
+        for leftover in [self.path / RECORD, self.path / PROGRESS, *partial]:
+            remove(leftover)
 
     def adopt_checkpoint(self, parent: "RunFolder") -> None:
         """Starts from where a shorter run of the same settings stopped, if that is on disk."""

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from imdb_lab.data.cache import corpus_path
 from imdb_lab.errors import LabError
-from imdb_lab.files import write_bytes
+from imdb_lab.files import remove, write_bytes
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import CHECKPOINT, RECORD, START, RunFolder
 from imdb_lab.store.sources import write_sources
@@ -18,8 +18,9 @@ from imdb_lab.sweep import remote
 from imdb_lab.sweep.executor import WorkerDiedError
 
 CONNECT_SECONDS = 5
-NO_WORKER_SECONDS = 600  # a batch system may take a while to start one
-ATTEMPTS = 3
+REMINDER_SECONDS = 600  # while there is no worker; a batch system may take hours to start one
+CHECKPOINT_SECONDS = 30  # between fetching a run's checkpoints
+ATTEMPTS = 3  # in a row that leave no new checkpoint
 POLL_SECONDS = 0.5
 
 
@@ -56,6 +57,7 @@ class ClusterExecutor:
         self._troubled: set[str] = set()
         self._busy: set[str] = set()
         self._checked: set[str] = set()
+        self._demand: Any = None
         try:
             for worker in self._workers():
                 self._check_version(worker)
@@ -68,6 +70,8 @@ class ClusterExecutor:
         return max(1, min(len(self._workers()), self._limit or 1000))
 
     def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
+        # An adaptive cluster keeps a worker only while a task waits. No worker can take this one.
+        self._demand = self._demand or self._client.submit(int, resources={"never": 1}, pure=False)
         self._futures.append(self._threads.submit(self._see_through, spec, folder))
         return self._futures[-1]
 
@@ -75,6 +79,8 @@ class ClusterExecutor:
         self._closed.set()
         wait(self._futures, CONNECT_SECONDS)  # a silent worker must not hold up Ctrl-C
         self._threads.shutdown(wait=False)
+        if self._demand:
+            self._demand.release()
         if self._owns_client:
             self._client.close()
 
@@ -111,12 +117,14 @@ class ClusterExecutor:
             self._checked.add(worker)
 
     def _see_through(self, spec: RunSpec, folder: RunFolder) -> None:
-        for _ in range(ATTEMPTS):
-            worker = self._claim_worker()
+        deaths = 0
+        while deaths < ATTEMPTS:
+            worker, began_with = self._claim_worker(), remote.checkpoint_stamp(folder)
             try:
                 files = self._train_on(worker, spec, folder)
             except WorkerDiedError as death:
-                self._say(f"Lost Dask worker {worker} ({death}); its run starts again.")
+                self._say(f"Lost Dask worker {worker} ({death}); its run goes to the next one.")
+                deaths = deaths + 1 if remote.checkpoint_stamp(folder) == began_with else 0
                 self._troubled.add(worker)
                 continue
             finally:
@@ -125,12 +133,12 @@ class ClusterExecutor:
             for name in sorted(files.keys() & remote.RESULT_FILES, key=lambda name: name == RECORD):
                 write_bytes(folder.path / name, files[name])
             if CHECKPOINT not in files:
-                (folder.path / CHECKPOINT).unlink(missing_ok=True)
+                remove(folder.path / CHECKPOINT)
             return
         raise WorkerDiedError(f"{ATTEMPTS} Dask workers died while training it.")
 
     def _claim_worker(self) -> str:
-        last_seen, warned = time.monotonic(), False
+        remind_at = 0.0
         while True:
             with self._lock:
                 workers = self._workers()
@@ -138,13 +146,9 @@ class ClusterExecutor:
                     chosen = min(free, key=lambda worker: worker in self._troubled)
                     self._busy.add(chosen)
                     return chosen
-            if workers:
-                last_seen = time.monotonic()
-            elif time.monotonic() - last_seen > NO_WORKER_SECONDS:
-                raise LabError("The Dask scheduler has no workers. Start some with `dask worker`.")
-            elif not warned:
-                warned = True
-                self._say("The Dask scheduler has no workers yet; waiting for one.")
+            if not workers and time.monotonic() >= remind_at:
+                remind_at = time.monotonic() + REMINDER_SECONDS
+                self._say("The Dask scheduler has no workers yet; waiting for one. Ctrl-C stops.")
             self._pause()
 
     def _pause(self) -> None:
@@ -169,10 +173,15 @@ class ClusterExecutor:
             ]
             self._call(worker, remote.stage, ticket, {p.name: p.read_bytes() for p in carried})
             future = self._client.submit(remote.train, spec, ticket, workers=[worker], pure=False)
+            fetch_at = time.monotonic() + CHECKPOINT_SECONDS
             while not future.done():
                 self._pause()
                 if (fraction := self._call(worker, remote.progress, ticket)) is not None:
                     folder.write_progress(fraction)
+                if time.monotonic() >= fetch_at:  # so that a job's time limit costs little
+                    fetch_at = time.monotonic() + CHECKPOINT_SECONDS
+                    if content := self._call(worker, remote.new_checkpoint, ticket):
+                        write_bytes(folder.path / CHECKPOINT, content)
             if future.status == "error" and isinstance(future.exception(), OSError):
                 raise LabError(f"Dask worker {worker} can't write: {future.exception()}.")
             future.result(timeout=CONNECT_SECONDS)

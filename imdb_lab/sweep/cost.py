@@ -11,6 +11,7 @@ from imdb_lab import machine
 from imdb_lab.config.choices import GATES as GATES
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
+from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import RunRecord, stored_settings
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
@@ -95,9 +96,18 @@ def memory(settings: Settings) -> int:
     return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * numbers
 
 
-def default_workers(settings: Iterable[Settings], threads: int, data_bytes: int = 0) -> int:
+def trains_a_network(spec: RunSpec) -> bool:
+    """Linear models and word vectors don't, and have no use for a GPU."""
+    settings = spec.settings
+    return bool(settings.objective_row.passages) if spec.is_pretraining else not settings.is_linear
+
+
+def default_workers(
+    settings: Iterable[Settings], threads: int, data_bytes: int = 0, only_networks: bool = True
+) -> int:
     fit_in_memory = machine.free_memory() // (max(map(memory, settings)) + data_bytes)
-    return max(1, min(len(machine.gpus()) or machine.cores() // threads, fit_in_memory))
+    gpus, cores = len(machine.gpus()), machine.cores() // threads
+    return max(1, min(gpus if gpus and only_networks else max(gpus, cores), fit_in_memory))
 
 
 class Speeds:

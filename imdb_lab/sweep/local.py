@@ -15,8 +15,11 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from imdb_lab import machine
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
+from imdb_lab.sweep.cost import trains_a_network
 from imdb_lab.sweep.executor import WorkerDiedError
 from imdb_lab.sweep.worker import execute, start_worker, worker_environment
+
+NO_GPU = "-1"
 
 
 @dataclass
@@ -43,20 +46,26 @@ def _ignoring_ctrl_c() -> Iterator[None]:
 
 
 class LocalExecutor:
-    def __init__(self, workers: int, threads: int = 1) -> None:
+    """With `gpu_workers`, only that many train networks, and other runs keep off the GPUs."""
+
+    def __init__(self, workers: int, threads: int = 1, gpu_workers: int | None = None) -> None:
         # Loky renews a worker that has grown too much. That is wanted here, and not news.
         warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
         gpus = machine.gpus()
         self._slots = [
             Slot(worker_environment(threads, gpus[index % len(gpus)] if gpus else None))
-            for index in range(workers)
+            for index in range(gpu_workers or workers)
         ]
+        self._cpu_slots = self._slots
+        if gpu_workers:
+            self._cpu_slots = [Slot(worker_environment(threads, NO_GPU)) for _ in range(workers)]
 
     def capacity(self) -> int:
-        return len(self._slots)
+        return len(self._cpu_slots)
 
     def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
-        slot = next(slot for slot in self._slots if not slot.busy)
+        slots = self._slots if trains_a_network(spec) and not spec.is_check else self._cpu_slots
+        slot = next(slot for slot in slots if not slot.busy)
         starting = _ignoring_ctrl_c() if slot.pool is None else nullcontext()
         if slot.pool is None:
             slot.pool = ProcessPoolExecutor(
@@ -86,6 +95,5 @@ class LocalExecutor:
         return outcome
 
     def close(self) -> None:
-        for slot in self._slots:
-            if slot.pool is not None:
-                slot.pool.shutdown(kill_workers=True)
+        for pool in {slot.pool for slot in self._slots + self._cpu_slots if slot.pool}:
+            pool.shutdown(kill_workers=True)

@@ -1,7 +1,6 @@
 """From a checked experiment and its data to the list of runs."""
 
 import json
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -23,6 +22,7 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import OversizedSubsetError, SplitError, split
 from imdb_lab.data.stanford import UNLABELLED_COUNT
 from imdb_lab.errors import LabError
+from imdb_lab.shell import command_line, is_portable
 from imdb_lab.store.experiments import CONFIG
 from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests
 from imdb_lab.store.records import ExperimentRecord, VariantRecord
@@ -203,12 +203,12 @@ class Planner:
         return asked == {"imdb"} and self.sources.open("imdb").source == "imdb-offline"
 
     def command(self, config: ConfigSource, overrides: Overrides, folder: Path) -> str:
-        """The command that repeats the experiment, without any path peculiar to this machine."""
+        """The command that repeats the experiment, on any machine and in any shell."""
         path = None if isinstance(config, Mapping) else _below_here(Path(config))
         changes = _portable(overrides)
-        if path is None or any(map(_names_home, changes)):
+        if path is None or any(map(_names_home, changes)) or not all(map(is_portable, changes)):
             stored = _below_here(folder / CONFIG) or f"{folder.name}/{CONFIG}"
-            return shlex.join(["imdb-lab", "sweep", stored])
+            return command_line("imdb-lab", "sweep", stored)
         words = ["imdb-lab", "sweep", path]
         for override in changes:
             words += ["--set", override]
@@ -218,7 +218,7 @@ class Planner:
             words.append("--quick")
         if self.experiment.switches.settle:
             words.append("--settle")
-        return shlex.join(words)
+        return command_line(*words)
 
 
 def _portable(overrides: Overrides) -> list[str]:

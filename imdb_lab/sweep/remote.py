@@ -5,6 +5,7 @@ import multiprocessing
 import shutil
 import threading
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -21,6 +22,7 @@ from imdb_lab.sweep.local import LocalExecutor
 from imdb_lab.sweep.worker import ERROR_LOG
 
 RESULT_FILES = {*runs.RESULT_FILES, runs.RECORD, runs.CHECKPOINT, ERROR_LOG}
+_sent: dict[str, int | None] = {}  # by ticket, the stamp of the checkpoint that the client has
 
 
 @cache
@@ -50,6 +52,24 @@ def stage(ticket: str, files: dict[str, bytes], dask_worker: Any) -> None:
     folder.path.mkdir()
     for name, content in files.items():
         write_bytes(folder.path / name, content)
+    _sent[ticket] = checkpoint_stamp(folder)
+
+
+def checkpoint_stamp(folder: RunFolder) -> int | None:
+    """Changes whenever the checkpoint does."""
+    with suppress(FileNotFoundError):
+        return (folder.path / runs.CHECKPOINT).stat().st_mtime_ns
+    return None
+
+
+def new_checkpoint(ticket: str, dask_worker: Any) -> bytes | None:
+    """The checkpoint, unless the client has it already."""
+    folder = _scratch(dask_worker, ticket)
+    if (stamp := checkpoint_stamp(folder)) != _sent[ticket]:
+        _sent[ticket] = stamp
+        with suppress(FileNotFoundError):  # the run has just ended
+            return (folder.path / runs.CHECKPOINT).read_bytes()
+    return None
 
 
 @dataclass

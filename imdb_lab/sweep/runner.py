@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from filelock import BaseFileLock
 
+from imdb_lab.files import remove
 from imdb_lab.store.runs import CHECKPOINT, PROGRESS, START, RunStore
-from imdb_lab.sweep.cost import Speeds, makespan
+from imdb_lab.sweep.cost import Speeds, makespan, trains_a_network
 from imdb_lab.sweep.executor import Executor, WorkerDiedError
 from imdb_lab.sweep.plan import Job, with_pretraining
 from imdb_lab.sweep.progress import Display
@@ -33,10 +34,16 @@ class InFlight:
 
 class Runner:
     def __init__(
-        self, store: RunStore, executor: Executor, display: Display, retrain: bool = False
+        self,
+        store: RunStore,
+        executor: Executor,
+        display: Display,
+        retrain: bool = False,
+        gpu_workers: int | None = None,
     ) -> None:
         self.store, self.executor, self.display = store, executor, display
         self._retrain = retrain  # train each run once, whatever is stored
+        self._gpu_workers = gpu_workers  # how many networks may train at once, if fewer than runs
         self._in_flight: dict[Future[None], InFlight] = {}
         self._attempted: set[str] = set()  # a failed run is retried by the next invocation
         self._speeds: Speeds | None = None
@@ -58,11 +65,13 @@ class Runner:
             self._collect()
             capacity = self.executor.capacity()
             for job in list(waiting):
-                has_room = len(self._in_flight) < capacity
+                has_room = len(self._in_flight) < capacity and not self._awaits_gpu(job)
                 if has_room and not self._awaits_pretraining(job, waiting) and self._start(job):
                     waiting.remove(job)
             running = [(run.job, run.fraction) for run in self._in_flight.values()]
-            self.display.update(running, self._seconds_left(waiting + typical, capacity))
+            self.display.update(
+                running, self._seconds_left(waiting + typical, self._gpu_workers or capacity)
+            )
             on_tick(len(waiting) + len(self._in_flight) < before)
             if self._in_flight:
                 wait(self._in_flight, POLL_SECONDS, FIRST_COMPLETED)
@@ -78,6 +87,10 @@ class Runner:
         if job.run_id in self._attempted:
             return False
         return self._retrain or not self.store.folder(job.run_id).is_done()
+
+    def _awaits_gpu(self, job: Job) -> bool:
+        networks = sum(trains_a_network(run.job.spec) for run in self._in_flight.values())
+        return trains_a_network(job.spec) and networks == self._gpu_workers
 
     def _awaits_pretraining(self, job: Job, waiting: list[Job]) -> bool:
         others = itertools.chain(waiting, (run.job for run in self._in_flight.values()))
@@ -97,7 +110,7 @@ class Runner:
             return True
         folder.clear_for_training()
         if self._retrain:
-            (folder.path / CHECKPOINT).unlink(missing_ok=True)
+            remove(folder.path / CHECKPOINT)
         if job.continues:
             folder.adopt_checkpoint(self.store.folder(job.continues))
         self._attempted.add(job.run_id)
@@ -128,7 +141,7 @@ class Runner:
                 if not folder.is_done():
                     folder.write(run.job.spec, status="failed", error=str(death))
             for name in (PROGRESS, START):
-                (folder.path / name).unlink(missing_ok=True)
+                remove(folder.path / name)
             record = folder.read()
             self._in_flight.pop(future).lock.release()
             if record and self._speeds:

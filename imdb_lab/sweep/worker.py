@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -13,7 +14,7 @@ from imdb_lab.code.blame import blame, reason
 from imdb_lab.code.reference import PACKAGE
 from imdb_lab.config.edits import edits_for
 from imdb_lab.errors import LabError
-from imdb_lab.files import write_text
+from imdb_lab.files import remove, write_text
 from imdb_lab.quiet import fast_kernels
 from imdb_lab.store.identity import RunSpec, code_digests
 from imdb_lab.store.runs import RunFolder
@@ -45,9 +46,11 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
 def start_worker(parent_pid: int) -> None:
     """Leaves the terminal and Ctrl-C to the parent, and ties this process's life to it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with Path(os.devnull).open("r+b") as sink:
-        for stream in (0, 1, 2):
-            os.dup2(sink.fileno(), stream)
+    sink = Path(os.devnull).open("r+", encoding="utf-8", errors="ignore")  # noqa: SIM115
+    for descriptor in (0, 1, 2):
+        os.dup2(sink.fileno(), descriptor)
+    # On Windows the old streams fail once their descriptors are not the console.
+    sys.stdin = sys.stdout = sys.stderr = sink
     threading.Thread(target=_exit_with, args=(parent_pid,), daemon=True).start()
 
 
@@ -76,7 +79,7 @@ def execute(spec: RunSpec, folder: RunFolder) -> None:
         log = "" if spec.is_check else f" (see {ERROR_LOG} in the run's folder)"
         folder.write(spec, status="failed", error=blame(error) or reason(error) + log)
     else:
-        (folder.path / ERROR_LOG).unlink(missing_ok=True)
+        remove(folder.path / ERROR_LOG)
 
 
 def _check_edits(spec: RunSpec) -> None:

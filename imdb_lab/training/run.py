@@ -7,8 +7,8 @@ from imdb_lab.config.offers import untaken
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
 from imdb_lab.data.splits import split
-from imdb_lab.files import write_arrays
-from imdb_lab.machine import describe_environment
+from imdb_lab.files import remove, write_arrays
+from imdb_lab.machine import describe_environment, gpu_count
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Scores
 from imdb_lab.store.runs import CHECKPOINT, ENCODER, RunFolder
@@ -24,7 +24,7 @@ def train_run(spec: RunSpec, folder: RunFolder) -> None:
     (_pretrain if spec.is_pretraining else _classify)(spec, folder)
     # A run that stopped short keeps its checkpoint, for a longer one to continue from.
     if (spec.settings.train.stop_epoch or spec.settings.train.epochs) == spec.settings.train.epochs:
-        (folder.path / CHECKPOINT).unlink(missing_ok=True)
+        remove(folder.path / CHECKPOINT)
 
 
 def _pretrain(spec: RunSpec, folder: RunFolder) -> None:
@@ -83,10 +83,4 @@ def _backend() -> dict[str, str]:
     import keras
 
     name = keras.backend.backend()
-    if name == "tensorflow":
-        on_gpu = bool(sys.modules[name].config.list_logical_devices("GPU"))
-    elif name == "torch":
-        on_gpu = sys.modules[name].cuda.is_available()
-    else:
-        on_gpu = sys.modules[name].default_backend() == "gpu"
-    return {name: sys.modules[name].__version__, "device": "GPU" if on_gpu else "CPU"}
+    return {name: sys.modules[name].__version__, "device": "GPU" if gpu_count() else "CPU"}

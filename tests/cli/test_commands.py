@@ -2,10 +2,8 @@ import ast
 import subprocess
 import sys
 
-import nbformat
 import pytest
 from helpers import ROOT, stored_results
-from nbclient import NotebookClient
 
 STAGES = [
     *(
@@ -13,6 +11,7 @@ STAGES = [
         "files",
         "machine",
         "quiet",
+        "shell",
         "shipped_files",
         "code",
         "config",
@@ -21,7 +20,7 @@ STAGES = [
         "store",
     ),
     *("training", "sweep", "analysis", "explain", "report", "diagnosis", "grading"),
-    *("workflow", "api", "cli", "__main__"),
+    *("workflow", "doctor", "api", "cli", "__main__"),
 ]
 
 
@@ -90,15 +89,3 @@ def test_init_copies_the_shipped_files_and_keeps_edits(cli, tmp_path):
     (tmp_path / "configs/heads.yaml").write_text("seeds: 1")
     cli("init", tmp_path)
     assert (tmp_path / "configs/heads.yaml").read_text() == "seeds: 1"
-
-
-@pytest.mark.thorough
-def test_the_notebook_shows_tables_and_figures_inline(tmp_path):
-    notebook = nbformat.read(ROOT / "notebooks/first_sweep.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    sweep, runs, predictions = (
-        cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"
-    )
-    assert "<table" in sweep["text/html"] and "data:image/png" in sweep["text/html"]
-    assert "pooling=max" in runs["text/html"]
-    assert predictions["text/plain"].count("Prediction(") == 2

@@ -1,6 +1,7 @@
 import hashlib
 import http.server
 import io
+import os
 import shutil
 import socket
 import tarfile
@@ -11,12 +12,14 @@ import pytest
 from helpers import write_corpus_folder
 
 from imdb_lab import LabError
+from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.data import download, sources
 from imdb_lab.data.cache import CachedCorpus, corpus_path
 from imdb_lab.data.offline import read_offline
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
+from imdb_lab.workflow import Options, Sweep
 
 
 @pytest.fixture
@@ -36,21 +39,31 @@ def archive(folder, tmp_path):
 
 @pytest.fixture
 def server(archive, monkeypatch):
-    """Stands in for Stanford's. Set `body` to what it sends."""
+    """Stands in for Stanford's. Set `body` to what it sends, and `mishaps` to what goes wrong."""
     content = archive.read_bytes()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(content)))
+            server = self.server
+            mishap = server.mishaps.pop(0) if server.mishaps else None
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * server.resumes
+            server.starts.append(start)
+            if mishap == "busy":
+                return self.send_error(503)
+            if mishap == "silence":
+                return self.rfile.read()  # until the client gives up
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Length", str(len(content) - start))
             self.end_headers()
-            self.wfile.write(self.server.body)
+            self.wfile.write(server.body[start : start + 300 if mishap == "cut" else None])
 
         def log_message(self, *arguments):
             pass
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.body = content
+        server.body, server.mishaps, server.starts, server.resumes = content, [], [], True
+        monkeypatch.setattr(download, "PAUSES", (0, 0, 0))
+        monkeypatch.setattr(download, "CHUNK_BYTES", 100)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setattr(download, "URL", f"http://127.0.0.1:{server.server_port}/corpus.tar.gz")
         monkeypatch.setattr(download, "SHA256", hashlib.sha256(content).hexdigest())
@@ -115,6 +128,34 @@ def test_a_bad_download_is_discarded(server, tmp_path, spoil, problem):
     (tmp_path / "cache" / download.FILE_NAME).write_bytes(server.body)
     server.body = whole
     assert Sources().open("imdb").source == "imdb"
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_a_flaky_network_still_gives_the_full_corpus(server, tmp_path, resumes):
+    server.resumes, server.mishaps = resumes, ["busy", "cut", "busy", "cut", "cut"]
+    (tmp_path / "cache").mkdir()
+    (killed := tmp_path / "cache" / f".partial-0-{download.FILE_NAME}").touch()
+    os.utime(killed, (0, 0))
+    assert Sources().open("imdb").source == "imdb" and not killed.exists()
+    assert server.starts == [start * resumes for start in (0, 0, 300, 300, 600, 900)]
+    (tmp_path / "usual").touch()  # so that a class can share the cache
+    modes = {p.stat().st_mode for p in (tmp_path / "usual", killed.with_name(download.FILE_NAME))}
+    assert len(modes) == 1
+
+
+def test_a_slow_server_is_an_error_and_no_other_corpus(server, monkeypatch):
+    monkeypatch.setattr(download, "STALL_SECONDS", 0.05)
+    server.mishaps = ["silence"] * 4
+    with pytest.raises(LabError, match="broke off"):
+        Sources().open("imdb")
+
+
+def test_python_callers_hear_of_the_offline_copy_too(server, tmp_path):
+    server.mishaps = ["busy"] * 8
+    with pytest.warns(UserWarning, match="Using the offline copy"):
+        Sources().open("imdb")  # as `hypermodel` does
+    with pytest.warns(UserWarning, match="Using the offline copy"):
+        Sweep(load_experiment({}), {}, (), Options(tmp_path, progress=False))
 
 
 def test_an_unreachable_host_switches_to_the_offline_copy_and_says_so(server, monkeypatch):

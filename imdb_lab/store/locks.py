@@ -1,0 +1,45 @@
+"""File locks, which the system frees when their process dies. Some network drives have none."""
+
+import errno
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from imdb_lab.files import PARTIAL_PREFIX
+
+UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
+NO_LOCKS = (
+    "{folder} is on a drive without file locks, so sweeps there can't see each other. Run one at "
+    "a time, or give --out a folder on a local disk."
+)
+
+
+def has_locks(folder: Path) -> bool:
+    unused = folder / f"{PARTIAL_PREFIX}{uuid4().hex[:8]}.lock"
+    try:
+        with FileLock(unused, timeout=0):
+            return True
+    except (Timeout, NotImplementedError):  # as older versions of filelock put it
+        return False
+    except OSError as error:
+        if error.errno in UNSUPPORTED:
+            return False
+        raise
+    finally:
+        with suppress(OSError):
+            unused.unlink()
+
+
+def try_lock(path: Path) -> BaseFileLock | None:
+    """None if someone else holds it. Where there are no locks, one that isn't locked."""
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except (OSError, NotImplementedError) as error:
+        if has_locks(path.parent):
+            if isinstance(error, Timeout):
+                return None
+            raise
+    return lock
