@@ -4,6 +4,7 @@ seeds:
 - 0
 - 1
 - 2
+settle: true
 data:
   source: imdb
   preprocess: null
