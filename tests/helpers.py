@@ -3,10 +3,12 @@
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.config.experiment import load_experiment
@@ -23,6 +25,7 @@ from imdb_lab.sweep.plan import Planner
 
 ROOT = Path(__file__).parents[1]
 IMDB_LAB = [sys.executable, "-m", "imdb_lab"]
+needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="none for Python 3.14")
 CUES = {"neg": ["awful", "dull", "worst"], "pos": ["great", "superb", "loved"]}
 TINY = {
     "data.vocab_size": 60,

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import tiny_config
+from helpers import needs_gensim, tiny_config
 
 from imdb_lab import machine, run_sweep
 from imdb_lab.store.integrity import checksum
@@ -102,6 +102,7 @@ def test_own_code_and_data_travel_and_run_only_when_trusted(
     assert "is not the code that own trained" in check(root)[1].findings
 
 
+@needs_gensim
 def test_a_quick_search_and_pretraining_pass(inline, cli, check):
     search = {"method": "random", "max_trials": 2, "parameters": {"model.dropout": [0, 0.3]}}
     run_sweep(tiny_config({"model.kind": "mlp"}, name="s", seeds=1, search=search), quick=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, curves_of, tiny_config
+from helpers import ROOT, curves_of, needs_gensim, tiny_config
 from numpy.testing import assert_allclose
 from ruamel.yaml import YAML
 
@@ -47,7 +47,14 @@ def trained(out, values):
         {"model.block": part("StockBlock"), "model.embedding": part("StockEmbedding")},
         {"model.block": part("Untidy"), "model.pooling": part("Branching")},
         {"model.kind": part("functional")},
-        {"model.kind": part("gives_logits"), "pretrain.objective": "cbow", "model.embed_dim": 4},
+        pytest.param(
+            {
+                "model.kind": part("gives_logits"),
+                "pretrain.objective": "cbow",
+                "model.embed_dim": 4,
+            },
+            marks=needs_gensim,
+        ),
         {"model.block": part("SharpBlock"), "pretrain.objective": "causal"},
     ],
     ids=["stock layers", "untidy", "sigmoid model", "logits model", "subclass"],

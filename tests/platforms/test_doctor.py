@@ -1,4 +1,7 @@
+from importlib.metadata import requires, version
+
 import pytest
+from packaging.requirements import Requirement
 
 from imdb_lab import check_machine, doctor, machine
 
@@ -46,3 +49,9 @@ def test_without_tensorflow_networks_are_refused_and_linear_models_train(
     assert code == 2 and advice in said and not inline.trained
     assert advice in cli("doctor", "--out", tmp_path)[1]
     assert cli("sweep", tmp_path / "e.yaml", "--out", tmp_path, "--set", "model.kind=tfidf")[0] == 0
+
+
+def test_the_h5py_that_we_pick_is_the_one_tensorflow_asks_for_on_this_python():
+    asked = [r for r in map(Requirement, requires("tensorflow")) if r.name == "h5py"]
+    (here,) = [r for r in asked if r.marker is None or r.marker.evaluate()]
+    assert version("h5py") in here.specifier

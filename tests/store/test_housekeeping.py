@@ -2,7 +2,7 @@ import io
 import shutil
 
 import pytest
-from helpers import stored_results, tiny_config
+from helpers import needs_gensim, stored_results, tiny_config
 
 from imdb_lab import LabError, clean_results, list_results, run_sweep, view_results
 from imdb_lab.report.publish import write_tables
@@ -69,6 +69,7 @@ def test_an_experiment_that_was_tidied_away_keeps_its_runs(unused, tmp_path):
     assert clean_results(tmp_path).keys() == {run.path.name for run in unused}
 
 
+@needs_gensim
 def test_a_search_keeps_its_trials_and_their_pretraining(tmp_path, inline, monkeypatch):
     search = {
         "method": "random",

@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 
 import pytest
-from helpers import IMDB_LAB, ROOT, curves_of, is_gone, tiny_config, wait_until
+from helpers import IMDB_LAB, ROOT, curves_of, is_gone, needs_gensim, tiny_config, wait_until
 
 from imdb_lab import LabError, run_sweep
 from imdb_lab.analysis.results import Results
@@ -104,6 +104,7 @@ def start_worker(start, scheduler, folder, **environment):
 
 
 @pytest.mark.thorough
+@needs_gensim
 def test_a_cluster_survives_a_dead_worker_and_gives_the_local_numbers(
     start, out, scheduler, expected, tmp_path
 ):

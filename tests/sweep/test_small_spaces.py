@@ -95,6 +95,7 @@ def test_int_uniform_gives_whole_numbers_for_a_setting_that_takes_any(search):
     assert again.trials["run_id"].tolist() == result.trials["run_id"].tolist()
 
 
+@needs_gensim
 def test_the_report_lists_each_searched_setting_once(search):
     space = {
         "model.positional": ["learned", "none"],

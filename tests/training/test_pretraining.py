@@ -6,7 +6,14 @@ import keras
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import pretrained_folder, tiny_config, tiny_settings, tiny_spec, trained_folder
+from helpers import (
+    needs_gensim,
+    pretrained_folder,
+    tiny_config,
+    tiny_settings,
+    tiny_spec,
+    trained_folder,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 
 from imdb_lab import LabError, load_run, run_sweep
@@ -53,6 +60,7 @@ def out(tmp_path_factory):
 
 
 @pytest.mark.parametrize("objective", ["skipgram", "cbow"])
+@needs_gensim
 def test_word_vectors_put_a_topics_words_together(tmp_path, objective):
     random, topics = np.random.default_rng(0), {t: [f"{t}{n}" for n in range(50)] for t in "ab"}
     rows = [f"{' '.join(random.choice(topics[topic], 20))},{topic}" for topic in "ab" * 400]
@@ -147,7 +155,10 @@ def test_masking_follows_berts_shares():
     assert shares == pytest.approx([0.15, 0.8, 0.1], abs=0.015)
 
 
-@pytest.mark.parametrize(("objective", "module"), [("cbow", word_vectors), ("masked", loop)])
+@pytest.mark.parametrize(
+    ("objective", "module"),
+    [pytest.param("cbow", word_vectors, marks=needs_gensim), ("masked", loop)],
+)
 def test_resumed_pretraining_ends_identically(
     language, out, tmp_path, monkeypatch, objective, module
 ):
@@ -199,6 +210,7 @@ def test_held_out_reviews_are_never_pretrained_on(corpus_folder, tmp_path):
     assert text.removed == 3
 
 
+@needs_gensim
 def test_runs_share_what_they_can(inline, tmp_path):
     variants = {
         "plain": {},
