@@ -4,6 +4,7 @@ from concurrent.futures import Future
 
 import numpy as np
 import pytest
+from helpers import needs_gensim
 
 from imdb_lab import run_sweep
 from imdb_lab.store.records import Point, PretrainingScores, Scores
