@@ -114,7 +114,7 @@ def readable_pretraining(results: Results) -> list[Block]:
         "unigram_loss": ("Unigram loss", "{:.2f}"),
         "coverage": ("Words found", "{:.1%}"),
     }
-    scores = table[list(formats)].astype(object).fillna(0)
+    scores = table[list(formats)].astype(float).fillna(0)
     shown = [name for name in formats if scores[name].any()]
     rows = [
         [label, *(formats[name][1].format(row[name]) if row[name] else "–" for name in shown)]

@@ -230,7 +230,9 @@ def _portable(overrides: Overrides) -> list[str]:
         if typed and value == written.plain():
             texts.append(typed[index])
         elif isinstance(value, dict) or (isinstance(value, list) and value != written.plain()):
-            texts.append(f"{key}={json.dumps(value, ensure_ascii=False)}")
+            text = json.dumps(value, ensure_ascii=False)
+            # YAML reads single quotes too, and only those get through every shell.
+            texts.append(f"{key}=" + (text if set(text) & set("'\\") else text.replace('"', "'")))
         else:
             texts.append(f"{key}={show(value)}")
     return texts
