@@ -107,8 +107,8 @@ def readable_pretraining(results: Results) -> list[Block]:
     if table.empty:
         return []
     formats = {
-        "reviews": ("Reviews", "{:,}"),
-        "removed": ("Left out", "{:,}"),
+        "reviews": ("Reviews", "{:,.0f}"),
+        "removed": ("Left out", "{:,.0f}"),
         "train_seconds": ("Time", "{:.0f} s"),
         "held_out_loss": ("Held-out loss", "{:.2f}"),
         "unigram_loss": ("Unigram loss", "{:.2f}"),

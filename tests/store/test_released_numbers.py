@@ -4,12 +4,17 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import trained_folder
+from helpers import needs_gensim, trained_folder
 
 RELEASED = json.loads(Path(__file__).with_name("released_numbers.json").read_text())
 
 
-@pytest.mark.parametrize("released", RELEASED, ids=lambda run: run["run_id"])
+def case(run):
+    is_word2vec = run["settings"].get("pretrain.objective") in ("cbow", "skipgram")
+    return pytest.param(run, id=run["run_id"], marks=[needs_gensim] * is_word2vec)
+
+
+@pytest.mark.parametrize("released", [case(run) for run in RELEASED])
 def test_released_settings_train_to_their_id_and_numbers(released, tmp_path):
     run = trained_folder(tmp_path, released["settings"]).read()
     assert run.run_id == released["run_id"]
