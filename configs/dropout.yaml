@@ -4,6 +4,7 @@ question: Does dropout help?
 train:
   epochs: 4
   checkpoint: last
+  schedule: linear  # at a constant rate, the last step's score jumps about by two points
 sweep:
   model.dropout: [0, 0.1, 0.3, 0.5]
 seeds: 3
