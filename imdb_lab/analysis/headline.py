@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 
+import numpy as np
+
 from imdb_lab.analysis.answers import OPEN, SAME, Answer
 from imdb_lab.analysis.effects import Effect, effects
+from imdb_lab.analysis.learning import stuck_runs
 from imdb_lab.analysis.phrases import MOST_NAMED, listed
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import BETTER, WORSE
@@ -15,7 +18,7 @@ def headline(results: Results) -> list[str]:
         return []
     scores = f"has a test {metric.name} of {metric.score(baseline.mean(metric.score_name))}."
     if len(results.variants) == 1:
-        return [f"The model {scores}"]
+        return [f"The model {scores}", *_about_stuck_seeds(results)]
     for variant in results.variants:
         groups[results.answers[variant.label].word].append(variant.label)
 
@@ -41,7 +44,22 @@ def headline(results: Results) -> list[str]:
         parts = [f"{listed(labels)} ({why})" for why, labels in by_reason.items()]
         more = f"; and {len(parts) - MOST_NAMED} more" * (len(parts) > MOST_NAMED)
         sentences.append(f"Still open: {'; '.join(parts[:MOST_NAMED])}{more}.")
-    return sentences + about_effects(results)
+    return sentences + _about_stuck_seeds(results) + about_effects(results)
+
+
+def _about_stuck_seeds(results: Results) -> list[str]:
+    """A mean of runs that learned and runs that didn't describes neither kind."""
+    sentences, metric = [], results.metric
+    for variant in results.finished:
+        if (stuck := stuck_runs(variant)).any() and not stuck.all():
+            rest = np.array(variant.values(metric.score_name))[~stuck].mean()
+            sentences.append(
+                f"{variant.label} is unreliable: {stuck.sum()} of its {len(stuck)} seeds never got "
+                f"beyond guessing. They count in its score; without them its test {metric.name} "
+                f"would be {metric.score(rest)}."
+            )
+    more = len(sentences) - MOST_NAMED
+    return sentences[:MOST_NAMED] + [f"More variants with such seeds: {more}."] * (more > 0)
 
 
 def _lead(results: Results) -> str:

@@ -28,6 +28,17 @@ def _guess(variant: VariantResult) -> float:
     return variant.record.census.majority or 1 / len(variant.record.data.classes)
 
 
+def _chance(variant: VariantResult) -> float:
+    """An accuracy below this is no better than guessing."""
+    return _guess(variant) * (1 - CHANCE_SHARE) + CHANCE_SHARE
+
+
+def stuck_runs(variant: VariantResult) -> np.ndarray:
+    """For each finished run, whether it never learned."""
+    curves = np.hstack([variant.curve("accuracy"), variant.curve("val_accuracy")])
+    return np.asarray(np.nanmax(curves, axis=1) < _chance(variant))
+
+
 def milestone(results: Results) -> float:
     """A validation accuracy, in whole percent, that tells quick learners from slow ones."""
     neural = [variant for variant in results.finished if not variant.settings.is_linear]
@@ -46,9 +57,8 @@ def _read(variant: VariantResult, target: float) -> Learning:
     epochs, loss, val_loss, accuracy, val_accuracy = map(
         variant.mean_curve, ("epoch", "loss", "val_loss", "accuracy", "val_accuracy")
     )
-    lowest, chance = int(np.argmin(val_loss)), _guess(variant) * (1 - CHANCE_SHARE) + CHANCE_SHARE
-    state = LEVEL
-    if max(accuracy.max(), val_accuracy.max()) < chance:
+    lowest, state = int(np.argmin(val_loss)), LEVEL
+    if max(accuracy.max(), val_accuracy.max()) < _chance(variant):
         state = NEVER_LEARNED
     elif val_loss[-1] > OVERFIT_RISE * val_loss[lowest] and loss[-1] < loss[lowest]:
         state = OVERFITS

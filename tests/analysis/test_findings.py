@@ -7,6 +7,7 @@ from helpers import stored_results
 from imdb_lab import LabError
 from imdb_lab.analysis.caveats import caveats
 from imdb_lab.analysis.findings import findings
+from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.results import combine
 from imdb_lab.analysis.tables import all_tables, summary_table, to_csv
 from imdb_lab.config.experiment import load_experiment
@@ -129,3 +130,16 @@ def test_a_variant_may_be_called_previous():
     variants = {"new": {}, "previous": {"model.num_heads": 1}}
     experiment = load_experiment({"variants": variants, "baseline": "previous"})
     assert (experiment.baseline, experiment.stepwise) == ("previous", False)
+
+
+def test_seeds_that_never_learned_stand_in_the_answer(tmp_path):
+    def accuracy(job):
+        return {1: 0.5, 2: 0.8, 4: 0.8 if job.spec.seed else 0.5, 8: 0.8}[
+            job.spec.settings.model.num_heads
+        ]
+
+    (remark,) = [
+        s for s in headline(stored_results(tmp_path, HEADS, accuracy)) if "unreliable" in s
+    ]
+    assert remark.startswith("num_heads=4 is unreliable: 1 of its 3 seeds")
+    assert "would be 80.38%" in remark  # 321 and 322 of 400
