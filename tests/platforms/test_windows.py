@@ -86,7 +86,7 @@ sys.stdout = sys.stderr = Console()
     "code",
     [
         "from imdb_lab.quiet import import_keras; import_keras()",
-        "from imdb_lab.sweep.worker import start_worker; start_worker(os.getppid()); import keras",
+        "from imdb_lab.sweep.worker import start_worker; start_worker(os.getpid()); import keras",
     ],
 )
 def test_printing_works_while_the_consoles_descriptors_are_diverted(tmp_path, code):
