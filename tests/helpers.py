@@ -26,6 +26,7 @@ from imdb_lab.sweep.plan import Planner
 ROOT = Path(__file__).parents[1]
 IMDB_LAB = [sys.executable, "-m", "imdb_lab"]
 needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="none for Python 3.14")
+needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need an administrator")
 CUES = {"neg": ["awful", "dull", "worst"], "pos": ["great", "superb", "loved"]}
 TINY = {
     "data.vocab_size": 60,

@@ -88,4 +88,4 @@ def test_init_copies_the_shipped_files_and_keeps_edits(cli, tmp_path):
     ).read_bytes()
     (tmp_path / "configs/heads.yaml").write_text("seeds: 1")
     cli("init", tmp_path)
-    assert (tmp_path / "configs/heads.yaml").read_text() == "seeds: 1"
+    assert (tmp_path / "configs/heads.yaml").read_text("utf-8") == "seeds: 1"

@@ -43,12 +43,12 @@ def replace(path, old, new):
 
 
 def edit_json(path, change):
-    change(content := json.loads(path.read_text()))
+    change(content := json.loads(path.read_text("utf-8")))
     path.write_text(json.dumps(content))
 
 
 def first_run(root):
-    record = json.loads((root / "heads/experiment.json").read_text())
+    record = json.loads((root / "heads/experiment.json").read_text("utf-8"))
     return root / "_runs" / record["variants"][0]["runs"]["0"]
 
 
@@ -60,7 +60,7 @@ def test_a_class_gives_one_table_and_one_bad_zip_stops_nothing(honest, results, 
     assert code == 1 and list(table["result"]) == ["unreadable", "passed", "passed", "unreadable"]
     assert table["authors"][2] == "'=1+1; <b>B</b>" and table["findings"][1:3].isna().all()
     assert "Student A" in out and "no whole zip" in out
-    page = Path("checks/discussions.html").read_text()
+    page = Path("checks/discussions.html").read_text("utf-8")
     assert page.count("Two heads win") == page.count("see Figure 1") == 2 and "<b>B" not in page
     assert cli("check", honest, "same.zip")[0] == 0
 
@@ -248,10 +248,10 @@ def test_a_released_zip_is_checked_as_far_as_it_goes(check, unzip):
 def test_gradescope_gets_a_score_and_plain_text(honest, check):
     Path("task.yaml").write_text("points: 5")
     check(honest, "--assignment", "task.yaml", "--gradescope", "out/results.json")
-    written = json.loads(Path("out/results.json").read_text())
+    written = json.loads(Path("out/results.json").read_text("utf-8"))
     assert written["score"] == 5 and {test["status"] for test in written["tests"]} == {"passed"}
     Path("task.yaml").write_text("points: 5\nseeds: 4")
     check(honest, "--assignment", "task.yaml", "--gradescope", "out/results.json")
-    written = json.loads(Path("out/results.json").read_text())
+    written = json.loads(Path("out/results.json").read_text("utf-8"))
     assert written["score"] == 0 and written["test_output_format"] == "text"
     assert [test["status"] for test in written["tests"]] == ["passed", "passed", "failed"]

@@ -36,7 +36,7 @@ def forge(run, **environment):
         labels = arrays["labels"]
     probabilities = (np.eye(2)[labels] * 0.8 + 0.1).astype("float32")
     np.savez(run / "predictions.npz", probabilities=probabilities, labels=labels)
-    record = json.loads((run / "run.json").read_text())
+    record = json.loads((run / "run.json").read_text("utf-8"))
     scores = zip(
         ("test_loss", "test_accuracy"), loss_and_accuracy(probabilities, labels), strict=True
     )
@@ -50,7 +50,7 @@ def test_only_retraining_catches_forged_predictions(cli):
     run_sweep(tiny_config({"model.kind": "tfidf"}, name="linear"), workers=1)
     (run,) = Path("results/_runs").iterdir()
     cli("submit", "results/linear", "--to", "honest.zip")
-    record = json.loads((run / "run.json").read_text())
+    record = json.loads((run / "run.json").read_text("utf-8"))
     record["environment"]["processor"] = "another"
     (run / "run.json").write_text(json.dumps(record))
     cli("submit", "results/linear", "--to", "elsewhere.zip")
@@ -90,7 +90,7 @@ def test_own_code_and_data_travel_and_run_only_when_trusted(
     assert Path("loaded").exists()
 
     root = unzip("submission.zip")
-    report = (root / "report.md").read_text()
+    report = (root / "report.md").read_text("utf-8")
     assert "class Sum(keras.layers.Layer)" in report
     (command,) = (line for line in report.splitlines() if line.startswith("    imdb-lab sweep"))
     with monkeypatch.context() as inside:

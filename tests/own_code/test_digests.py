@@ -74,7 +74,7 @@ def test_a_bad_file_is_refused_with_the_config(source, message, tmp_path):
 
 def test_the_shipped_digests_are_current():
     """If the change keeps every number, run `python -m imdb_lab.config.edits`."""
-    assert package.SHIPPED.read_text() == current_state()
+    assert package.SHIPPED.read_text("utf-8") == current_state()
     assert package.original_files() == package.deciding_files()
 
 

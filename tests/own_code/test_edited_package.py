@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 def test_editing_the_softmax_line_changes_the_model_that_trains(tmp_path, cli):
     shutil.copytree(ROOT / "imdb_lab", tmp_path / "imdb_lab")
     attention = tmp_path / "imdb_lab" / "models" / "attention.py"
-    source = attention.read_text()
+    source = attention.read_text("utf-8")
     assert source.count("ops.softmax(") == 1
     attention.write_text(source.replace("ops.softmax(", "0 * ops.softmax("))
     YAML().dump(tiny_config(seeds=1), tmp_path / "edited.yaml")
@@ -32,10 +32,10 @@ def test_editing_the_softmax_line_changes_the_model_that_trains(tmp_path, cli):
     )
     assert "imdb_lab/models/attention.py is edited" in sweep.stderr
     folder = tmp_path / "results" / "edited"
-    assert "The package was edited" in (folder / "report.md").read_text()
-    run_id = json.loads((folder / "experiment.json").read_text())["variants"][0]["runs"]["0"]
+    assert "The package was edited" in (folder / "report.md").read_text("utf-8")
+    run_id = json.loads((folder / "experiment.json").read_text("utf-8"))["variants"][0]["runs"]["0"]
     run = unedited.path.with_name(run_id)
-    assert "0 * ops.softmax(" in (run / "code/imdb_lab/models/attention.py").read_text()
+    assert "0 * ops.softmax(" in (run / "code/imdb_lab/models/attention.py").read_text("utf-8")
 
     assert cli("submit", folder, "--to", tmp_path / "edited.zip")[0] == 0
     with zipfile.ZipFile(tmp_path / "edited.zip") as bundle:

@@ -68,7 +68,7 @@ def test_a_stored_run_predicts_what_it_scored_whatever_its_batch(values, tmp_pat
 
     patterns = explain_text(run, "w1 great w2").patterns
     assert bool(patterns) == values.get("model.block", "").endswith("Block")
-    assert "student's own code" in (tmp_path / "experiment" / "report.md").read_text()
+    assert "student's own code" in (tmp_path / "experiment" / "report.md").read_text("utf-8")
 
 
 def test_a_subclass_trains_with_its_override(tmp_path, inline):
@@ -154,7 +154,7 @@ def test_an_interrupted_run_resumes_exactly_though_its_layer_draws_noise(
     ],
 )
 def test_a_mistake_names_its_line_before_anything_trains(key, name, expected, tmp_path, inline):
-    lines = (CODE / "mistakes.py").read_text().splitlines()
+    lines = (CODE / "mistakes.py").read_text("utf-8").splitlines()
     line = next(n for n, text in enumerate(lines, 1) if text.endswith(f"# {name}"))
     with pytest.raises(LabError) as raised:
         sweep(tmp_path, {}, variants={"lab": {}, "mine": {key: part(name, "mistakes.py")}})
@@ -200,7 +200,7 @@ def project(tmp_path):
 
 
 def edit(path, old, new):
-    path.write_text(path.read_text().replace(old, new))
+    path.write_text(path.read_text("utf-8").replace(old, new))
 
 
 def test_changed_code_trains_again_and_the_rest_is_kept(project, inline, cli):
@@ -216,7 +216,7 @@ def test_changed_code_trains_again_and_the_rest_is_kept(project, inline, cli):
     edit(project / "mine.py", "ops.mean", "ops.max")
     runs, err = newly_trained()
     assert runs == [True] and "mine.py has changed" in err
-    kept = [path.read_text() for path in (project / "out").glob("_runs/*/code/mine.py")]
+    kept = [path.read_text("utf-8") for path in (project / "out").glob("_runs/*/code/mine.py")]
     assert sorted("ops.mean" in text for text in kept) == [False, True]
     assert sorted(newly_trained("--retrain")[0]) == [False, True]
 
@@ -258,7 +258,7 @@ def test_the_example_that_init_writes_is_sound(tmp_path, inline, cli):
     assert cli("init", tmp_path)[0] == 0
     shutil.rmtree(tmp_path / "sweeps")
     example = tmp_path / "configs" / "my_model.py"
-    assert example.read_text() == (ROOT / "configs" / "my_model.py").read_text()
+    assert example.read_text("utf-8") == (ROOT / "configs" / "my_model.py").read_text("utf-8")
     small = {"data.maxlen": 24, "seeds": 1, "train.epochs": 1}
     result = run_sweep(example.with_name("own_parts.yaml"), overrides=small, out=tmp_path / "out")
     assert list(result.runs["status"]) == ["done"] * 4

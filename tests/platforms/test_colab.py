@@ -20,7 +20,7 @@ colab.files = types.SimpleNamespace(download=lambda path: print("downloads", pat
 
 
 def test_installing_replaces_none_of_colabs_packages():
-    lines = (ROOT / ".ci/colab.txt").read_text().splitlines()
+    lines = (ROOT / ".ci/colab.txt").read_text("utf-8").splitlines()
     theirs = dict(line.split("==") for line in lines if not line.startswith("#"))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     ours = {canonicalize_name(r.name): r for r in map(Requirement, project["dependencies"])}

@@ -65,7 +65,7 @@ def test_a_held_file_keeps_its_content(tmp_path, held):
     held["a.csv"] = 99
     with pytest.raises(LabError, match=r"a\.csv: not updated"):
         files.write_text(tmp_path / "a.csv", "new")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["old"]
 
 
 CONSOLE = """

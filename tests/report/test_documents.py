@@ -72,12 +72,12 @@ def test_a_report_holds_everything_and_text_stays_text(results, cli, file_format
         assert phrase in text
     assert "hidden" not in text
     assert (results.folder / "curves.svg").exists()
-    assert (results.folder / "notes.md").read_text() == NOTES
+    assert (results.folder / "notes.md").read_text("utf-8") == NOTES
 
 
 def test_a_report_never_lands_on_the_notes(results, cli):
     assert cli("report", results.folder, "--to", results.folder / "notes.md")[0] == 2
-    assert (results.folder / "notes.md").read_text() == NOTES
+    assert (results.folder / "notes.md").read_text("utf-8") == NOTES
 
 
 def test_unanswered_prompts_are_no_discussion(tmp_path):
@@ -103,7 +103,9 @@ def test_a_bundles_configs_give_the_same_run_ids(results, tmp_path, cli):
         packed.extractall(tmp_path / "elsewhere")
     for name in ("report.pdf", "odd/curves.png", "odd/runs.csv", "odd/notes.md"):
         assert (tmp_path / "elsewhere" / name).stat().st_size
-    assert json.loads((tmp_path / "elsewhere/versions.json").read_text()) == {"keras": ["3.0"]}
+    assert json.loads((tmp_path / "elsewhere/versions.json").read_text("utf-8")) == {
+        "keras": ["3.0"]
+    }
     for original in (results, quick):
         experiment = load_experiment(tmp_path / "elsewhere" / original.record.name / "config.yaml")
         jobs = Planner(experiment, Sources()).jobs(experiment.variants)

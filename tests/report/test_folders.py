@@ -5,7 +5,7 @@ import zipfile
 
 import pandas as pd
 import pytest
-from helpers import stored_results
+from helpers import needs_links, stored_results
 from matplotlib.figure import Figure
 from pypdf import PdfReader
 
@@ -91,6 +91,7 @@ def test_submit_skips_what_is_no_experiment_but_not_a_typo(results, tmp_path, cl
     assert cli("submit", out / "_runs", "--to", to)[0] == 2
 
 
+@needs_links
 def test_notes_that_link_outside_are_not_handed_in(results, tmp_path, cli):
     (tmp_path / "diary.md").write_text("Private thoughts.")
     (results.folder / "notes.md").symlink_to(tmp_path / "diary.md")
@@ -107,7 +108,7 @@ def test_submit_warns_of_data_and_code_that_changed_since(tmp_path, inline, cli)
     command = ("submit", run_sweep(config, out=tmp_path).folder, "--to", tmp_path / "a.zip")
     write_table(table)
     assert "was trained" not in cli(*command)[2]
-    table.write_text(table.read_text().replace("day", "night"))
+    table.write_text(table.read_text("utf-8").replace("day", "night"))
     code.write_text("def clean(text):\n    return text.lower()\n")
     said = cli(*command)[2]
     assert "days.csv changed after" in said and "mine.py:clean changed after" in said
@@ -190,6 +191,7 @@ def test_runs_validated_on_different_texts_are_not_ranked(tmp_path, cli, key):
         load_run(results.folder)
 
 
+@pytest.mark.painted
 def test_explaining_a_second_text_keeps_the_first(tmp_path, inline, cli):
     folder = run_sweep({"model.kind": "tfidf"}, out=tmp_path).folder
     pages = folder / "explain"

@@ -126,7 +126,7 @@ def test_a_sweep_keeps_the_cover_that_report_was_given(tmp_path, inline, cli):
     folder = stored_results(tmp_path, {"seeds": 1}).folder
     cli("report", folder, "--author", "A <b>", "--format", "html")
     assert cli("sweep", folder / "config.yaml", "--out", tmp_path)[0] == 0
-    assert "A &lt;b&gt;" in (folder / "report.html").read_text()
+    assert "A &lt;b&gt;" in (folder / "report.html").read_text("utf-8")
 
 
 def test_only_an_unanswered_prompt_is_dropped(notes):

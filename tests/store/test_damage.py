@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import stored_results
+from helpers import needs_links, stored_results
 
 from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.analysis.caveats import caveats
@@ -178,6 +178,7 @@ def test_a_windows_checkout_opens(released, inline):
     ] == before
 
 
+@needs_links
 def test_runs_are_found_beside_either_end_of_a_link(results, tmp_path):
     (tmp_path / "latest").symlink_to(results.folder)
     assert len(Results.load(tmp_path / "latest").finished) == 2

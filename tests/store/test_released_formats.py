@@ -31,7 +31,7 @@ def test_the_experiment_rebuilds_its_folder(stored, tmp_path, cli):
 @each_store
 def test_its_config_still_describes_the_same_experiment(stored, tmp_path, inline):
     folder = shutil.copytree(stored, tmp_path / "results") / "tiny"
-    config = json.loads((folder / "experiment.json").read_text())["config"]
+    config = json.loads((folder / "experiment.json").read_text("utf-8"))["config"]
     (folder / "report.pdf").touch()
     run_sweep(config, out=folder.parent)
     assert (folder / "report.pdf").exists() and not inline.trained

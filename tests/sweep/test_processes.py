@@ -89,8 +89,8 @@ def scheduler(start, tmp_path):
     file = tmp_path / "scheduler.json"
     loopback = ["--host", "127.0.0.1", "--port", 0, "--dashboard-address", "127.0.0.1:0"]
     start(sys.executable, "-m", "dask", "scheduler", *loopback, "--scheduler-file", file)
-    wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-    return json.loads(file.read_text())["address"]
+    wait_until(lambda: file.exists() and file.read_text("utf-8").endswith("}"))
+    return json.loads(file.read_text("utf-8"))["address"]
 
 
 def start_worker(start, scheduler, folder, **environment):

@@ -53,7 +53,9 @@ def test_a_search_resumes_and_grows_to_the_same_trials(
     resumed = run_sweep(search_config(method, trials), out=tmp_path)
     assert trial_ids(resumed) == trial_ids(whole)
     assert len({spec.run_id for spec in inline.trained}) == len(inline.trained)
-    assert (resumed.folder / "best.yaml").read_text() == (whole.folder / "best.yaml").read_text()
+    assert (resumed.folder / "best.yaml").read_text("utf-8") == (
+        whole.folder / "best.yaml"
+    ).read_text("utf-8")
 
 
 @pytest.mark.thorough

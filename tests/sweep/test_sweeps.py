@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from helpers import tiny_config
@@ -58,7 +59,7 @@ def test_runs_are_shared_and_a_changed_config_replaces_only_the_tables(tmp_path,
     assert len(inline.trained) == 3
     assert changed.history["epoch"].tolist() == [0.5, 1]
     assert "being replaced" in capsys.readouterr().err
-    assert (first.folder / "notes.md").read_text() == "Mine."
+    assert (first.folder / "notes.md").read_text("utf-8") == "Mine."
     assert not (first.folder / "time.png").exists()
     assert len(list(tmp_path.glob("_runs/*/model.keras"))) == 3
 
@@ -83,7 +84,7 @@ def test_tables_are_refreshed_while_runs_are_pending(tmp_path, inline, monkeypat
 
     def look_then_submit(spec, folder):
         table = tmp_path / "experiment" / "runs.csv"
-        seen.append(table.read_text().count(",done,") if table.exists() else 0)
+        seen.append(table.read_text("utf-8").count(",done,") if table.exists() else 0)
         return submit(spec, folder)
 
     monkeypatch.setattr(inline, "submit", look_then_submit)
@@ -105,6 +106,7 @@ def test_gpus_get_a_worker_each(monkeypatch):
     assert default_workers([Settings()], threads=1) == 1
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it takes the folder for an open file")
 def test_a_table_that_cannot_be_replaced_does_not_stop_the_training(tmp_path, inline):
     (tmp_path / "experiment" / "runs.csv").mkdir(parents=True)
     with pytest.raises(OSError, match=r"runs\.csv"):
