@@ -1,6 +1,7 @@
 """Importing Keras without TensorFlow's start-up messages."""
 
 import io
+import logging
 import os
 import platform
 import sys
@@ -28,7 +29,7 @@ def import_keras() -> None:
         os.environ.setdefault(name, value)
     stderr = os.dup(2)
     # On Windows, writing to sys.stderr fails while its descriptor is not the console.
-    with tempfile.TemporaryFile() as sink, redirect_stderr(io.StringIO()):
+    with tempfile.TemporaryFile() as sink, redirect_stderr(io.StringIO()) as muted:
         os.dup2(sink.fileno(), 2)
         try:
             import keras
@@ -37,3 +38,6 @@ def import_keras() -> None:
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)
+    for handler in logging.getLogger("tensorflow").handlers:  # made during the import
+        if isinstance(handler, logging.StreamHandler) and handler.stream is muted:
+            handler.setStream(sys.stderr)

@@ -108,13 +108,14 @@ class Sweep:
         """In all, and for networks if the GPUs allow fewer of those."""
         if self.options.workers:
             return self.options.workers, None
+        networks = [cost.trains_a_network(job.spec) for job in with_pretraining(self.jobs)]
         workers = cost.default_workers(
             self.experiment.largest_settings(),
             self.options.threads,
             max(job.data_bytes for job in self.jobs),
-            all(cost.trains_a_network(job.spec) for job in with_pretraining(self.jobs)),
+            all(networks),
         )
-        gpus = len(machine.gpus()) if self.options.scheduler is None else 0
+        gpus = len(machine.gpus()) if self.options.scheduler is None and any(networks) else 0
         return workers, gpus if 0 < gpus < workers else None
 
     def _record(self, variants: list[Variant], baseline: str) -> ExperimentRecord:
@@ -261,8 +262,10 @@ class Sweep:
                 f"{self.folder} held a different version of this experiment. Its tables and "
                 "figures are being replaced; its runs and your notes are kept."
             )
-            with self._despite_open_files():
+            with passing_over_open_files() as left_open:
                 remove_outputs(self.folder)
+            for path in sorted(left_open):
+                self._warn(f"{path} is out of date, and open in another program. Delete it.")
         self._save(self.record)
         create_notes(self.folder, self.options.prompts)
         if self.options.student:

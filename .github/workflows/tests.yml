@@ -43,3 +43,4 @@ jobs:
       - run: uv venv --python 3.13
       - run: uv pip install --no-config --constraints .ci/colab.txt --editable . --group dev
       - run: uv run --no-sync pytest
+      - run: uv run --no-sync pytest -m thorough tests/platforms/test_colab.py

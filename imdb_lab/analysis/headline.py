@@ -41,7 +41,10 @@ def headline(results: Results) -> list[str]:
     for label in groups[OPEN]:
         by_reason[results.answers[label].why_open].append(label)
     if by_reason:
-        parts = [f"{listed(labels)} ({why})" for why, labels in by_reason.items()]
+        parts = [
+            f"{listed(labels)} ({why.replace('it needs', 'each needs') if labels[1:] else why})"
+            for why, labels in by_reason.items()
+        ]
         more = f"; and {len(parts) - MOST_NAMED} more" * (len(parts) > MOST_NAMED)
         sentences.append(f"Still open: {'; '.join(parts[:MOST_NAMED])}{more}.")
     return sentences + _about_stuck_seeds(results) + about_effects(results)

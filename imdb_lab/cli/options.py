@@ -50,13 +50,15 @@ def with_paths_expanded(command: Callable[..., None]) -> Callable[..., None]:
 
 def _expanded(value: Any) -> Any:
     if isinstance(value, list):
-        return [match for item in value for match in _matches(_expanded(item))]
-    if isinstance(value, Path) and not os.path.lexists(value):
-        return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's raises for an unknown user)
-    return value
+        return [match for item in value for match in _matches(item)]
+    first, *others = _matches(value)
+    return value if others else first
 
 
 def _matches(value: Any) -> list[Any]:
     if not isinstance(value, Path) or os.path.lexists(value):
         return [value]
-    return sorted(map(Path, glob.glob(str(value)))) or [value]  # noqa: PTH207 (may be absolute)
+    pattern = os.path.expanduser(value)  # noqa: PTH111 (Path's raises for an unknown user)
+    # Brackets stay as they are: a file yet to be written may have them in its name.
+    found = glob.glob(pattern.replace("[", "[[]"))  # noqa: PTH207 (it may be absolute)
+    return sorted(map(Path, found)) or [Path(pattern)]

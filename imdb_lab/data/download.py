@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from imdb_lab.errors import LabError
 from imdb_lab.files import PARTIAL_PREFIX, atomic
@@ -31,7 +32,7 @@ def cached_archive(cache: Path) -> Path | None:
 def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
     """The verified archive, or None if no attempt got through to the file.
 
-    A download that is slow or breaks off is an error, since its corpus can be had by trying again.
+    A busy server or a download that breaks off is an error, since trying again can mend that.
     """
     import pooch
     import requests
@@ -51,7 +52,7 @@ def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
 
 
 def _fetch_patiently(partial: Path, say: Callable[[str], None]) -> None:
-    """Raises what `requests` does only if the server never answered with the file."""
+    """Raises what `requests` does only if the server, or its file, seems not to be there."""
     import requests
 
     failures, most, is_there = 0, 0, False
@@ -59,7 +60,7 @@ def _fetch_patiently(partial: Path, say: Callable[[str], None]) -> None:
         try:
             return _fetch_rest(partial, say)
         except requests.RequestException as error:
-            is_there |= partial.exists() or isinstance(error, requests.ReadTimeout)
+            is_there |= partial.exists() or _is_busy(error)
             size = partial.stat().st_size if partial.exists() else 0
             failures, most = (0, size) if size > most else (failures + 1, most)
             if failures > len(PAUSES) and is_there:
@@ -69,6 +70,13 @@ def _fetch_patiently(partial: Path, say: Callable[[str], None]) -> None:
         if is_there:
             say(f"The download stopped at {size / 1e6:.0f} of {SIZE / 1e6:.0f} MB; trying again.")
         time.sleep(PAUSES[max(failures - 1, 0)])
+
+
+def _is_busy(error: Any) -> bool:
+    import requests
+
+    status = error.response.status_code if error.response is not None else 0
+    return isinstance(error, requests.ReadTimeout) or status == 429 or status >= 500
 
 
 def _fetch_rest(partial: Path, say: Callable[[str], None]) -> None:

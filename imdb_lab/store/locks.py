@@ -2,12 +2,11 @@
 
 import errno
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
 from filelock import BaseFileLock, FileLock, Timeout
-
-from imdb_lab.files import PARTIAL_PREFIX
 
 UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 NO_LOCKS = (
@@ -16,8 +15,9 @@ NO_LOCKS = (
 )
 
 
+@cache
 def has_locks(folder: Path) -> bool:
-    unused = folder / f"{PARTIAL_PREFIX}{uuid4().hex[:8]}.lock"
+    unused = folder / f".trial-{uuid4().hex[:8]}.lock"  # a name that nothing tidies away meanwhile
     try:
         with FileLock(unused, timeout=0):
             return True

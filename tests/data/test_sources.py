@@ -48,8 +48,8 @@ def server(archive, monkeypatch):
             mishap = server.mishaps.pop(0) if server.mishaps else None
             start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * server.resumes
             server.starts.append(start)
-            if mishap == "busy":
-                return self.send_error(503)
+            if mishap in ("busy", "gone"):
+                return self.send_error(503 if mishap == "busy" else 404)
             if mishap == "silence":
                 return self.rfile.read()  # until the client gives up
             self.send_response(206 if start else 200)
@@ -143,15 +143,16 @@ def test_a_flaky_network_still_gives_the_full_corpus(server, tmp_path, resumes):
     assert len(modes) == 1
 
 
-def test_a_slow_server_is_an_error_and_no_other_corpus(server, monkeypatch):
+@pytest.mark.parametrize("mishap", ["silence", "busy"])
+def test_a_slow_server_is_an_error_and_no_other_corpus(server, monkeypatch, mishap):
     monkeypatch.setattr(download, "STALL_SECONDS", 0.05)
-    server.mishaps = ["silence"] * 4
+    server.mishaps = [mishap] * 4
     with pytest.raises(LabError, match="broke off"):
         Sources().open("imdb")
 
 
 def test_python_callers_hear_of_the_offline_copy_too(server, tmp_path):
-    server.mishaps = ["busy"] * 8
+    server.mishaps = ["gone"] * 8
     with pytest.warns(UserWarning, match="Using the offline copy"):
         Sources().open("imdb")  # as `hypermodel` does
     with pytest.warns(UserWarning, match="Using the offline copy"):

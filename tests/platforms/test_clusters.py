@@ -18,6 +18,7 @@ from helpers import ROOT, curves_of, tiny_config, wait_until
 from imdb_lab import load_result, run_sweep
 from imdb_lab.files import read_arrays
 from imdb_lab.store.activity import announced, running_sweeps
+from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep import cluster
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="clusters run Linux")
@@ -111,3 +112,13 @@ def test_a_drive_without_locks_is_named_and_still_trains(tmp_path, monkeypatch, 
     assert list(result.runs["status"]) == ["done"] and not running_sweeps(tmp_path)
     with announced(tmp_path, "other"):  # `clean` must still keep off its runs
         assert [sweep.experiment for sweep in running_sweeps(tmp_path)] == ["other"]
+
+
+def test_a_held_run_stays_held_while_its_holder_tidies_up(tmp_path, monkeypatch):
+    import fcntl
+
+    folder, flock = RunFolder(tmp_path), fcntl.flock
+    held = folder.try_lock()
+    monkeypatch.setattr(fcntl, "flock", lambda *how: folder.clear_for_training() or flock(*how))
+    assert folder.try_lock() is None
+    held.release()

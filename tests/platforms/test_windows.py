@@ -97,6 +97,17 @@ def test_printing_works_while_the_consoles_descriptors_are_diverted(tmp_path, co
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+def test_tensorflows_log_is_heard_again_after_the_quiet_import(tmp_path):
+    (tmp_path / "keras.py").write_text(
+        "import logging, types\nlog = logging.getLogger('tensorflow')\n"
+        "log.addHandler(logging.StreamHandler())\nlog.error('noise')\n"
+        "ops = types.SimpleNamespace(zeros=int)"
+    )
+    code = "import imdb_lab.quiet as q; q.import_keras(); import keras; keras.log.error('news')"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert done.stderr.split() == [b"news"]
+
+
 def test_wildcards_reach_paths_and_never_text(cli, tmp_path, monkeypatch):
     for name in ("one", "two"):
         stored_results(tmp_path, {"name": name, "seeds": 2})
@@ -108,6 +119,7 @@ def test_wildcards_reach_paths_and_never_text(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("typer.core.os", as_on_windows)
     assert cli("report", "???", "--title", "*", "--to", "~/both.md")[0] == 0
     assert (tmp_path / "both.md").read_text(encoding="utf-8").startswith("# \\*\n")
+    assert cli("sweep", "on*/config.yaml", "--dry-run")[0] == 0
 
 
 @pytest.mark.skipif(os.name == "nt", reason="compares with a POSIX shell's rules")
