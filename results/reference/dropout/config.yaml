@@ -4,6 +4,7 @@ seeds:
 - 0
 - 1
 - 2
+settle: true
 data:
   source: imdb
   preprocess: null
@@ -46,7 +47,7 @@ train:
   loss: crossentropy
   optimizer: adam
   weight_decay: 0.0
-  schedule: constant
+  schedule: linear
   warmup: 0.0
   checkpoint: last
   early_stopping: null
