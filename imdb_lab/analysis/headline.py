@@ -6,7 +6,7 @@ import numpy as np
 
 from imdb_lab.analysis.answers import OPEN, SAME, Answer
 from imdb_lab.analysis.effects import Effect, effects
-from imdb_lab.analysis.learning import stuck_runs
+from imdb_lab.analysis.learning import never_learned, stuck_runs
 from imdb_lab.analysis.phrases import MOST_NAMED, listed
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import BETTER, WORSE
@@ -52,9 +52,9 @@ def headline(results: Results) -> list[str]:
 
 def _about_stuck_seeds(results: Results) -> list[str]:
     """A mean of runs that learned and runs that didn't describes neither kind."""
-    sentences, metric = [], results.metric
+    sentences, metric, guessing = [], results.metric, never_learned(results)
     for variant in results.finished:
-        if (stuck := stuck_runs(variant)).any() and not stuck.all():
+        if (stuck := stuck_runs(variant)).any() and variant.label not in guessing:
             rest = np.array(variant.values(metric.score_name))[~stuck].mean()
             sentences.append(
                 f"{variant.label} is unreliable: {stuck.sum()} of its {len(stuck)} seeds never got "

@@ -134,9 +134,12 @@ def test_a_variant_may_be_called_previous():
 
 def test_seeds_that_never_learned_stand_in_the_answer(tmp_path):
     def accuracy(job):
-        return {1: 0.5, 2: 0.8, 4: 0.8 if job.spec.seed else 0.5, 8: 0.8}[
-            job.spec.settings.model.num_heads
-        ]
+        return {
+            1: 0.5 if job.spec.seed else 0.55,
+            2: 0.8,
+            4: 0.8 if job.spec.seed else 0.5,
+            8: 0.8,
+        }[job.spec.settings.model.num_heads]
 
     (remark,) = [
         s for s in headline(stored_results(tmp_path, HEADS, accuracy)) if "unreliable" in s
