@@ -46,6 +46,7 @@ def run_notebook(disk, drive):
 def test_the_notebook_goes_from_an_own_layer_to_a_zip_and_outlasts_a_disconnect(tmp_path):
     shown = run_notebook(tmp_path / "disk", tmp_path / "drive")
     assert "<table" in shown and "data:image/png" in shown and shown.count("Prediction(") == 2
+    assert "<th>val_accuracy</th>" in shown and "<td>mine</td>" in shown
     assert "0 already done" in shown and "WRONG" not in shown
     (path,) = (tmp_path / "drive/MyDrive/imdb-lab").glob("*.zip")
     assert f"downloads {path.name}" in shown
