@@ -26,17 +26,26 @@ ARCHIVE_ERRORS = (
 )
 # Windows won't replace or delete an open file. A virus scanner lets go within these pauses.
 PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1, 1)
+OPEN_ELSEWHERE = (
+    "{path}: not updated, because it is open in another program (Excel?) or is read-only. "
+    "Close it and run the command again; nothing is lost."
+)
 _passed_over: ContextVar[set[Path] | None] = ContextVar("passed_over", default=None)
 
 
 @contextmanager
-def passing_over_open_files() -> Iterator[set[Path]]:
-    """Within this, a file that another program holds stays as it is, and joins the set."""
+def passing_over_open_files(
+    say: Callable[[str], None] | None = None, message: str = OPEN_ELSEWHERE
+) -> Iterator[None]:
+    """Within this, a file that another program holds stays as it is. `say` hears of each after."""
     token = _passed_over.set(paths := set[Path]())
     try:
-        yield paths
+        yield
     finally:
         _passed_over.reset(token)
+    if say:
+        for path in sorted(paths):
+            say(message.format(path=path))
 
 
 def _once_free(path: Path, change: Callable[[], object]) -> None:
@@ -47,15 +56,8 @@ def _once_free(path: Path, change: Callable[[], object]) -> None:
         except PermissionError:
             time.sleep(pause)
     if (paths := _passed_over.get()) is None:
-        raise LabError(open_elsewhere(path))
+        raise LabError(OPEN_ELSEWHERE.format(path=path))
     paths.add(path)
-
-
-def open_elsewhere(path: Path) -> str:
-    return (
-        f"{path}: not updated, because it is open in another program (Excel?) or is read-only. "
-        "Close it and run the command again; nothing is lost."
-    )
 
 
 def remove(path: Path) -> None:

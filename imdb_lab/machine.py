@@ -89,6 +89,7 @@ def has_nvidia_driver() -> bool:
     return True
 
 
+@cache
 def gpu_count() -> int:
     """How many GPUs Keras's back end can use. This imports it."""
     import keras

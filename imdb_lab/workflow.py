@@ -2,8 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,7 @@ from imdb_lab.config.schema import CODE_KEYS, Settings
 from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
-from imdb_lab.files import open_elsewhere, passing_over_open_files
+from imdb_lab.files import passing_over_open_files
 from imdb_lab.report.cover import Cover, read_cover, write_cover
 from imdb_lab.report.notes import create_notes, read_discussion
 from imdb_lab.store.activity import announced
@@ -98,7 +97,6 @@ class Sweep:
             self._carry_on(self._earlier)
         self.workers, self._gpu_workers = self._count_workers()
         self.figures: list[Path] = []
-        self._left_open: list[Path] = []
         self._refreshes = [
             Refresh(write, self.display.say_once) for write in (self._write_tables, self._publish)
         ]
@@ -237,10 +235,7 @@ class Sweep:
         finally:
             runner.close()
             self.display.close()
-        results = self._publish()
-        for path in self._left_open:
-            self._warn(open_elsewhere(path))
-        return results
+        return self._publish(self._warn)
 
     def _executor(self) -> Executor:
         if self.options.scheduler is None:
@@ -262,10 +257,9 @@ class Sweep:
                 f"{self.folder} held a different version of this experiment. Its tables and "
                 "figures are being replaced; its runs and your notes are kept."
             )
-            with passing_over_open_files() as left_open:
+            stale = "{path} is out of date, and open in another program. Delete it."
+            with passing_over_open_files(self._warn, stale):
                 remove_outputs(self.folder)
-            for path in sorted(left_open):
-                self._warn(f"{path} is out of date, and open in another program. Delete it.")
         self._save(self.record)
         create_notes(self.folder, self.options.prompts)
         if self.options.student:
@@ -317,17 +311,10 @@ class Sweep:
 
         return Results.of(self.record, self.folder, self.store)
 
-    @contextmanager
-    def _despite_open_files(self) -> Iterator[None]:
-        """A table that is open in Excel is no reason to leave the rest unwritten."""
-        with passing_over_open_files() as paths:
-            yield
-        self._left_open = sorted(paths)
-
     def _write_tables(self) -> None:
         from imdb_lab.report.publish import write_tables
 
-        with self._despite_open_files():
+        with passing_over_open_files():
             write_tables(self._results())
 
     def _write_index(self) -> None:
@@ -335,11 +322,11 @@ class Sweep:
 
         write_index(self.store.out)
 
-    def _publish(self) -> "Results":
+    def _publish(self, warn: Callable[[str], None] | None = None) -> "Results":
         from imdb_lab.report.publish import publish
 
         results = self._results()
-        with self._despite_open_files():
+        with passing_over_open_files(warn):
             self.figures = publish(results)
         if self.options.tensorboard:
             from imdb_lab.report.tensorboard_logs import write_logs

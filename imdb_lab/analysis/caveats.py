@@ -6,7 +6,7 @@ from imdb_lab.analysis.answers import SAME
 from imdb_lab.analysis.learning import CHANCE_SHARE as CHANCE_SHARE  # released here
 from imdb_lab.analysis.learning import IMPROVING, OVERFITS, learning, never_learned
 from imdb_lab.analysis.learning import OVERFIT_RISE as OVERFIT_RISE
-from imdb_lab.analysis.phrases import MOST_NAMED, listed
+from imdb_lab.analysis.phrases import first_few, listed
 from imdb_lab.analysis.results import BASELINE, Results
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.code.reference import PACKAGE
@@ -87,9 +87,7 @@ def _about_damage(results: Results) -> list[str]:
         f"Run {run_id} is left out: {damage}. Run the sweep again to replace it."
         for run_id, damage in results.damaged.items()
     ]
-    if (more := len(sentences) - MOST_NAMED) > 0:
-        return [*sentences[:MOST_NAMED], f"More damaged runs that are left out: {more}."]
-    return sentences
+    return first_few(sentences, "More damaged runs that are left out")
 
 
 def _about_runs(results: Results) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from imdb_lab.analysis.answers import OPEN, SAME, Answer
 from imdb_lab.analysis.effects import Effect, effects
 from imdb_lab.analysis.learning import never_learned, stuck_runs
-from imdb_lab.analysis.phrases import MOST_NAMED, listed
+from imdb_lab.analysis.phrases import MOST_NAMED, first_few, listed
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import BETTER, WORSE
 
@@ -61,8 +61,7 @@ def _about_stuck_seeds(results: Results) -> list[str]:
                 f"beyond guessing. They count in its score; without them its test {metric.name} "
                 f"would be {metric.score(rest)}."
             )
-    more = len(sentences) - MOST_NAMED
-    return sentences[:MOST_NAMED] + [f"More variants with such seeds: {more}."] * (more > 0)
+    return first_few(sentences, "More variants with such seeds")
 
 
 def _lead(results: Results) -> str:

@@ -12,3 +12,9 @@ def listed(names: list[str]) -> str:
         names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"]
     separator = "; " if any("," in name for name in names) else ", "
     return " and ".join(filter(None, [separator.join(names[:-1]), names[-1]]))
+
+
+def first_few(sentences: list[str], others: str) -> list[str]:
+    """The rest are only counted, after the words `others`."""
+    more = len(sentences) - MOST_NAMED
+    return [*sentences[:MOST_NAMED], f"{others}: {more}."] if more > 0 else sentences

@@ -23,7 +23,7 @@ from imdb_lab.explain.generation import load_writer
 from imdb_lab.explain.naming import find_named, refuse_zip
 from imdb_lab.explain.toy_steps import trace
 from imdb_lab.explain.trained_run import TrainedRun, load_run
-from imdb_lab.files import open_elsewhere, passing_over_open_files
+from imdb_lab.files import passing_over_open_files
 from imdb_lab.report.blocks import Block
 from imdb_lab.report.explain_page import Explained, write_explanations
 from imdb_lab.report.html import render_page
@@ -47,10 +47,8 @@ def diagnose_result(
     refuse_zip(result)
     results = load_one(result, say)
     found = diagnose(results, Sources(data, offline, say), trust_code, say)
-    with passing_over_open_files() as left_open:
+    with passing_over_open_files(say):
         publish_diagnosis(results, *found)
-    for path in sorted(left_open):
-        say(open_elsewhere(path))
     return as_result(results)
 
 

@@ -171,7 +171,8 @@ class ClusterExecutor:
             carried = [
                 path for name in (CHECKPOINT, START) if (path := folder.path / name).exists()
             ]
-            self._call(worker, remote.stage, ticket, {p.name: p.read_bytes() for p in carried})
+            files = {path.name: path.read_bytes() for path in carried}
+            stamp = self._call(worker, remote.stage, ticket, files)
             future = self._client.submit(remote.train, spec, ticket, workers=[worker], pure=False)
             fetch_at = time.monotonic() + CHECKPOINT_SECONDS
             while not future.done():
@@ -180,7 +181,8 @@ class ClusterExecutor:
                     folder.write_progress(fraction)
                 if time.monotonic() >= fetch_at:  # so that a job's time limit costs little
                     fetch_at = time.monotonic() + CHECKPOINT_SECONDS
-                    if content := self._call(worker, remote.new_checkpoint, ticket):
+                    stamp, content = self._call(worker, remote.new_checkpoint, ticket, stamp)
+                    if content:
                         write_bytes(folder.path / CHECKPOINT, content)
             if future.status == "error" and isinstance(future.exception(), OSError):
                 raise LabError(f"Dask worker {worker} can't write: {future.exception()}.")

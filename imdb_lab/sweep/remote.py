@@ -22,7 +22,6 @@ from imdb_lab.sweep.local import LocalExecutor
 from imdb_lab.sweep.worker import ERROR_LOG
 
 RESULT_FILES = {*runs.RESULT_FILES, runs.RECORD, runs.CHECKPOINT, ERROR_LOG}
-_sent: dict[str, int | None] = {}  # by ticket, the stamp of the checkpoint that the client has
 
 
 @cache
@@ -47,12 +46,13 @@ def _scratch(worker: Any, ticket: str) -> RunFolder:
     return RunFolder(Path(worker.local_directory) / f"imdb-lab-{ticket}")
 
 
-def stage(ticket: str, files: dict[str, bytes], dask_worker: Any) -> None:
+def stage(ticket: str, files: dict[str, bytes], dask_worker: Any) -> int | None:
+    """Returns the staged checkpoint's stamp."""
     folder = _scratch(dask_worker, ticket)
     folder.path.mkdir()
     for name, content in files.items():
         write_bytes(folder.path / name, content)
-    _sent[ticket] = checkpoint_stamp(folder)
+    return checkpoint_stamp(folder)
 
 
 def checkpoint_stamp(folder: RunFolder) -> int | None:
@@ -62,14 +62,15 @@ def checkpoint_stamp(folder: RunFolder) -> int | None:
     return None
 
 
-def new_checkpoint(ticket: str, dask_worker: Any) -> bytes | None:
-    """The checkpoint, unless the client has it already."""
+def new_checkpoint(
+    ticket: str, known: int | None, dask_worker: Any
+) -> tuple[int | None, bytes | None]:
+    """The checkpoint's stamp, and its content unless that stamp is the `known` one."""
     folder = _scratch(dask_worker, ticket)
-    if (stamp := checkpoint_stamp(folder)) != _sent[ticket]:
-        _sent[ticket] = stamp
+    if (stamp := checkpoint_stamp(folder)) != known:
         with suppress(FileNotFoundError):  # the run has just ended
-            return (folder.path / runs.CHECKPOINT).read_bytes()
-    return None
+            return stamp, (folder.path / runs.CHECKPOINT).read_bytes()
+    return stamp, None
 
 
 @dataclass
