@@ -106,7 +106,7 @@ class Sweep:
         """In all, and for networks if the GPUs allow fewer of those."""
         if self.options.workers:
             return self.options.workers, None
-        networks = [cost.trains_a_network(job.spec) for job in with_pretraining(self.jobs)]
+        networks = [job.spec.trains_a_network for job in with_pretraining(self.jobs)]
         workers = cost.default_workers(
             self.experiment.largest_settings(),
             self.options.threads,
@@ -240,7 +240,7 @@ class Sweep:
     def _executor(self) -> Executor:
         if self.options.scheduler is None:
             if (problem := machine.backend_problem()) and any(
-                cost.trains_a_network(job.spec) for job, done in self._statuses() if done != "done"
+                job.spec.trains_a_network for job, done in self._statuses() if done != "done"
             ):
                 raise LabError(problem)
             return LocalExecutor(self.workers, self.options.threads, self._gpu_workers)

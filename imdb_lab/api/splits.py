@@ -61,13 +61,15 @@ def load_data(
     """
     sources, source = Sources(data, offline, to_stderr), {} if experiment is None else experiment
     if isinstance(source, Mapping):
-        corpus, settings = _planned(load_experiment(source, overrides, quick), variant, sources)
+        corpus, settings = _planned(
+            load_experiment(source, overrides, quick, offline=offline), variant, sources
+        )
     elif Path(source).is_dir() or IN_A_ZIP.fullmatch(str(Path(source))):
         if overrides or quick:
             raise LabError(f"{Path(source)}: to change its settings, give its config.yaml.")
         corpus, settings = _stored(source, variant, sources, trust_code)
     else:
-        planned = load_experiment(Path(source), overrides, quick)
+        planned = load_experiment(Path(source), overrides, quick, offline=offline)
         corpus, settings = _planned(planned, variant, sources)
     with blamed():
         dataset = load_dataset(corpus, settings)

@@ -44,5 +44,7 @@ def run_sweep(
     overrides = assigned_overrides(task, student, config, overrides) if assignment else overrides
     flags = (workers, threads, data, offline, scheduler, progress, retrain, debug)
     options = Options(Path(out), *flags, task.prompts, student, tensorboard)
-    sweep = Sweep(load_experiment(config, overrides, quick, settle), config, overrides, options)
+    sweep = Sweep(
+        load_experiment(config, overrides, quick, settle, offline), config, overrides, options
+    )
     return SweepResult(sweep.run(), sweep.figures)

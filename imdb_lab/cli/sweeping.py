@@ -62,7 +62,7 @@ def sweep(
     task, changes = read_assignment(assignment) if assignment else Assignment(), overrides or []
     if assignment:
         changes = list(assigned_overrides(task, student, config, changes))
-    experiment = load_experiment(config, changes, quick, settle)
+    experiment = load_experiment(config, changes, quick, settle, offline)
 
     from imdb_lab.workflow import Options, Sweep
 

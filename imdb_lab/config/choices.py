@@ -71,13 +71,14 @@ class PoolingMethod:
     code: str  # a module with `pool`, and with `build` if it has weights
     first_token_only: bool = False
     side_by_side: bool = False  # the result has features for each of `maxlen` positions
+    weightless: bool = False  # a frozen encoder's pooled vectors are small, and never change
 
 
 POOLINGS = {
-    "average": PoolingMethod("models/poolings/average.py"),
-    "max": PoolingMethod("models/poolings/maximum.py"),
+    "average": PoolingMethod("models/poolings/average.py", weightless=True),
+    "max": PoolingMethod("models/poolings/maximum.py", weightless=True),
     "flatten": PoolingMethod("models/poolings/flatten.py", side_by_side=True),
-    "cls": PoolingMethod("models/poolings/first_token.py", first_token_only=True),
+    "cls": PoolingMethod("models/poolings/first_token.py", first_token_only=True, weightless=True),
     "attention": PoolingMethod("models/poolings/learned_query.py"),
 }
 OWN_POOLING = PoolingMethod("")
@@ -117,6 +118,7 @@ OBJECTIVES = {
     "causal": Objective("data/exercises/causal.py:exercise", 1.5, passages=True, causal=True),
     "denoise": Objective("data/exercises/denoise.py:exercise", 3, passages=True, decoder=True),
 }
+PUBLISHED = Objective("training/published.py:prepare", 1)  # stands in with `pretrain.model`
 
 
 def kinds_using(name: str) -> tuple[str, ...]:

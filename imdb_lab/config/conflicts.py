@@ -87,6 +87,19 @@ def _code_conflict(settings: Settings) -> Conflict | None:
 
 def _pretraining_conflict(settings: Settings) -> Conflict | None:
     model, objective = settings.model, settings.objective
+    if settings.published and (objective != "none" or settings.pretrain.vectors):
+        other = "pretrain.vectors" if objective == "none" else "pretrain.objective"
+        return Conflict(
+            (other, "pretrain.model"),
+            f"{other} and pretrain.model would both set the first weights. Keep one, or compare "
+            "them under `variants:`.",
+        )
+    if settings.has_segments and settings.maxlen < SHORTEST_PASSAGE:
+        return Conflict(
+            ("data.maxlen",),
+            f"[CLS] and [SEP] leave no room for words. Use a data.maxlen of {SHORTEST_PASSAGE} or "
+            "more.",
+        )
     if objective != "none" and settings.pretrain.vectors:
         return Conflict(
             ("pretrain.vectors", "pretrain.objective"),

@@ -55,6 +55,7 @@ USERS: dict[tuple[str, ...], Callable[[Settings], Any]] = {
     ("models/language_model", "models/token_logits", "training/language", "data/passages"): (
         lambda s: s.objective_row.passages
     ),
+    ("training/published", "training/features"): lambda s: s.published,
     ("data/pretraining_text", "training/transfer"): lambda s: s.is_pretrained,
     ("models/intermediates", "models/encoder", "training/check"): lambda s: False,
 }
@@ -78,7 +79,8 @@ def _uses(settings: Settings, file: str) -> bool:
 
 def _chosen(settings: Settings) -> dict[str, Any]:
     """The rows of `choices` that take effect, by "key=name"."""
-    keys = [key for key in TABLES if key != "pretrain.objective" or settings.is_pretrained]
+    is_trained_here = settings.is_pretrained and not settings.published
+    keys = [key for key in TABLES if key != "pretrain.objective" or is_trained_here]
     names = {key: settings.used_value(key) for key in keys}
     names["model.pooling"] = names["model.pooling"] or settings.model.kind_row.pools_by
     return {f"{k}={name}": TABLES[k][name] for k, name in names.items() if name in TABLES[k]}

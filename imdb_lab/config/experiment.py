@@ -12,8 +12,9 @@ from imdb_lab.config import variants as expand
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import ConfigSource, Document, Overrides, load_document
 from imdb_lab.config.located import Located
+from imdb_lab.config.published import announce, brought_settings
 from imdb_lab.config.schema import FIELDS, OPTIONS, Section, Settings, is_default, nest
-from imdb_lab.config.search import Choice, Search, read_search, searched_space
+from imdb_lab.config.search import Choice, Range, Search, read_search, searched_space
 from imdb_lab.config.values import checked_field, checked_setting, dotted, show
 from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.errors import did_you_mean
@@ -80,10 +81,7 @@ class Experiment:
         """The variants; for a search, also each value or end of one parameter at a time."""
         if not self.search:
             return self.variants
-        ends = {
-            key: p.values if isinstance(p, Choice) else [p.min, p.max]
-            for key, p in self.search.parameters.items()
-        }
+        ends = {key: _ends(parameter) for key, parameter in self.search.parameters.items()}
         first = {key: values[0] for key, values in ends.items()}
         points = [first | {key: value} for key, values in ends.items() for value in values]
         corners = [Variant(expand.label_of(point), self.with_values(point)) for point in points]
@@ -96,7 +94,11 @@ class Experiment:
 
 
 def load_experiment(
-    source: ConfigSource, overrides: Overrides = (), quick: bool = False, settle: bool = False
+    source: ConfigSource,
+    overrides: Overrides = (),
+    quick: bool = False,
+    settle: bool = False,
+    offline: bool = False,
 ) -> Experiment:
     document = load_document(source, overrides)
     top = document.top
@@ -108,15 +110,19 @@ def load_experiment(
 
     grid, named = expand.read_grid(document), expand.read_named(document)
     cells = expand.cross(document, named, grid)
-    variants = expand.resolve_all(document, cells)
+    variants = expand.resolve_all(document, cells, offline)
     if len(variants) * len(seeds) > MAX_RUNS:
         (top.get("seeds") or top.get("sweep") or top["variants"]).fail(
             f"{len(variants):,} variants with {len(seeds):,} seeds pass the limit of "
             f"{MAX_RUNS:,} runs. Use fewer of either."
         )
     shared = document.settings | document.pinned
-    base = Settings.from_flat({key: value.value for key, value in shared.items()})
+    written = {key: value.value for key, value in shared.items()}
+    base = Settings.from_flat((variants[0].brought if "search" in top else {}) | written)
     search = read_search(document, base) if "search" in top else None
+    for key, parameter in search.parameters.items() if search else ():
+        for value in _ends(parameter):  # refuses any that a published model doesn't fit
+            brought_settings(shared | {key: Located(value, _places(document, cells)[key])}, offline)
     stepwise = _is_stepwise(top.get("baseline"), variants)
     baseline = variants[0].label if stepwise else _baseline(top.get("baseline"), variants, base)
     comparison = {"baseline": PREVIOUS if stepwise else baseline}
@@ -134,6 +140,13 @@ def load_experiment(
         for key, value in shared.items()
         if key in ignored and not is_default(key, value.value)
     ]
+    notices += dict.fromkeys(announce(v.settings, v.brought) for v in variants if v.brought)
+    # Written out, a default would contradict the model that brings another value.
+    unwritten = {
+        *ignored,
+        *grid,
+        *(key for v in variants for key in v.brought if key not in shared),
+    }
     if switches.metric != "loss" and (switches.margin or 1) < 0.05:
         notices.append(f"{top['margin'].where}: margin is in points, so 1 means 86% against 87%.")
     config = {
@@ -142,7 +155,7 @@ def load_experiment(
         "seeds": seeds,
         "quick": quick,
         **switches.model_dump(exclude={"quick"}, exclude_defaults=True),
-        **nest({k: v for k, v in base.flat().items() if k not in ignored and k not in grid}),
+        **nest({k: v for k, v in base.flat().items() if k not in unwritten}),
         "sweep": {key: [value.value for value in values] for key, values in grid.items()},
         "variants": {
             cell.label: {k: v.value for k, v in cell.own.items() if k not in document.pinned}
@@ -170,6 +183,12 @@ def load_experiment(
         base=base,
         stepwise=stepwise,
         switches=switches,
+    )
+
+
+def _ends(parameter: Choice | Range) -> list[Any]:
+    return (
+        list(parameter.values) if isinstance(parameter, Choice) else [parameter.min, parameter.max]
     )
 
 

@@ -1,6 +1,7 @@
 """Settings that name files: absolute while a sweep runs, and portable once stored."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PurePath
@@ -11,12 +12,19 @@ from imdb_lab.config.located import Located
 from imdb_lab.config.schema import BUILT_IN_SOURCES, CODE_KEYS, SECTIONS, is_own
 from imdb_lab.errors import LabError, did_you_mean
 
-PATH_KEYS = ("data.source", "data.test_source", "data.validation_source", "pretrain.vectors")
+PATH_KEYS = (
+    *("data.source", "data.test_source", "data.validation_source"),
+    *("pretrain.vectors", "pretrain.model"),
+)
+HUB_NAME = r"\w[\w.-]*(/[\w.-]+)?"
 
 
 def is_path(key: str, value: Any) -> bool:
-    built_in = key == "data.source" and value in BUILT_IN_SOURCES
-    return key in PATH_KEYS and isinstance(value, str) and not built_in
+    if key not in PATH_KEYS or not isinstance(value, str):
+        return False
+    if key == "pretrain.model":
+        return not re.fullmatch(HUB_NAME, value)
+    return key != "data.source" or value not in BUILT_IN_SOURCES
 
 
 def as_path(typed: str, folder: Path) -> Path:
@@ -31,6 +39,16 @@ def find_path(key: str, value: str, written: Located) -> str:
         hint = did_you_mean(path.name, neighbours + [*BUILT_IN_SOURCES] * (key == "data.source"))
         written.fail(f"{key}: can't find {path}. In a file, a path is relative to that file.{hint}")
     return path.resolve().as_posix()
+
+
+def find_model(value: str, written: Located) -> str:
+    """A folder goes before a model of the same name on the hub."""
+    name = re.sub(r"^(https?://)?(huggingface|hf)\.co/|/$", "", value.strip())
+    if not is_path("pretrain.model", name) and not as_path(value, written.folder).exists():
+        return name
+    if not Path(path := find_path("pretrain.model", value, written)).is_dir():
+        written.fail(f"pretrain.model: {path} is a file. Give the folder that holds config.json.")
+    return path
 
 
 def find_code(key: str, value: str, written: Located) -> Reference:
@@ -66,7 +84,7 @@ def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
             file, _, name = value.rpartition(":")
             return f"{change(file)}:{name}"
         path = change(value)
-        return f"./{path}" if path in BUILT_IN_SOURCES else path
+        return path if is_path(key, path) and path not in BUILT_IN_SOURCES else f"./{path}"
 
     return each_file(content, changed, key)
 

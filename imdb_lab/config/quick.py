@@ -13,7 +13,7 @@ def quick_settings(settings: Settings, varied: Collection[str]) -> Settings:
     """Fewer and shorter reviews. Varied sizes stay, or their labels would be wrong."""
     values: dict[str, Any] = settings.flat()
     smaller = {key: min(values[key] or cap, cap) for key, cap in SIZES.items()}
-    shortest = SHORTEST_PASSAGE if settings.objective_row.passages else 2
+    shortest = SHORTEST_PASSAGE if settings.objective_row.passages or settings.has_segments else 2
     smaller["data.maxlen"] = max(values["data.maxlen"] // 2, shortest)
     values |= {key: size for key, size in smaller.items() if key not in varied}
     return Settings.from_flat(values)

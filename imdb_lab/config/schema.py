@@ -33,13 +33,17 @@ SHORTEST_PASSAGE = 4
 MODEL_PARTS = ("model.kind", "model.embedding", "model.block", "model.pooling")
 CODE_KEYS = (*MODEL_PARTS, "train.optimizer", "train.loss", "data.preprocess")
 OPTIONS = "model.options."
-NOT_FOR_LAYERS = ("model.evidence", "model.output", "model.ngrams", "model.regularization")
+NOT_FOR_LAYERS = (
+    *("model.evidence", "model.output", "model.ngrams", "model.regularization"),
+    "model.norm_epsilon",
+)
 
 TOY_LONGEST = 200
 TOY_VOCAB_SIZE = 7  # four special ids, then a, b and c
 
 # In a file, a path is relative to that file. `config/paths.py` makes it absolute.
 FilePath = Annotated[str, Field(min_length=1, json_schema_extra={"format": "path"})]
+ModelName = Annotated[str, Field(min_length=1, json_schema_extra={"format": "model"})]
 OwnCode = Annotated[str, Field(pattern=PATTERN, json_schema_extra={"format": "code"})]
 
 if TYPE_CHECKING:
@@ -186,6 +190,15 @@ class ModelSettings(Section):
     norm: Literal["post", "pre", "none"] = block_setting(
         "post", "Layer normalisation after each residual addition, before each sublayer, or never."
     )
+    norm_epsilon: float = setting(
+        1e-6,
+        "What layer normalisation adds to the variance, so as not to divide by 0.",
+        kinds_using("blocks"),
+        needs="normalised",
+        part="model.block",
+        gt=0,
+        le=1,
+    )
     window: Annotated[int, Field(ge=2, le=10_000)] | None = block_setting(
         None, "Attend only within windows of this many tokens, which makes long reviews cheap."
     )
@@ -289,10 +302,30 @@ class PretrainSettings(Section):
     objective: ObjectiveName = setting(
         "none", "What is learned from text without labels, before the classifier.", needs="text"
     )
+    model: ModelName | None = setting(
+        None,
+        "A published BERT, DistilBERT or MiniLM to start from, with its tokenizer and sizes.",
+        needs="text",
+    )
     vectors: FilePath | None = setting(
         None, "A GloVe or word2vec text file that the word vectors start from.", needs="text"
     )
     freeze: bool = setting(False, "Keep the pretrained weights as they are.", needs="pretrained")
+    next_sentence: bool = setting(
+        False, "Also learn whether one piece of text follows another, as BERT does.", needs="masked"
+    )
+    attention: Literal["dot", "additive", "none"] = setting(
+        "dot",
+        "How a recurrent decoder looks back at its input. With `none`, it has one summary vector.",
+        RECURRENT,
+        needs="decoder",
+    )
+    all_texts: bool = setting(
+        False,
+        "Pretraining and the vocabulary also get the texts that `data.train_size` leaves out, "
+        "without their labels.",
+        needs="objective",
+    )
     epochs: int = setting(1, "Passes over the text.", needs="objective", ge=1, le=10_000)
     size: Annotated[int, Field(ge=2)] | None = setting(
         None, "Pretrain on this many reviews at most; `all` for no limit.", needs="objective"
@@ -314,6 +347,9 @@ class PretrainSettings(Section):
 
 class TrainSettings(Section):
     epochs: int = setting(2, "Passes over the training reviews.", ge=1, le=10_000)
+    min_epoch_size: int = setting(
+        0, "A smaller training set is repeated in each epoch, to this many reviews.", ge=0, le=10**7
+    )
     batch_size: int = setting(32, "Reviews in a training step.", ge=1, le=65_536)
     learning_rate: float = setting(
         0.001, "The optimizer's step size at its peak.", part="train.optimizer", gt=0
@@ -439,11 +475,33 @@ class Settings(BaseModel):
 
     @property
     def objective_row(self) -> choices.Objective:
-        return choices.OBJECTIVES[self.objective]
+        return choices.PUBLISHED if self.published else choices.OBJECTIVES[self.objective]
+
+    @property
+    def published(self) -> str | None:
+        """The `pretrain.model` that takes effect."""
+        return None if self.is_linear or self.is_toy else self.pretrain.model
+
+    @property
+    def has_segments(self) -> bool:
+        """Whether texts are laid out as for BERT: each ends in a separator token."""
+        return bool(self.published or self.used_value("pretrain.next_sentence"))
+
+    @property
+    def shares_features(self) -> bool:
+        """Whether no weight up to the pooled vector is trained, so that it is computed once."""
+        is_fixed = self.model.pooling_row.weightless and not self.model.evidence
+        return bool(self.published) and self.pretrain.freeze and is_fixed
+
+    @property
+    def counts_all_texts(self) -> bool:
+        return bool(self.used_value("pretrain.all_texts"))
 
     @property
     def is_pretrained(self) -> bool:
-        return self.objective != "none" or bool(self.used_value("pretrain.vectors"))
+        return self.objective != "none" or bool(
+            self.published or self.used_value("pretrain.vectors")
+        )
 
     @property
     def passage_length(self) -> int:
@@ -499,6 +557,7 @@ CONDITIONS: dict[str, tuple[Any, str]] = {
         lambda s: s.model.num_blocks > 0 and s.model.ff_dim > 0,
         "model.num_blocks or model.ff_dim is 0",
     ),
+    "normalised": (lambda s: s.model.norm != "none", "model.norm is none"),
     "dropout": (
         lambda s: (
             s.model.classifier_dropout == "same" or (s.model.has_blocks and s.model.block == "lab")
@@ -514,8 +573,10 @@ CONDITIONS: dict[str, tuple[Any, str]] = {
     "words": (lambda s: s.objective in WORD_OBJECTIVES, "the objective is not skipgram or cbow"),
     "passages": (
         lambda s: s.objective in PASSAGE_OBJECTIVES,
-        "the objective is not masked, causal or denoise",
+        "the objective is not masked, causal, denoise or elmo",
     ),
+    "masked": (lambda s: s.objective == "masked", "the objective is not masked"),
+    "decoder": (lambda s: s.objective_row.decoder, "the objective is not denoise"),
 }
 SECTIONS: dict[str, Any] = {name: field.annotation for name, field in Settings.model_fields.items()}
 FIELDS: dict[str, FieldInfo] = {

@@ -178,7 +178,7 @@ def _check_searchable(
     base: Settings,
     options: SearchOptions,
 ) -> None:
-    if key == "pretrain.vectors":
+    if key in ("pretrain.vectors", "pretrain.model"):
         written.fail("files can't be searched. Compare them with `sweep`.")
     if key in (*READING_KEYS, "data.validation", "data.fold", "data.test_size"):
         written.fail(f"trials must be scored on the same reviews, so {key} can't be searched.")

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from imdb_lab.config.located import Blank, Located
-from imdb_lab.config.paths import find_code, find_path, is_path
+from imdb_lab.config.paths import find_code, find_model, find_path, is_path
 from imdb_lab.config.schema import CODE_KEYS, FIELDS, OPTIONS, SECTIONS, frozen, is_own, is_setting
 from imdb_lab.config.spelling import NOTHING
 
@@ -24,6 +24,11 @@ TYPE_NAMES = {
     "boolean": "true or false",
     "string": "text",
     "null": "none",
+}
+FORMATS = {
+    "path": "a path",
+    "code": "your own file.py:Name",
+    "model": "a Hugging Face name or a folder",
 }
 # Names from the keras.io example and from habit, which spelling alone would not find.
 OTHER_NAMES = {
@@ -100,6 +105,8 @@ def checked_setting(key: str, written: Located) -> Located:
     value = checked_field(SECTIONS[section], name, written, key)
     if key in CODE_KEYS and is_own(value):
         value = find_code(key, value, written)
+    elif key == "pretrain.model" and value:
+        value = find_model(value, written)
     elif is_path(key, value):
         value = find_path(key, value, written)
     return Located(value, written.where)
@@ -152,7 +159,7 @@ def describe(schema: dict[str, Any]) -> str:
     if words := _words(schema):
         return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
     if "format" in schema:
-        return {"path": "a path", "code": "your own file.py:Name"}[schema["format"]]
+        return FORMATS[schema["format"]]
     bounds = [f"{word} {schema[bound]:,}" for bound, word in BOUNDS.items() if bound in schema]
     return (
         " ".join([TYPE_NAMES[schema["type"]], " and ".join(bounds)]).replace("and up", "up").strip()

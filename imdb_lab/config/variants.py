@@ -10,6 +10,7 @@ from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import Document
 from imdb_lab.config.located import Blank, Located
 from imdb_lab.config.paths import without_folders
+from imdb_lab.config.published import brought_settings
 from imdb_lab.config.schema import FIELDS, Settings, in_order
 from imdb_lab.config.values import checked_setting, dotted, show
 
@@ -24,6 +25,7 @@ class Variant:
     settings: Settings
     # Where each setting that is not shared with the other variants was written.
     own_places: dict[str, str] = field(default_factory=dict, compare=False)
+    brought: dict[str, Any] = field(default_factory=dict, compare=False)  # by `pretrain.model`
 
 
 @dataclass(frozen=True)
@@ -98,10 +100,11 @@ def label_of(values: dict[str, Any]) -> str:
     return ", ".join(f"{name(key)}={show(v)}" for key, v in without_folders(values).items())
 
 
-def resolve(document: Document, cell: Cell) -> Variant:
+def resolve(document: Document, cell: Cell, offline: bool = False) -> Variant:
     """Fills in the shared settings, and refuses conflicts and changes that change nothing."""
     written = document.settings | cell.own | document.pinned
-    settings = Settings.from_flat({key: value.value for key, value in written.items()})
+    brought = brought_settings(written, offline)
+    settings = Settings.from_flat(brought | {key: value.value for key, value in written.items()})
     for key, value in cell.own.items():
         reason = settings.why_ignored(key)
         if reason and key not in document.pinned:
@@ -116,9 +119,9 @@ def resolve(document: Document, cell: Cell) -> Variant:
             for key in conflict.keys
             if key in source
         ]
-        suspects[0].fail(conflict.message)
+        (suspects or [written["pretrain.model"]])[0].fail(conflict.message)
     places = {key: v.where for key, v in cell.own.items() if key not in document.pinned}
-    return Variant(cell.label, settings, places)
+    return Variant(cell.label, settings, places, brought)
 
 
 def has_idle_rotary(settings: Settings) -> bool:
@@ -127,8 +130,8 @@ def has_idle_rotary(settings: Settings) -> bool:
     return model.positions_row.rotary and not model.has_blocks and not settings.has_own_layers
 
 
-def resolve_all(document: Document, cells: list[Cell]) -> list[Variant]:
-    variants = [resolve(document, cell) for cell in cells]
+def resolve_all(document: Document, cells: list[Cell], offline: bool = False) -> list[Variant]:
+    variants = [resolve(document, cell, offline) for cell in cells]
     seen: dict[Any, str] = {}
     labels = Counter(cell.label for cell in cells)
     for cell, variant in zip(cells, variants, strict=True):

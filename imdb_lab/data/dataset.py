@@ -1,14 +1,15 @@
 """A run's view of the corpus: its split, its vocabulary, and its padded ids."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedArrays, CachedCorpus, tokenized
 from imdb_lab.data.splits import Selection, split
-from imdb_lab.data.tokenizer import FIRST_WORD, Layout, Tokenizer, Vocabulary
+from imdb_lab.data.tokenizer import FIRST_WORD, SEPARATOR_TOKEN, Layout, Tokenizer, Vocabulary
 from imdb_lab.data.toy import ALPHABET
 
 
@@ -27,26 +28,51 @@ class Dataset:
     test: Examples
 
 
-def load_dataset(corpus: CachedCorpus, settings: Settings) -> Dataset:
-    tokenizer = Tokenizer.of(settings, corpus.info)
-    return _load(corpus, Settings(data=settings.data), tokenizer, Layout.of(settings))
+def load_dataset(
+    corpus: CachedCorpus, settings: Settings, published: Vocabulary | None = None
+) -> Dataset:
+    """`published` is the vocabulary of `pretrain.model`; any other is counted from the corpus."""
+    tokenizer, layout = Tokenizer.of(settings, corpus.info), Layout.of(settings)
+    if published is None:
+        shaping = Settings(data=settings.data, pretrain=settings.pretrain)
+        return _load(corpus, shaping, tokenizer, layout)
+    tokenizer = published.splitting(tokenizer)
+
+    def ids_of(chosen: Selection) -> list[np.ndarray]:
+        return [published.ids(tokenizer(text)) for text in texts_of(corpus, chosen)]
+
+    return Dataset(published, **_examples(corpus, settings, layout, ids_of))
 
 
 @lru_cache(maxsize=1)  # a worker's next run usually reads the same data
 def _load(
     corpus: CachedCorpus, settings: Settings, tokenizer: Tokenizer, layout: Layout
 ) -> Dataset:
-    selections, tokens = split(corpus, settings), tokenized(corpus.fingerprint, tokenizer)
-    vocabulary = build_vocabulary(tokens, selections["train"], settings)
-    examples = {
+    tokens = tokenized(corpus.fingerprint, tokenizer)
+    counted = with_train_size(settings, None) if settings.counts_all_texts else settings
+    vocabulary = build_vocabulary(tokens, split(corpus, counted)["train"], settings)
+    ids_of = partial(review_ids, tokens, vocabulary=vocabulary)
+    return Dataset(vocabulary, **_examples(corpus, settings, layout, ids_of))
+
+
+def with_train_size(settings: Settings, size: int | None) -> Settings:
+    return Settings.from_flat(settings.flat() | {"data.train_size": size})
+
+
+def _examples(
+    corpus: CachedCorpus,
+    settings: Settings,
+    layout: Layout,
+    ids_of: Callable[[Selection], list[np.ndarray]],
+) -> dict[str, Examples]:
+    return {
         name: Examples(
-            layout.rows(review_ids(tokens, chosen, vocabulary)),
+            layout.rows(ids_of(chosen)),
             labels_of(corpus, chosen),
             corpus.groups(chosen.part)[chosen.rows],
         )
-        for name, chosen in selections.items()
+        for name, chosen in split(corpus, settings).items()
     }
-    return Dataset(vocabulary, **examples)
 
 
 def build_vocabulary(corpus: CachedArrays, train: Selection, settings: Settings) -> Vocabulary:
@@ -58,7 +84,8 @@ def build_vocabulary(corpus: CachedArrays, train: Selection, settings: Settings)
     for row in train.rows:
         np.add.at(counts, tokens[row], 1)
     ranked = sorted((-n, word) for n, word in zip(counts.tolist(), words, strict=True) if n)
-    return Vocabulary([word for _, word in ranked[: settings.vocab_size - FIRST_WORD]])
+    in_order = [SEPARATOR_TOKEN] * settings.has_segments + [word for _, word in ranked]
+    return Vocabulary(in_order[: settings.vocab_size - FIRST_WORD])
 
 
 def review_ids(corpus: CachedArrays, chosen: Selection, vocabulary: Vocabulary) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from imdb_lab.config.hub import FILES, ModelSource, is_offline
 from imdb_lab.config.schema import READING_KEYS, DataSettings, Settings
 from imdb_lab.data import download, negation, toy
 from imdb_lab.data.cache import (
@@ -24,6 +25,7 @@ from imdb_lab.data.corpus import Corpus, CorpusInfo
 from imdb_lab.data.folders import files_below
 from imdb_lab.data.offline import offline_file, read_offline
 from imdb_lab.data.own import read_own
+from imdb_lab.data.published import cache_model
 from imdb_lab.data.stanford import corpus_root, read_stanford, read_unlabelled
 from imdb_lab.data.tokenizer import Tokenizer
 from imdb_lab.data.unpacking import check_size
@@ -59,8 +61,8 @@ class Sources:
 
     def __post_init__(self) -> None:
         self.data = self.data or os.environ.get("IMDB_LAB_DATA")
-        switch = os.environ.get("IMDB_LAB_OFFLINE", "").strip().lower()
-        self.offline = self.offline or switch not in ("", "0", "false", "no", "off")
+        self.offline = is_offline(self.offline)
+        self._models: dict[str, str] = {}
         self._opened: dict[str, CorpusInfo] = {}
         self._beside: dict[tuple[str | None, CorpusInfo, Tokenizer | None], str] = {}
 
@@ -127,6 +129,8 @@ class Sources:
         """Caches what pretraining reads beside the corpus, and returns its fingerprint, if any."""
         if not settings.is_pretrained:
             return ""
+        if name := settings.published:
+            return self._models.get(name) or self._models.setdefault(name, self._published(name))
         corpus, file = self.open_for(settings), settings.used_value("pretrain.vectors")
         # Never the student's data.preprocess, which would then run outside a worker.
         plain = Settings.from_flat({"data.tokens": settings.data.tokens})
@@ -140,6 +144,16 @@ class Sources:
         if file:
             check_width(Path(file), self._beside[key], settings.model.embed_dim)
         return self._beside[key]
+
+    def _published(self, name: str) -> str:
+        def build() -> dict[str, Any]:
+            self.say(f"Reading {visible(name)} (once).")
+            return {"fingerprint": cache_model(source)}
+
+        source = ModelSource(name, self.offline)
+        folder = source.folder(whole=True)
+        signature = _content_signature([folder / f for f in FILES if (folder / f).is_file()], "")
+        return str(_remembered("model", signature, build)["fingerprint"])
 
     def _vectors(self, path: Path, corpus: CorpusInfo, tokenizer: Tokenizer) -> str:
         def build() -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """Text to tokens, tokens to ids, and ids to rows of one length."""
 
+import json
 import re
 import string
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from imdb_lab.files import read_json, write_json
 PADDING, START, UNKNOWN, MASK = range(4)
 SPECIAL_TOKENS = ("[PAD]", "[CLS]", "[UNK]", "[MASK]")
 FIRST_WORD = len(SPECIAL_TOKENS)
+SEPARATOR, SEPARATOR_TOKEN = FIRST_WORD, "[SEP]"  # only with `Settings.has_segments`
 VOCABULARY_FORMAT = 1
 
 SPACE = "▁"  # as a token, among characters
@@ -77,6 +79,7 @@ class Tokenizer:
     characters: bool = False
     whole_words: bool = False  # in any script; see `whole_word_tokenizers`
     preprocess: Callable[[str], str] | None = None
+    pieces: Callable[[str], list[str]] | None = None  # a published model's way of splitting
 
     @classmethod
     def of(cls, settings: Settings, data: CorpusInfo) -> Self:
@@ -91,6 +94,8 @@ class Tokenizer:
 
     def __call__(self, text: str) -> list[str]:
         text = self.preprocess(text) if self.preprocess else text
+        if self.pieces:
+            return self.pieces(text)
         if self.characters:
             text = SPACE.join(unicodedata.normalize("NFC", text).lower().split())
             return _with_marks(".[{}]*").findall(text)
@@ -129,7 +134,8 @@ def whole_word_tokenizers(source: str, texts: Iterable[str]) -> tuple[str, ...]:
 
 def splits_whole_words(settings: Settings, data: CorpusInfo) -> bool:
     family = "linear" if settings.is_linear else "neural"
-    return family in data.whole_words and settings.data.tokens == "words"
+    is_ours = settings.data.tokens == "words" and not settings.published
+    return family in data.whole_words and is_ours
 
 
 def _own_function(settings: Settings) -> Callable[[str], str]:
@@ -157,6 +163,26 @@ def _own_function(settings: Settings) -> Callable[[str], str]:
 class Vocabulary:
     words: list[str]  # words[0] has the id FIRST_WORD
     characters: bool = False
+    splitter: str = field(default="", repr=False)  # a published model's tokenizer, as JSON
+
+    @cached_property
+    def _splitter(self) -> Any:
+        import tokenizers
+
+        splitter = tokenizers.Tokenizer.from_str(self.splitter)
+        splitter.no_padding()
+        splitter.no_truncation()
+        splitter.encode_special_tokens = True  # "[SEP]" in a review is just text
+        return splitter
+
+    def pieces(self, text: str) -> list[str]:
+        """A published model's tokens: common words whole, and others in parts."""
+        text = text.replace("<br />", " ").encode(errors="replace").decode()
+        return list(self._splitter.encode(text, add_special_tokens=False).tokens)
+
+    def splitting(self, tokenizer: Tokenizer) -> Tokenizer:
+        """The tokenizer that gives this vocabulary's tokens."""
+        return replace(tokenizer, pieces=self.pieces) if self.splitter else tokenizer
 
     @cached_property
     def _ids(self) -> dict[str, int]:
@@ -171,14 +197,25 @@ class Vocabulary:
         return self.words[token_id - FIRST_WORD]
 
     def save(self, path: Path) -> None:
-        write_json(path, VOCABULARY_FORMAT, {"characters": self.characters, "words": self.words})
+        published = {"splitter": self.splitter} if self.splitter else {}
+        content = {"characters": self.characters, "words": self.words, **published}
+        write_json(path, VOCABULARY_FORMAT, content)
+
+    def as_array(self) -> np.ndarray:
+        """To travel among a published model's weights."""
+        return np.frombuffer(json.dumps([self.words, self.splitter]).encode(), dtype="uint8")
+
+    @classmethod
+    def from_array(cls, array: np.ndarray) -> Self:
+        words, splitter = json.loads(array.tobytes())
+        return cls(words, splitter=splitter)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         content = read_json(path, VOCABULARY_FORMAT)
         if content is None:
             raise LabError(f"{path}: missing or damaged. Run the sweep again to rebuild it.")
-        return cls(content["words"], content["characters"])
+        return cls(content["words"], content["characters"], content.get("splitter", ""))
 
 
 @dataclass(frozen=True)
@@ -189,12 +226,14 @@ class Layout:
     keep: str = "last"
     pad_front: bool = False
     start_first: bool = False  # the start token stands in column 0, whatever is cut or padded
+    separator_last: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         pools_cls = settings.model.pooling_row.first_token_only
         pools_cls |= "model.pooling" in settings.own_code()  # it may read the first token too
-        return cls(settings.maxlen, settings.data.keep, not settings.model.mask_padding, pools_cls)
+        pad_front, as_bert = not settings.model.mask_padding, settings.has_segments
+        return cls(settings.maxlen, settings.data.keep, pad_front, pools_cls or as_bert, as_bert)
 
     def row(self, ids: np.ndarray) -> np.ndarray:
         """The start token and what survives of `ids`, padded: (maxlen,)."""
@@ -203,9 +242,11 @@ class Layout:
             row[0], free = START, row[1:]
         else:
             ids, free = np.concatenate([[START], ids]), row
-        if len(ids) > len(free):
-            head = {"first": len(free), "last": 0, "both": len(free) // 2}[self.keep]
-            ids = np.concatenate([ids[:head], ids[len(ids) - (len(free) - head) :]])
+        if len(ids) > (room := len(free) - self.separator_last):
+            head = {"first": room, "last": 0, "both": room // 2}[self.keep]
+            ids = np.concatenate([ids[:head], ids[len(ids) - (room - head) :]])
+        if self.separator_last:
+            ids = np.append(ids, SEPARATOR)
         offset = len(free) - len(ids) if self.pad_front else 0
         free[offset : offset + len(ids)] = ids
         return row

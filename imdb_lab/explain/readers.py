@@ -11,7 +11,7 @@ from imdb_lab.code.blame import blamed
 from imdb_lab.config.schema import Settings
 from imdb_lab.data import toy
 from imdb_lab.data.batches import predict_in_batches
-from imdb_lab.data.tokenizer import FIRST_WORD, UNKNOWN, Layout, Tokenizer, Vocabulary
+from imdb_lab.data.tokenizer import SEPARATOR, UNKNOWN, Layout, Tokenizer, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.files import DAMAGED_RUN
 from imdb_lab.quiet import import_keras
@@ -81,7 +81,7 @@ class NeuralReader:
         from imdb_lab.models.own import predictor
 
         self.settings, self.vocabulary = settings, Vocabulary.load(folder / VOCABULARY)
-        self.tokenizer = tokenizer or Tokenizer(settings.data.source)
+        self.tokenizer = self.vocabulary.splitting(tokenizer or Tokenizer(settings.data.source))
         self.model = build_classifier(settings, num_classes)
         load_weights(self.model, folder)
         self._predict = predictor(logits_model(self.model))
@@ -115,7 +115,7 @@ class NeuralReader:
     def word_positions(self, text: str) -> np.ndarray:
         """For each column of the text's row, the index of its word; negative where it has none."""
         count = len(self._words(text))
-        return self._layout(count).row(np.arange(count) + FIRST_WORD) - FIRST_WORD
+        return self._layout(count).row(np.arange(count) + SEPARATOR + 1) - SEPARATOR - 1
 
     def read(self, text: str) -> Reading:
         words = self._words(text)

@@ -33,6 +33,8 @@ class SelfAttention(keras.layers.Layer):
             only within its own.
     """
 
+    may_fold = True  # see fast/attention.py
+
     def __init__(
         self,
         num_heads: int,

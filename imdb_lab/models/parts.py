@@ -48,7 +48,12 @@ class Parts:
     def embedding(self) -> keras.layers.Layer:
         positional = self.model.positional if "positional" in self.model.kind_row.uses else "none"
         return self.make(
-            "model.embedding", TokenAndPositionEmbedding, "embeddings", positional=positional
+            "model.embedding",
+            TokenAndPositionEmbedding,
+            "embeddings",
+            positional=positional,
+            segments=self.settings.has_segments,
+            norm_epsilon=self.model.norm_epsilon if self.settings.published else None,
         )
 
     def embed(self, ids: Tensor) -> Tensor:
@@ -69,13 +74,17 @@ class Parts:
         # Each back end keeps the way that its runs' numbers were released with.
         shortcut = "cls_attention_only" if ON_TENSORFLOW else "cls_only"
         saving = {shortcut: feeds_cls and not reads_full_length(self.settings)}
-        return self.make("model.block", TransformerBlock, f"block_{index}", **saving)
+        lab_only = saving | {"epsilon": self.model.norm_epsilon}
+        block = self.make("model.block", TransformerBlock, f"block_{index}", **lab_only)
+        if self.settings.published:  # at its width, that route is slower
+            block.attention.may_fold = False
+        return block
 
     def final_norm(self, x: Tensor, name: str = "final_norm") -> Tensor:
         """Pre-norm blocks leave their sum unnormalised, so their stack ends with one more norm."""
         is_pre = self.model.norm == "pre" and self.model.num_blocks
         if is_pre and self.block_takes("norm"):
-            return LayerNormalization(epsilon=1e-6, name=name)(x)
+            return LayerNormalization(epsilon=self.model.norm_epsilon, name=name)(x)
         return x
 
     def block_takes(self, argument: str) -> bool:

@@ -17,7 +17,7 @@ from imdb_lab.data.tokenizer import splits_whole_words
 ARITHMETIC_VERSION = 1
 
 # These say where the data lies and how to read it. Its fingerprint stands for them all.
-FINGERPRINTED = (*READING_KEYS, "pretrain.vectors")
+FINGERPRINTED = (*READING_KEYS, "pretrain.vectors", "pretrain.model")
 SHAPE_WORD_VECTORS = (
     *("data.source", "data.vocab_size", "data.validation", "data.fold", "data.train_size"),
     *("model.embed_dim", "data.tokens", "data.preprocess"),
@@ -26,6 +26,11 @@ SHAPE_ENCODER = (
     *("data.maxlen", "model.kind", "model.num_blocks", "model.num_heads", "model.head_dim"),
     *("model.ff_dim", "model.norm", "model.positional", "model.units", "model.num_layers"),
     *("model.window", "model.activation", "model.residual", "model.embedding", "model.block"),
+    "model.norm_epsilon",
+)
+SHAPE_FEATURES = (
+    *("data.keep", "data.test_size", "model.cls_attends_to_self", "train.precision"),
+    "pretrain.freeze",
 )
 NOT_IN_AN_ENCODER = ("model.pooling", "model.evidence", "model.output", "model.dropout")
 
@@ -39,7 +44,7 @@ class RunSpec:
     settings: Settings
     seed: int
     data: CorpusInfo
-    pretraining_data: str = ""  # the fingerprint of unlabelled reviews, or of a vector file
+    pretraining_data: str = ""  # the fingerprint of unlabelled reviews, vectors or a model
     is_pretraining: bool = False  # it trains the weights that classifiers start from
     edits: dict[str, str] = field(default_factory=dict, hash=False)  # see `edits_for`
     is_check: bool = False  # it only tries the student's code
@@ -48,6 +53,13 @@ class RunSpec:
     def code(self) -> CodeDigests:
         """Empty for a run of the lab's own, unedited code."""
         return code_digests(self.settings, self.edits)
+
+    @property
+    def trains_a_network(self) -> bool:
+        """Linear models and word vectors don't, and have no use for Keras or a GPU."""
+        if self.is_pretraining:
+            return self.settings.objective_row.passages or self.settings.shares_features
+        return not self.settings.is_linear
 
     @cached_property
     def run_id(self) -> str:
@@ -112,7 +124,18 @@ def pretraining_settings(settings: Settings) -> Settings:
     keys = [*SHAPE_WORD_VECTORS, *(key for key in FIELDS if key.startswith("pretrain."))]
     keys.remove("pretrain.freeze")
     values = settings.used() | {"model.embed_dim": settings.model.embed_dim}
-    if settings.objective_row.passages:
+    if values.pop("pretrain.all_texts", False):
+        keys.remove("data.train_size")
+    if settings.shares_features:
+        keys += SHAPE_FEATURES
+        # As many training texts as test texts cost little more, and serve every smaller subset.
+        sizes = (settings.data.train_size, settings.data.test_size)
+        values["data.train_size"] = max(filter(None, sizes)) if all(sizes) else None
+    elif settings.published:
+        keys.remove("data.train_size")
+    if settings.objective_row.decoder:
+        keys.append("model.bidirectional")
+    if settings.objective_row.passages or settings.published:
         keys += SHAPE_ENCODER
         if settings.own_code(("model.embedding", "model.block")):  # they may take any of these
             keys += [k for k in values if k.startswith("model.") and k not in NOT_IN_AN_ENCODER]

@@ -11,7 +11,6 @@ from imdb_lab import machine
 from imdb_lab.config.choices import GATES as GATES
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
-from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import RunRecord, stored_settings
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
@@ -94,12 +93,6 @@ def memory(settings: Settings) -> int:
     # Each weight also has a gradient, two moments, and copies for the checkpoint.
     numbers = 10 * weights(settings) + activations
     return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * numbers
-
-
-def trains_a_network(spec: RunSpec) -> bool:
-    """Linear models and word vectors don't, and have no use for a GPU."""
-    settings = spec.settings
-    return bool(settings.objective_row.passages) if spec.is_pretraining else not settings.is_linear
 
 
 def default_workers(

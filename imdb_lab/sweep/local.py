@@ -15,7 +15,6 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from imdb_lab import machine
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
-from imdb_lab.sweep.cost import trains_a_network
 from imdb_lab.sweep.executor import WorkerDiedError
 from imdb_lab.sweep.worker import execute, start_worker, worker_environment
 
@@ -64,7 +63,7 @@ class LocalExecutor:
         return len(self._cpu_slots)
 
     def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
-        slots = self._slots if trains_a_network(spec) and not spec.is_check else self._cpu_slots
+        slots = self._slots if spec.trains_a_network and not spec.is_check else self._cpu_slots
         slot = next(slot for slot in slots if not slot.busy)
         starting = _ignoring_ctrl_c() if slot.pool is None else nullcontext()
         if slot.pool is None:

@@ -10,7 +10,7 @@ from filelock import BaseFileLock
 
 from imdb_lab.files import remove
 from imdb_lab.store.runs import CHECKPOINT, PROGRESS, START, RunStore
-from imdb_lab.sweep.cost import Speeds, makespan, trains_a_network
+from imdb_lab.sweep.cost import Speeds, makespan
 from imdb_lab.sweep.executor import Executor, WorkerDiedError
 from imdb_lab.sweep.plan import Job, with_pretraining
 from imdb_lab.sweep.progress import Display
@@ -89,8 +89,8 @@ class Runner:
         return self._retrain or not self.store.folder(job.run_id).is_done()
 
     def _awaits_gpu(self, job: Job) -> bool:
-        networks = sum(trains_a_network(run.job.spec) for run in self._in_flight.values())
-        return trains_a_network(job.spec) and networks == self._gpu_workers
+        networks = sum(run.job.spec.trains_a_network for run in self._in_flight.values())
+        return job.spec.trains_a_network and networks == self._gpu_workers
 
     def _awaits_pretraining(self, job: Job, waiting: list[Job]) -> bool:
         others = itertools.chain(waiting, (run.job for run in self._in_flight.values()))

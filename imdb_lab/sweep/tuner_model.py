@@ -116,7 +116,7 @@ def hypermodel(
     config: ConfigSource, *, data: str | Path | None = None, offline: bool = False
 ) -> LabHyperModel:
     """A HyperModel over the config's `search.parameters`. It brings its own data."""
-    experiment = load_experiment(config)
+    experiment = load_experiment(config, offline=offline)
     if experiment.search is None:
         raise LabError(f"{experiment.name}: a hypermodel needs a config with `search:`.")
     return LabHyperModel(experiment, Sources(data, offline))

@@ -2,8 +2,6 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import keras
 import numpy as np
@@ -26,9 +24,12 @@ from imdb_lab.models.own import remarks_on
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
 from imdb_lab.training.evidence import Evidence
+from imdb_lab.training.features import feature_dataset, head_of
 from imdb_lab.training.loop import best_by_validation, fit, last
+from imdb_lab.training.published import load_published, vocabulary_in
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
 from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
+from imdb_lab.training.steps import seeded as seeded
 from imdb_lab.training.transfer import start_from
 
 KEPT_STEPS = 4
@@ -46,18 +47,23 @@ class Classification:
     ) -> None:
         self.dataset, self.steps, self.evidence = dataset, steps, evidence
         self.settings, self.seed = spec.settings, spec.seed
-        self.steps_per_epoch = math.ceil(len(dataset.train.labels) / spec.settings.train.batch_size)
-        self._trims = may_trim(spec.settings)
-        self._epoch, self._batches = -1, list[np.ndarray]()
+        train, count = spec.settings.train, len(dataset.train.labels)
+        self._steps_per_pass = math.ceil(count / train.batch_size)
+        self.steps_per_epoch = self._steps_per_pass * max(
+            math.ceil(train.min_epoch_size / count), 1
+        )
+        self._reads_ids = not spec.settings.shares_features  # or else pooled vectors
+        self._trims = self._reads_ids and may_trim(spec.settings)
+        self._pass, self._batches = -1, list[np.ndarray]()
 
     def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
-        epoch, index = divmod(step, self.steps_per_epoch)
-        if epoch != self._epoch:
+        passes, index = divmod(step, self._steps_per_pass)
+        if passes != self._pass:
             lengths = lengths_of(self.dataset.train.ids)
-            by_length = bool(self.settings.used_value("train.batch_by_length"))
+            by_length = self._reads_ids and bool(self.settings.used_value("train.batch_by_length"))
             size = self.settings.train.batch_size
-            self._batches = shuffled_batches(lengths, size, self.seed, epoch, by_length)
-            self._epoch = epoch
+            self._batches = shuffled_batches(lengths, size, self.seed, passes, by_length)
+            self._pass = passes
         rows = self._batches[index]
         ids = self.dataset.train.ids[rows]
         ids = trimmed(ids, self.steps.width_multiple) if self._trims else ids
@@ -72,7 +78,7 @@ class Classification:
         def predict(batch: np.ndarray) -> np.ndarray:
             return softmax(self.steps.logits(self._inputs(batch)).astype("float64"), axis=-1)
 
-        return predict_in_batches(predict, ids, self.settings)
+        return predict_in_batches(predict, ids, self.settings) if self._reads_ids else predict(ids)
 
     def validate(self) -> tuple[float, float]:
         validation = self.dataset.validation
@@ -81,17 +87,20 @@ class Classification:
 
 def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     settings = spec.settings
-    dataset = load_dataset(CachedCorpus(spec.data), settings)
+    dataset = _dataset(spec, folder)
     watch, evidence, num_classes = Stopwatch(), None, len(spec.data.classes)
     with seeded(spec):
         classifier = trainee = build_classifier(settings, num_classes, evidence_as_input=True)
         if settings.used_value("model.evidence"):
             classifier = build_classifier(settings, num_classes)
             evidence = Evidence(classifier.get_layer("evidence_table"), dataset.train)
-    if settings.is_pretrained:
+    if settings.published:
+        with np.load(folder.path / START) as arrays:
+            load_published(arrays, trainee, settings.pretrain.freeze)
+    elif settings.is_pretrained:
         start_from(folder.path / START, trainee, settings.pretrain.freeze, settings)
     preparing, counting = watch.seconds(), evidence.seconds if evidence else None
-    steps = _steps_for(logits_model(trainee), spec)
+    steps = _steps_for((head_of if settings.shares_features else logits_model)(trainee), spec)
     task = Classification(dataset, steps, spec, evidence)
     choose = last if settings.keeps_last else best_by_validation
     fitted = fit(steps, task, settings.train, folder, choose)
@@ -108,24 +117,27 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     return Trained(params, fitted.history, fitted.chosen, probabilities, seconds, remarks, counting)
 
 
-@contextmanager
-def seeded(spec: RunSpec) -> Iterator[None]:
-    """Layers made in here draw their weights and dropout from the run's seed, at its precision."""
-    keras.utils.set_random_seed(spec.seed)
-    policy = keras.config.dtype_policy()
-    keras.config.set_dtype_policy(spec.settings.train.precision)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(policy)
+def _dataset(spec: RunSpec, folder: RunFolder) -> Dataset:
+    if not spec.settings.published:
+        return load_dataset(CachedCorpus(spec.data), spec.settings)
+    with np.load(folder.path / START) as arrays:
+        if spec.settings.shares_features:
+            return feature_dataset(spec, arrays)
+        return load_dataset(CachedCorpus(spec.data), spec.settings, vocabulary_in(arrays))
 
 
 def _steps_for(model: keras.Model, spec: RunSpec) -> Steps:
     """Steps that start from `model`'s variables, traced for an earlier seed if there was one."""
     settings, train = spec.settings, spec.settings.train
-    if settings.own_code() or spec.edits or debugging.get():
-        return build_steps(model, train, settings)  # such layers may hold more than variables
-    shape = (settings.model, settings.maxlen, settings.vocab_size, len(spec.data.classes))
+    # Such layers may hold more than variables, and a published model is too large to keep.
+    if settings.own_code() or spec.edits or debugging.get() or settings.published:
+        return build_steps(model, train, settings)
+    shape: tuple[object, ...] = (
+        settings.model,
+        settings.maxlen,
+        [layer.name for layer in model.layers],
+    )
+    shape += (settings.has_segments, [tuple(weight.shape) for weight in model.weights])
     trainable = [weight.trainable for weight in model.weights]
     key = repr((*shape, trainable, train.optimizer, train.weight_decay, train.precision))
     if key not in _kept_steps:

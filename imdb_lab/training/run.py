@@ -37,7 +37,7 @@ def _pretrain(spec: RunSpec, folder: RunFolder) -> None:
         status="done",
         pretraining=pretrained.scores,
         history=pretrained.history,
-        environment=describe_environment() | (_backend() if row.passages else {}),
+        environment=describe_environment() | (_backend() if spec.trains_a_network else {}),
         total_seconds=pretrained.total_seconds,
         sizes={"pretraining": pretrained.scores.reviews},
     )

@@ -1,6 +1,7 @@
 """One training step and one prediction step, for a model that outputs logits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import keras
@@ -11,6 +12,7 @@ from imdb_lab.code.blame import debugging
 from imdb_lab.config.schema import Settings, TrainSettings, is_own
 from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.tensor import Tensor
+from imdb_lab.store.identity import RunSpec
 from imdb_lab.training.losses import own_loss
 from imdb_lab.training.optimizers import build_optimizer, rate_scale
 
@@ -112,7 +114,8 @@ class TensorFlowSteps(Steps):
 
         # A student's layer may count on knowing the length, which only a decoder's exercises vary.
         is_decoding = isinstance(arguments[0], dict) and "source" in arguments[0]
-        free_axes = 1 if self.settings.has_own_layers and not is_decoding else 2
+        has_fixed_width = self.settings.has_own_layers or self.settings.shares_features
+        free_axes = 1 if has_fixed_width and not is_decoding else 2
 
         def any_size(array: np.ndarray) -> Any:
             shape = [None if axis < free_axes else size for axis, size in enumerate(array.shape)]
@@ -153,6 +156,18 @@ class TensorFlowSteps(Steps):
 
     def logits(self, ids: Inputs) -> np.ndarray:
         return np.asarray(self._graph(self._logits, ids)(ids).numpy())
+
+
+@contextmanager
+def seeded(spec: RunSpec) -> Iterator[None]:
+    """Layers made in here draw their weights and dropout from the run's seed, at its precision."""
+    keras.utils.set_random_seed(spec.seed)
+    policy = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(spec.settings.train.precision)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(policy)
 
 
 def build_steps(

@@ -60,7 +60,7 @@ def attention(layer: Any, askers: Tensor, x: Tensor, padding_mask: Tensor | None
     pair_bias = layer.pair_bias(ops.shape(askers)[1], ops.shape(x)[1])
 
     # Folding makes every head cost as much as a full-width one, and rotation stands in its way.
-    foldable = not layer.rotary and 2 * layer.head_dim >= x.shape[-1]
+    foldable = layer.may_fold and not layer.rotary and 2 * layer.head_dim >= x.shape[-1]
     return (_folded if foldable else _head_by_head)(layer, askers, x, key_bias, pair_bias)
 
 

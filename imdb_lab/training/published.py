@@ -1,0 +1,43 @@
+"""Handing a published encoder to classifiers: its weights, and if it is frozen its features."""
+
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from imdb_lab.data.cache import corpus_path
+from imdb_lab.data.published import VOCABULARY
+from imdb_lab.data.tokenizer import Vocabulary
+from imdb_lab.files import read_arrays
+from imdb_lab.machine import Stopwatch
+from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.records import PretrainingScores
+from imdb_lab.store.runs import RunFolder
+from imdb_lab.training.scoring import Pretrained
+
+
+def prepare(spec: RunSpec, folder: RunFolder) -> Pretrained:
+    watch, arrays = Stopwatch(), read_arrays(corpus_path(spec.pretraining_data))
+    scores = PretrainingScores(train_seconds=watch.seconds())
+    if spec.settings.shares_features:
+        from imdb_lab.training.features import extract_features  # only this needs Keras
+
+        features, scores = extract_features(spec, folder, arrays)
+        arrays |= features
+    return Pretrained(arrays, scores, [], scores.train_seconds)
+
+
+def vocabulary_in(arrays: Any) -> Vocabulary:
+    return Vocabulary.from_array(arrays[VOCABULARY])
+
+
+def load_published(arrays: Any, classifier: Any, freeze: bool) -> None:
+    """`arrays` are named "layer/attribute". Blocks that the classifier lacks are passed over."""
+    layers = {layer.name: layer for layer in classifier.layers}
+    for name in arrays:
+        layer, _, attribute = name.partition("/")
+        if layer in layers:
+            weight = attrgetter(attribute)(layers[layer])
+            # Reshaping parts the heads, and slicing drops the positions past `maxlen`.
+            weight.assign(np.reshape(arrays[name], (-1, *weight.shape[1:]))[: weight.shape[0]])
+            weight.trainable = not freeze
