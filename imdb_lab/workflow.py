@@ -27,13 +27,15 @@ from imdb_lab.sweep import cost, own_code
 from imdb_lab.sweep.executor import Executor
 from imdb_lab.sweep.local import LocalExecutor
 from imdb_lab.sweep.plan import Job, Planner, check_memory, with_pretraining
-from imdb_lab.sweep.progress import Display
+from imdb_lab.sweep.progress import Display, duration
 from imdb_lab.sweep.refresh import Refresh, index_pause
 from imdb_lab.sweep.runner import Runner
 from imdb_lab.sweep.search import DEFAULT_LABEL, Searcher
 
 if TYPE_CHECKING:
     from imdb_lab.analysis.results import Results
+
+LONG_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -203,6 +205,8 @@ class Sweep:
     def _train(self, hold: Callable[[dict[str, str]], None]) -> "Results":
         if not has_locks(self.store.out):
             self._warn(NO_LOCKS.format(folder=self.store.out))
+        if self.experiment.published and self.options.scheduler is None and not machine.gpus():
+            self._warn_if_long()
         executor, retrain = self._executor(), self.options.retrain
         runner = Runner(self.store, executor, self.display, retrain, self._gpu_workers)
         experiment, runner.hold, begun = self.experiment, hold, False
@@ -236,6 +240,14 @@ class Sweep:
             runner.close()
             self.display.close()
         return self._publish(self._warn)
+
+    def _warn_if_long(self) -> None:
+        if (seconds := self.preview().seconds or 0) > LONG_SECONDS:
+            self._warn(
+                f"This will take about {duration(seconds)} without a GPU. Ctrl-C stops it, and the "
+                "same command carries on. To shorten it, lower seeds, data.train_size, "
+                "data.test_size or data.maxlen, or set pretrain.freeze: true."
+            )
 
     def _executor(self) -> Executor:
         if self.options.scheduler is None:

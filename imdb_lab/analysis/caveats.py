@@ -40,6 +40,12 @@ def _about_data(results: Results) -> list[str]:
             "The data is the offline copy, whose test part is cut from IMDB's training reviews. "
             "Its scores can't be compared with published ones."
         )
+    if models := results.outside_data:
+        sentences.append(
+            f"Outside data was used: others pretrained {listed(models)} on far more text, which "
+            "may include movie reviews, even test ones. Such scores don't compare with those of "
+            "models that read only this data."
+        )
     if results.validates_on_test:
         sentences.append(
             "Validation used the test set. Such runs are scored at their last step, and no winner "

@@ -26,6 +26,7 @@ def headline(results: Results) -> list[str]:
         return "is" if len(groups[word]) == 1 else "are"
 
     first = "The first variant" if results.record.stepwise else "The baseline"
+    first = "The first baseline" if results.record.pointwise else first
     sentences = [f"{_lead(results)} {first}, {baseline.label}, {scores}"]
     for word in (word for word in (BETTER, WORSE) if groups[word]):
         sizes = [

@@ -9,6 +9,7 @@ import numpy as np
 
 from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer, Rule, next_look
 from imdb_lab.analysis.metrics import METRICS, Metric
+from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.statistics import Gap, Verdict, judge
 from imdb_lab.analysis.variant import VariantResult as VariantResult
 from imdb_lab.config.paths import without_folders
@@ -98,12 +99,20 @@ class Results:
 
     def baseline_of(self, variant: VariantResult) -> VariantResult:
         """What the variant is compared with."""
-        if not self.record.stepwise:
+        if not self.record.stepwise and not self.record.pointwise:
             return self.baseline
-        return self.variants[max([v.label for v in self.variants].index(variant.label) - 1, 0)]
+        index = [v.label for v in self.variants].index
+        if self.record.stepwise:
+            return self.variants[max(index(variant.label) - 1, 0)]
+        return self.variants[
+            index(self.record.baseline) + index(variant.label) % self.record.points
+        ]
 
     @property
     def baseline_name(self) -> str:
+        if self.record.pointwise:
+            keys = listed([key.rpartition(".")[2] for key in self.record.config["sweep"]])
+            return f"{self.record.config['baseline']} at the same {keys}"
         return "the row above" if self.record.stepwise else "the baseline"
 
     @property
@@ -117,6 +126,12 @@ class Results:
     @property
     def has_pretraining(self) -> bool:
         return any(variant.record.pretrained for variant in self.variants)
+
+    @property
+    def outside_data(self) -> list[str]:
+        """The published models that any variant starts from."""
+        settings = (without_folders(variant.record.settings) for variant in self.variants)
+        return list(dict.fromkeys(filter(None, (used.get("pretrain.model") for used in settings))))
 
     def really_varied(self) -> list[str]:
         """The keys of which a search, or the finished variants, tried several values."""
@@ -140,6 +155,7 @@ class Results:
         titles = dict.fromkeys(variant.record.data.title for variant in variants)
         on_test = any(variant.settings.validates_on_test for variant in variants)
         applies = {"quick run": self.record.quick, "validated on the test set": on_test}
+        applies["with outside data"] = any(variant.settings.published for variant in variants)
         flags = [flag for flag in applies if applies[flag]]
         return " and ".join(titles) + (f" ({', '.join(flags)})" if flags else "")
 
@@ -313,6 +329,7 @@ def combine(experiments: list[Results], folder: Path) -> Results:
             "grid": [],
             "search": None,
             "stepwise": False,
+            "pointwise": False,
             "settling": any(results.record.settling for results in experiments),
             "baseline": baseline.label,
         }

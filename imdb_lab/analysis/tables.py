@@ -176,19 +176,23 @@ def trials_table(results: Results) -> pd.DataFrame:
 
 def pretraining_table(results: Results) -> pd.DataFrame:
     """A row for each variant whose pretraining has finished. Variants may share a run."""
+    rare = {"next_sentence_accuracy", "reconstruction"}  # columns only where some run has them
     rows = [
         {
             "run_id": run.run_id,
             "variant": variant.label,
-            "objective": variant.settings.objective,
-            **run.pretraining.model_dump(),
+            "objective": "published" if variant.settings.published else variant.settings.objective,
+            **run.pretraining.model_dump(exclude=rare),
+            **run.pretraining.model_dump(include={"next_sentence_accuracy"}, exclude_none=True),
+            **{f"rebuilt_at_{n}": share for n, share in run.pretraining.reconstruction.items()},
             "data": results.data_name([variant]),
         }
         for variant in results.variants
         if (run := variant.pretraining) and run.pretraining
     ]
-    columns = ["run_id", "variant", "objective", *PretrainingScores.model_fields, "data"]
-    return pd.DataFrame(rows, columns=columns)
+    scores = [name for name in PretrainingScores.model_fields if name not in rare]
+    columns = ["run_id", "variant", "objective", *scores, "data", *(n for row in rows for n in row)]
+    return pd.DataFrame(rows, columns=[*dict.fromkeys(columns)])
 
 
 def all_tables(results: Results) -> dict[str, pd.DataFrame]:

@@ -26,6 +26,8 @@ from imdb_lab.explain.trained_run import TrainedRun, load_run
 from imdb_lab.files import passing_over_open_files
 from imdb_lab.report.blocks import Block
 from imdb_lab.report.explain_page import Explained, write_explanations
+from imdb_lab.report.figures.inside import draw_alignment
+from imdb_lab.report.figures.style import save
 from imdb_lab.report.html import render_page
 from imdb_lab.report.markdown import to_markdown
 from imdb_lab.report.page import Page
@@ -137,14 +139,24 @@ def generate_text(
     max_tokens: int = 60,
     seed: int = 0,
     objective: str | None = None,
+    to: Place | None = None,
     trust_code: bool = False,
     out: str | Path = "results",
     say: Say = to_stderr,
 ) -> str:
-    """Writes text, token by token, with a causal or denoise pretrained model."""
+    """Writes text, token by token, with a causal or denoise pretrained model.
+
+    A decoder with attention also leaves alignment.png, in the folder `to` or beside the run.
+    """
     writer = load_writer(run, objective, trust_code, say, out)
     say(f"The {writer.settings.objective} model of run {writer.folder.name}:")
     written = writer.write(prompt, temperature, max_tokens, seed)
     for warning in written.warnings:
         say(warning)
+    if written.alignment:
+        figure = draw_alignment(written.alignment, f"Run {writer.folder.name}.")
+        path = Path(to or writer.home / "explain") / "alignment.png"
+        say(f"Where it looked: {save(figure, path)}")
+    elif to:
+        say("There is no alignment picture: that takes a denoise model with attention.")
     return written.text

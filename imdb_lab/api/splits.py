@@ -14,6 +14,7 @@ from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import load_dataset, texts_of
+from imdb_lab.data.published import cached_vocabulary
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
 from imdb_lab.data.tokenizer import Vocabulary
@@ -21,6 +22,7 @@ from imdb_lab.data.wording import some
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP, matching_labels
+from imdb_lab.store.runs import VOCABULARY
 from imdb_lab.store.sources import runnable_settings
 from imdb_lab.sweep.plan import Planner
 
@@ -61,18 +63,18 @@ def load_data(
     """
     sources, source = Sources(data, offline, to_stderr), {} if experiment is None else experiment
     if isinstance(source, Mapping):
-        corpus, settings = _planned(
+        corpus, settings, published = _planned(
             load_experiment(source, overrides, quick, offline=offline), variant, sources
         )
     elif Path(source).is_dir() or IN_A_ZIP.fullmatch(str(Path(source))):
         if overrides or quick:
             raise LabError(f"{Path(source)}: to change its settings, give its config.yaml.")
-        corpus, settings = _stored(source, variant, sources, trust_code)
+        corpus, settings, published = _stored(source, variant, sources, trust_code)
     else:
         planned = load_experiment(Path(source), overrides, quick, offline=offline)
-        corpus, settings = _planned(planned, variant, sources)
+        corpus, settings, published = _planned(planned, variant, sources)
     with blamed():
-        dataset = load_dataset(corpus, settings)
+        dataset = load_dataset(corpus, settings, published)
     parts = {
         name: Split(texts_of(corpus, chosen), examples.ids.copy(), examples.labels.copy())
         for name, chosen in split(corpus, settings).items()
@@ -89,20 +91,23 @@ def _index(typed: str, labels: list[str]) -> int:
 
 def _planned(
     experiment: Experiment, label: str | None, sources: Sources
-) -> tuple[CachedCorpus, Settings]:
+) -> tuple[CachedCorpus, Settings, Vocabulary | None]:
     index = _index(label or experiment.baseline, [v.label for v in experiment.variants])
     spec = Planner(experiment, sources).job(experiment.variants[index], 0).spec
-    return CachedCorpus(spec.data), spec.settings
+    published = cached_vocabulary(spec.pretraining_data) if spec.settings.published else None
+    return CachedCorpus(spec.data), spec.settings, published
 
 
 def _stored(
     place: Place, label: str | None, sources: Sources, trust_code: bool
-) -> tuple[CachedCorpus, Settings]:
+) -> tuple[CachedCorpus, Settings, Vocabulary | None]:
     results = load_one(place)
     variant = results.finished[
         _index(label or results.record.baseline, [v.label for v in results.finished])
     ]
     run, settings = variant.done[0], variant.settings
+    folder = results.store.folder(run.run_id).path
     if settings.own_code(["data.preprocess"]):
-        settings = runnable_settings(results.store.folder(run.run_id).path, run, trust_code)
-    return corpus_of(variant.record.data, variant.settings, results.folder, sources), settings
+        settings = runnable_settings(folder, run, trust_code)
+    corpus = corpus_of(variant.record.data, variant.settings, results.folder, sources)
+    return corpus, settings, Vocabulary.load(folder / VOCABULARY) if settings.published else None

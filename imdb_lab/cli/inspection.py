@@ -109,6 +109,9 @@ def generate(
     objective: Annotated[
         str | None, Option(metavar="causal|denoise", help="Which, if an experiment has both.")
     ] = None,
+    to: Annotated[
+        Path | None, Option(metavar="DIR", help="For alignment.png. Default: RUN/explain.")
+    ] = None,
     trust_code: TrustCode = False,
     out: Out = Path("results"),
 ) -> None:
@@ -123,6 +126,7 @@ def generate(
             max_tokens=max_tokens,
             seed=seed,
             objective=objective,
+            to=to,
             trust_code=trust_code,
             out=out,
         )

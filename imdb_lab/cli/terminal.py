@@ -69,7 +69,8 @@ def print_results(results: "Results", paths: list[Path]) -> None:
     from imdb_lab.analysis.caveats import about_set_up, caveats
     from imdb_lab.analysis.findings import search_findings
     from imdb_lab.analysis.headline import headline
-    from imdb_lab.report.summary import readable_pretraining, readable_summary
+    from imdb_lab.report.pretraining import readable_pretraining
+    from imdb_lab.report.summary import readable_summary
 
     title = Heading(f"{results.record.name} on {results.data_name()}", 1)
     unit = "points" if results.metric.is_share else results.metric.name

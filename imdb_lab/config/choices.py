@@ -20,6 +20,7 @@ class Kind:
     encoder: str = ""  # from embeddings to a vector per token, if a language model can use it
     pools_by: str = ""  # the pooling that it always uses, if that is no setting of its
     linear: bool = False  # it counts words, and is no Keras model
+    decoder: str = ""  # from the embeddings of a text and of its source to a vector per token
 
 
 def _block_weights(model: "ModelSettings") -> int:
@@ -42,7 +43,8 @@ def _filter_weights(model: "ModelSettings") -> int:
 
 def _recurrent(gates: int) -> Kind:
     file, uses = "models/kinds/recurrent.py", ("units", "bidirectional", "hidden_dim")
-    return Kind(f"{file}:classify", uses, partial(_gate_weights, gates), f"{file}:encode")
+    weights, decoder = partial(_gate_weights, gates), "models/decoders/recurrent.py:decode"
+    return Kind(f"{file}:classify", uses, weights, f"{file}:encode", decoder=decoder)
 
 
 KINDS = {
@@ -51,6 +53,7 @@ KINDS = {
         ("blocks", "positional", "pooling", "hidden_dim"),
         _block_weights,
         encoder="models/kinds/transformer.py:encode",
+        decoder="models/decoders/transformer.py:decode",
     ),
     "mlp": Kind("models/kinds/mlp.py:classify", ("pooling", "units")),
     **{name: _recurrent(gates) for name, gates in GATES.items()},
@@ -108,15 +111,27 @@ class Objective:
     passages: bool = False  # it trains the whole encoder, and not just word vectors
     causal: bool = False  # the encoder must not look ahead
     decoder: bool = False  # a decoder writes the text from the encoder's output
+    fills_in: bool = False  # any token of the text can be a target, just as it stands
+    only_kind: str = ""  # the one `model.kind` that it is for
+    # A module, if its network is not the classifier's encoder. It has `predicting`, for the
+    # language model, and `with_context`, which adds to the classifier's embeddings.
+    network: str = ""
 
 
 OBJECTIVES = {
     "none": Objective("training/word_vectors.py:train_word_vectors", 1),  # reads `vectors`, if set
     "skipgram": Objective("training/word_vectors.py:train_word_vectors", 60_000),
     "cbow": Objective("training/word_vectors.py:train_word_vectors", 15_000),
-    "masked": Objective("data/exercises/masked.py:exercise", 1, passages=True),
+    "masked": Objective("data/exercises/masked.py:exercise", 1, passages=True, fills_in=True),
     "causal": Objective("data/exercises/causal.py:exercise", 1.5, passages=True, causal=True),
     "denoise": Objective("data/exercises/denoise.py:exercise", 3, passages=True, decoder=True),
+    "elmo": Objective(
+        "data/exercises/elmo.py:exercise",
+        3,
+        passages=True,
+        only_kind="lstm",
+        network="models/elmo.py",
+    ),
 }
 PUBLISHED = Objective("training/published.py:prepare", 1)  # stands in with `pretrain.model`
 

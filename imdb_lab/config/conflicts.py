@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from imdb_lab.config.schema import SHORTEST_PASSAGE, Settings
+from imdb_lab.config.schema import SHORTEST_PAIR, SHORTEST_PASSAGE, Settings
+
+FEWEST_IDS_FOR_PAIRS = 6  # the separator takes a word's place
 
 
 class Conflict(NamedTuple):
@@ -108,16 +110,24 @@ def _pretraining_conflict(settings: Settings) -> Conflict | None:
         )
     if not settings.objective_row.passages:
         return None
-    causal, kind = settings.objective_row.causal, model.kind_row
-    reads_in_order = kind.encoder and "blocks" not in kind.uses
-    if not model.has_blocks and not (causal and reads_in_order):
-        others = " or a recurrent model" if causal else ""
+    row, kind = settings.objective_row, model.kind_row
+    if row.only_kind and model.kind != row.only_kind:
+        return Conflict(
+            ("pretrain.objective", "model.kind"),
+            f"the objective {objective} needs model.kind: {row.only_kind}. Set that, or use "
+            "another objective.",
+        )
+    has_parts = (row.causal and kind.encoder) or (row.decoder and kind.decoder) or row.only_kind
+    if not (model.has_blocks if "blocks" in kind.uses else has_parts):
+        others = " or a recurrent model" if row.causal or row.decoder else ""
         return Conflict(
             ("pretrain.objective", "model.kind", "model.num_blocks"),
             f"the objective {objective} needs a transformer with a block{others}. Change the "
             "model, or use skipgram or cbow.",
         )
-    if model.bidirectional and "bidirectional" in kind.uses:
+    if settings.has_segments and (conflict := _pair_conflict(settings)):
+        return conflict
+    if row.causal and model.bidirectional and "bidirectional" in kind.uses:
         return Conflict(
             ("model.bidirectional", "pretrain.objective"),
             "a bidirectional model would see the token that it is asked to predict. "
@@ -133,5 +143,23 @@ def _pretraining_conflict(settings: Settings) -> Conflict | None:
             ("pretrain.length", "model.positional"),
             f"passages of {settings.passage_length} tokens would leave the learned positions up to "
             f"{settings.maxlen} untrained. Remove pretrain.length, or use rotary positions.",
+        )
+    return None
+
+
+def _pair_conflict(settings: Settings) -> Conflict | None:
+    needs = {
+        "model.embedding": (settings.model.embedding == "lab", "the lab's segment embeddings"),
+        "model.window": (not settings.model.window, "[CLS] to see both segments"),
+    }
+    for key, (is_met, need) in needs.items():
+        if not is_met:
+            message = f"pretrain.next_sentence needs {need}. Remove it, or {key}."
+            return Conflict((key, "pretrain.next_sentence"), message)
+    if settings.passage_length < SHORTEST_PAIR or settings.vocab_size < FEWEST_IDS_FOR_PAIRS:
+        return Conflict(
+            ("pretrain.length", "data.maxlen", "data.vocab_size", "pretrain.next_sentence"),
+            f"pretrain.next_sentence needs passages of {SHORTEST_PAIR} tokens or more, and a "
+            f"data.vocab_size of {FEWEST_IDS_FOR_PAIRS} or more.",
         )
     return None

@@ -27,7 +27,7 @@ def _has_lab_blocks(settings: Settings) -> bool:
 
 
 def _has_decoder(settings: Settings) -> bool:
-    return settings.objective_row.decoder
+    return settings.objective_row.decoder and settings.model.has_blocks
 
 
 def _has_attention(settings: Settings) -> bool:
@@ -48,6 +48,9 @@ USERS: dict[tuple[str, ...], Callable[[Settings], Any]] = {
         s.used_value("model.positional") in ("sinusoidal", "rotary")
     ),
     ("models/decoder_block",): _has_decoder,
+    ("models/decoders/",): lambda s: s.objective_row.decoder,
+    ("models/elmo",): lambda s: s.objective_row.network,
+    ("data/exercises/next_sentence",): lambda s: s.used_value("pretrain.next_sentence"),
     ("models/embedding",): lambda s: s.used_value("model.embedding") == "lab",
     ("models/pooling.py",): lambda s: s.model.pooling_row.code,
     ("models/evidence", "training/evidence"): lambda s: s.used_value("model.evidence"),

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
@@ -12,7 +13,7 @@ from imdb_lab.config import variants as expand
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import ConfigSource, Document, Overrides, load_document
 from imdb_lab.config.located import Located
-from imdb_lab.config.published import announce, brought_settings
+from imdb_lab.config.published import Sizes, announce, brought_settings
 from imdb_lab.config.schema import FIELDS, OPTIONS, Section, Settings, is_default, nest
 from imdb_lab.config.search import Choice, Range, Search, read_search, searched_space
 from imdb_lab.config.values import checked_field, checked_setting, dotted, show
@@ -57,6 +58,8 @@ class Experiment:
     base: Settings  # shared by all variants, before `quick` shrinks them
     stepwise: bool = False  # each variant is compared with the one before it
     switches: Switches = field(default_factory=Switches.model_construct)
+    pointwise: bool = False  # or with the baseline's namesake at the same point of the sweep
+    published: list[dict[str, Any]] = field(default_factory=list)  # each model with its sizes
 
     def first_seeds(self, count: int) -> list[int]:
         """Its own seeds, then the lowest others."""
@@ -99,8 +102,10 @@ def load_experiment(
     quick: bool = False,
     settle: bool = False,
     offline: bool = False,
+    published: Iterable[dict[str, Any]] = (),
 ) -> Experiment:
-    document = load_document(source, overrides)
+    """`published` is an earlier `Experiment.published`, which spares looking those models up."""
+    document, models = load_document(source, overrides), Sizes(offline, published)
     top = document.top
     given = {k: checked_field(Switches, k, top[k], k) for k in Switches.model_fields if k in top}
     switches = Switches.model_validate(given | ({"settle": True} if settle else {}))
@@ -110,7 +115,7 @@ def load_experiment(
 
     grid, named = expand.read_grid(document), expand.read_named(document)
     cells = expand.cross(document, named, grid)
-    variants = expand.resolve_all(document, cells, offline)
+    variants = expand.resolve_all(document, cells, models)
     if len(variants) * len(seeds) > MAX_RUNS:
         (top.get("seeds") or top.get("sweep") or top["variants"]).fail(
             f"{len(variants):,} variants with {len(seeds):,} seeds pass the limit of "
@@ -122,10 +127,20 @@ def load_experiment(
     search = read_search(document, base) if "search" in top else None
     for key, parameter in search.parameters.items() if search else ():
         for value in _ends(parameter):  # refuses any that a published model doesn't fit
-            brought_settings(shared | {key: Located(value, _places(document, cells)[key])}, offline)
+            brought_settings(shared | {key: Located(value, _places(document, cells)[key])}, models)
     stepwise = _is_stepwise(top.get("baseline"), variants)
-    baseline = variants[0].label if stepwise else _baseline(top.get("baseline"), variants, base)
-    comparison = {"baseline": PREVIOUS if stepwise else baseline}
+    row = _named_baseline(top.get("baseline"), named) if grid and not stepwise else None
+    if row is not None:
+        # Elsewhere `all` keeps the label that it was released with.
+        variants = [replace(v, label=v.label.replace("_size=none", "_size=all")) for v in variants]
+        baseline = variants[row * len(variants) // len(named)].label
+        comparison = {"baseline": named[row].label}
+    else:
+        swept = [] if named else list(grid)
+        baseline = (
+            variants[0].label if stepwise else _baseline(top.get("baseline"), variants, base, swept)
+        )
+        comparison = {"baseline": PREVIOUS if stepwise else baseline}
     differing = expand.varied_keys(variants)
     varied = list(search.parameters) if search else [*dict.fromkeys([*grid, *differing])]
     # A search may reach settings in which any key counts.
@@ -183,6 +198,8 @@ def load_experiment(
         base=base,
         stepwise=stepwise,
         switches=switches,
+        pointwise=row is not None,
+        published=list(models.values()),
     )
 
 
@@ -234,7 +251,15 @@ def _is_stepwise(written: Located | None, variants: list[Variant]) -> bool:
     return asked and all(variant.label.lower() != PREVIOUS for variant in variants)
 
 
-def _baseline(written: Located | None, variants: list[Variant], base: Settings) -> str:
+def _named_baseline(written: Located | None, named: list[expand.Cell]) -> int | None:
+    """Which entry of `variants:` it names, if any."""
+    labels, text = [cell.label.lower() for cell in named], written and show(written.plain()).lower()
+    return labels.index(text) if text in labels else None
+
+
+def _baseline(
+    written: Located | None, variants: list[Variant], base: Settings, swept: list[str]
+) -> str:
     """`baseline` is a label, a mapping of settings, or the value of the only varied key."""
     labels = [variant.label for variant in variants]
     if written is None:
@@ -248,7 +273,7 @@ def _baseline(written: Located | None, variants: list[Variant], base: Settings) 
         return matches[0]
 
     wanted: dict[str, Any] = {}
-    varied = expand.varied_keys(variants)
+    varied = swept if len(swept) == 1 else expand.varied_keys(variants)
     if isinstance(written.value, dict):
         wanted = {k: checked_setting(k, v).value for k, v in dotted(written.value).items()}
     elif len(varied) == 1 and "=" not in text and all("=" in label for label in labels):

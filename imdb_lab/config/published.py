@@ -1,5 +1,6 @@
 """The settings that `pretrain.model` brings: its sizes, and ways of training that suit it."""
 
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
 
@@ -99,13 +100,25 @@ def suited_training(settings: Settings) -> dict[str, Any]:
     return READING | (FROZEN if settings.pretrain.freeze else fine_tuning)
 
 
-def brought_settings(written: dict[str, Located], offline: bool = False) -> dict[str, Any]:
+class Sizes(dict[str, dict[str, Any]]):
+    """By model. Those that it doesn't start with are looked up."""
+
+    def __init__(self, offline: bool = False, known: Iterable[dict[str, Any]] = ()) -> None:
+        super().__init__({sizes["pretrain.model"]: sizes for sizes in known})
+        self.offline = offline
+
+    def __missing__(self, name: str) -> dict[str, Any]:
+        sizes = {"pretrain.model": name} | sizes_of(ModelSource(name, self.offline))
+        return self.setdefault(name, sizes)
+
+
+def brought_settings(written: dict[str, Located], models: Sizes) -> dict[str, Any]:
     """Values for the keys that are not `written`. Refuses written ones that don't fit the model."""
     values = {key: item.value for key, item in written.items()}
     if not (name := Settings.from_flat(values).published):
         return {}
     try:
-        sizes = sizes_of(ModelSource(name, offline))
+        sizes = models[name]
     except LabError as error:
         written["pretrain.model"].fail(str(error))
     head_size = sizes["model.embed_dim"] // sizes["model.num_heads"]

@@ -28,6 +28,7 @@ READING_KEYS = (
 PASSAGE_OBJECTIVES = tuple(name for name, row in choices.OBJECTIVES.items() if row.passages)
 WORD_OBJECTIVES = tuple(n for n in choices.OBJECTIVES if n not in ("none", *PASSAGE_OBJECTIVES))
 SHORTEST_PASSAGE = 4
+SHORTEST_PAIR = 5  # [CLS] word [SEP] word [SEP]
 
 # The settings that can name a student's own code, and where its further arguments stand.
 MODEL_PARTS = ("model.kind", "model.embedding", "model.block", "model.pooling")

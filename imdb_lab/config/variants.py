@@ -10,7 +10,7 @@ from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import Document
 from imdb_lab.config.located import Blank, Located
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.published import brought_settings
+from imdb_lab.config.published import Sizes, brought_settings
 from imdb_lab.config.schema import FIELDS, Settings, in_order
 from imdb_lab.config.values import checked_setting, dotted, show
 
@@ -100,10 +100,10 @@ def label_of(values: dict[str, Any]) -> str:
     return ", ".join(f"{name(key)}={show(v)}" for key, v in without_folders(values).items())
 
 
-def resolve(document: Document, cell: Cell, offline: bool = False) -> Variant:
+def resolve(document: Document, cell: Cell, models: Sizes | None = None) -> Variant:
     """Fills in the shared settings, and refuses conflicts and changes that change nothing."""
     written = document.settings | cell.own | document.pinned
-    brought = brought_settings(written, offline)
+    brought = brought_settings(written, Sizes() if models is None else models)
     settings = Settings.from_flat(brought | {key: value.value for key, value in written.items()})
     for key, value in cell.own.items():
         reason = settings.why_ignored(key)
@@ -130,8 +130,10 @@ def has_idle_rotary(settings: Settings) -> bool:
     return model.positions_row.rotary and not model.has_blocks and not settings.has_own_layers
 
 
-def resolve_all(document: Document, cells: list[Cell], offline: bool = False) -> list[Variant]:
-    variants = [resolve(document, cell, offline) for cell in cells]
+def resolve_all(
+    document: Document, cells: list[Cell], models: Sizes | None = None
+) -> list[Variant]:
+    variants = [resolve(document, cell, models) for cell in cells]
     seen: dict[Any, str] = {}
     labels = Counter(cell.label for cell in cells)
     for cell, variant in zip(cells, variants, strict=True):

@@ -66,6 +66,15 @@ def cache_model(source: hub.ModelSource) -> str:
     return fingerprint
 
 
+def vocabulary_in(arrays: Any) -> Vocabulary:
+    return Vocabulary.from_array(arrays[VOCABULARY])
+
+
+def cached_vocabulary(fingerprint: str) -> Vocabulary:
+    with np.load(corpus_path(fingerprint)) as arrays:
+        return vocabulary_in(arrays)
+
+
 def _weights(path: Path, sizes: dict[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
     """As "layer/attribute". Attention's kernels are (width, width), with heads side by side."""
     stored, width, inner = _read_tensors(path), sizes["model.embed_dim"], sizes["model.ff_dim"]

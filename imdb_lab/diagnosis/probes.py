@@ -9,7 +9,7 @@ from imdb_lab.analysis.results import VariantResult
 from imdb_lab.code.blame import blamed
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.splits import fixed_order
-from imdb_lab.data.tokenizer import PADDING, START
+from imdb_lab.data.tokenizer import PADDING, SEPARATOR, START
 from imdb_lab.diagnosis import behaviour, heads
 from imdb_lab.diagnosis.measures import average, changed_share, not_applicable, share
 from imdb_lab.explain.readers import LinearReader, NeuralReader
@@ -91,7 +91,8 @@ def _probe_model(reader: LinearReader | NeuralReader, dealt: Dealt, tally: Tally
         return tally.skip("it has no attention", UNIFORM, HEAD_OFF, EVENNESS, LIKENESS)
 
     ids = reader.ids(dealt.texts)
-    tally.outcomes[SHUFFLED, ""].append(dealt.outcome(reader.logits_of_ids(shuffled(ids, random))))
+    mixed = shuffled(ids, random, reader.settings.has_segments)
+    tally.outcomes[SHUFFLED, ""].append(dealt.outcome(reader.logits_of_ids(mixed)))
     if not (layers := heads.attention_layers(reader.model)):
         why = "none of the lab's or Keras's" if reader.settings.has_own_layers else "no"
         return tally.skip(f"it has {why} attention", UNIFORM, HEAD_OFF, EVENNESS, LIKENESS)
@@ -123,11 +124,13 @@ def _probe_model(reader: LinearReader | NeuralReader, dealt: Dealt, tally: Tally
         tally.skip("it has one head", LIKENESS)
 
 
-def shuffled(ids: np.ndarray, random: np.random.RandomState) -> np.ndarray:
-    """The words that survived cutting, in another order. The start token and padding stay."""
+def shuffled(
+    ids: np.ndarray, random: np.random.RandomState, has_separator: bool = False
+) -> np.ndarray:
+    """The words that survived cutting, in another order. Special tokens and padding stay."""
     rows = ids.copy()
     for row in rows:
-        is_word = (row != PADDING) & (row != START)
+        is_word = ~np.isin(row, [PADDING, START, *[SEPARATOR] * has_separator])
         row[is_word] = random.permutation(row[is_word])
     return rows
 

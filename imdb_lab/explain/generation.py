@@ -25,9 +25,19 @@ WRITING_OBJECTIVES = tuple(name for name, row in OBJECTIVES.items() if row.causa
 
 
 @dataclass(frozen=True)
+class Alignment:
+    """Where the decoder looked in its source as it wrote each token."""
+
+    source: list[str]
+    written: list[str]
+    weights: np.ndarray  # (written, source)
+
+
+@dataclass(frozen=True)
 class Written:
     text: str
     warnings: list[str]
+    alignment: Alignment | None = None
 
 
 def decode(
@@ -50,6 +60,7 @@ class Writer:
 
     def __init__(self, folder: Path, trust_code: bool = False) -> None:
         self.folder, record = folder, read_finished(folder)
+        self.home = folder  # where pictures of it go
         self.settings = runnable_settings(folder, record, trust_code)
         check_same_layers(folder, record, self.settings)
         self.tokenizer = Tokenizer.of(self.settings, record.data)
@@ -96,7 +107,23 @@ class Writer:
         text = (
             "".join(tokens).replace(SPACE, " ") if self.tokenizer.characters else " ".join(tokens)
         )
-        return Written(text, warnings)
+        return Written(text, warnings, self._align(words, source, written) if rebuilds else None)
+
+    def _align(
+        self, words: list[str], source: dict[str, np.ndarray], written: list[int]
+    ) -> Alignment | None:
+        """Of the last layer that attends to the source, averaged over its heads."""
+        from keras import ops
+
+        from imdb_lab.models.recording import recording
+
+        with recording() as steps:
+            self.model.body(source | {"ids": np.array([[START, *written[:-1]]], dtype="int32")})
+        if not (written and steps["pattern"]):
+            return None
+        weights = ops.convert_to_numpy(steps["pattern"][-1])[0].mean(axis=0)
+        edge = self.vocabulary.token(START)
+        return Alignment([edge, *words, edge], [*map(self.vocabulary.token, written)], weights)
 
     def _read(self, prompt: str) -> tuple[list[str], list[int]]:
         mask = self.vocabulary.token(MASK)
@@ -131,4 +158,6 @@ def load_writer(
     if stored_settings(record.settings).objective not in wanted:
         raise problem
     source = folder.resolve().parent / record.pretrained if record.pretrained else folder
-    return Writer(source, trust_code)
+    writer = Writer(source, trust_code)
+    writer.home = named.folder
+    return writer

@@ -38,7 +38,13 @@ def config_findings(results: Results) -> Iterator[Finding]:
     if (experiment := _experiment(results)) is None:
         yield Finding(MISMATCH, f"{name} is no experiment that can be run.")
         return
-    keys = ("question", "quick", "stepwise", *("varied", "baseline") * (not record.search))
+    keys = (
+        "question",
+        "quick",
+        "stepwise",
+        "pointwise",
+        *("varied", "baseline") * (not record.search),
+    )
     pairs = {key: (getattr(record, key), getattr(experiment, key)) for key in keys}
     pairs |= {
         k: (getattr(record, k), getattr(experiment.switches, k)) for k in ("metric", "margin")
@@ -67,9 +73,12 @@ def config_findings(results: Results) -> Iterator[Finding]:
 
 def _experiment(results: Results) -> Experiment | None:
     """This reads code, and runs none. An error's text might quote one of the grader's files."""
+    stored = absolute_paths(
+        results.record.model_dump(include={"config", "published"}), results.folder
+    )
     try:
-        return load_experiment(absolute_paths(results.record.config, results.folder))
-    except LabError:
+        return load_experiment(stored["config"], offline=True, published=stored["published"])
+    except (LabError, KeyError, TypeError, ValueError, ZeroDivisionError):  # sizes may be forged
         return None
 
 

@@ -6,6 +6,7 @@ Read kinds/transformer.py first, then embedding.py, transformer_block.py and att
 from imdb_lab.models.attention import CrossAttention, SelfAttention
 from imdb_lab.models.classifier import build_classifier
 from imdb_lab.models.decoder_block import DecoderBlock
+from imdb_lab.models.elmo import ScalarMix, TwoWayLSTM
 from imdb_lab.models.embedding import TokenAndPositionEmbedding
 from imdb_lab.models.fast import adam  # noqa: F401 (so that a model saved with it loads)
 from imdb_lab.models.intermediates import activations
@@ -17,9 +18,11 @@ __all__ = [
     "CrossAttention",
     "DecoderBlock",
     "Pooling",
+    "ScalarMix",
     "SelfAttention",
     "TokenAndPositionEmbedding",
     "TransformerBlock",
+    "TwoWayLSTM",
     "activations",
     "build_classifier",
     "record",

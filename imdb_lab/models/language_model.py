@@ -6,16 +6,15 @@ import keras
 from keras import ops
 
 from imdb_lab.code.loading import load_built_in
-from imdb_lab.config.offers import arguments_for
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.tokenizer import PADDING
-from imdb_lab.models.decoder_block import DecoderBlock
 from imdb_lab.models.own import word_table
 from imdb_lab.models.parts import Parts
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.models.token_logits import TokenLogits
-from imdb_lab.models.transformer_block import TransformerBlock
+
+WORD_LAYERS = ("embeddings", "elmo")  # a body has one of these
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
@@ -27,6 +26,7 @@ class LanguageModel(keras.Model):
         "source": (batch, source length), the encoder's input. Only for `denoise`.
         "places": (places,), the positions at which to predict, as indices into the flattened `ids`.
         Optionally "targets", "negatives" and "log_expected"; see `TokenLogits`.
+        "is_next": (batch,), with `pretrain.next_sentence`. That task's loss is added to `losses`.
 
     Args:
         settings: The lab's settings by dotted key, with a passage objective.
@@ -40,14 +40,21 @@ class LanguageModel(keras.Model):
         self.body = _build_body(parsed)
         self.token_logits = TokenLogits(parsed.vocab_size, name="token_logits")
         self.token_logits.build((None, parsed.model.embed_dim))
+        if parsed.has_segments:
+            self.next_sentence = _next_sentence_head(parsed.model.embed_dim)
         self.built = True
 
     def call(self, inputs: dict[str, Tensor]) -> Tensor:
         states = self.body({name: inputs[name] for name in self.body.input})
         chosen = ops.take(ops.reshape(states, (-1, states.shape[-1])), inputs["places"], axis=0)
-        word_vectors = ops.convert_to_tensor(
-            word_table(self.body.get_layer("embeddings"), self.parsed)
-        )
+        if "is_next" in inputs:
+            logits = self.next_sentence(states[:, 0])
+            losses = ops.sparse_categorical_crossentropy(
+                inputs["is_next"], logits, from_logits=True
+            )
+            self.add_loss(ops.mean(losses))
+        embeddings = next(layer for layer in self.body.layers if layer.name in WORD_LAYERS)
+        word_vectors = ops.convert_to_tensor(word_table(embeddings, self.parsed))
         sampled = (inputs.get(name) for name in ("targets", "negatives", "log_expected"))
         return self.token_logits(chosen, word_vectors, *sampled)
 
@@ -61,23 +68,27 @@ class LanguageModel(keras.Model):
 
 
 def _build_body(settings: Settings) -> keras.Model:
-    """From "ids", and perhaps "source", to (batch, length, embed_dim)."""
-    model, parts = settings.model, Parts(settings, causal=settings.objective_row.causal)
-    embeddings, encode = parts.embedding(), load_built_in(model.kind_row.encoder)
+    """From "ids", and perhaps "source", to (batch, places in a row, embed_dim)."""
+    model, row = settings.model, settings.objective_row
+    parts = Parts(settings, causal=row.causal)
     inputs = {"ids": keras.Input(shape=(None,), dtype="int32", name="ids")}
+    if row.network:
+        states = load_built_in(row.network).predicting(inputs["ids"], parts)
+        return keras.Model(inputs, states, name="body")
+    embeddings = parts.embedding()
     x = embeddings(inputs["ids"])
-    if settings.objective_row.decoder:
-        inputs["source"] = keras.Input(shape=(None,), dtype="int32", name="source")
-        padding_mask = ops.not_equal(inputs["source"], PADDING)
-        memory = encode(embeddings(inputs["source"]), padding_mask, parts)
-        lab = Settings.from_flat(settings.flat() | {"model.block": "lab", "model.window": None})
-        arguments = arguments_for(TransformerBlock, lab, "model.block")
-        for index in range(model.num_blocks):
-            block = DecoderBlock(**arguments, name=f"decoder_block_{index}")
-            x = block(x, memory, padding_mask=padding_mask)
-        x = parts.final_norm(x, "decoder_norm")
+    if row.decoder:
+        source = inputs["source"] = keras.Input(shape=(None,), dtype="int32", name="source")
+        padding_mask = ops.not_equal(source, PADDING)
+        x = load_built_in(model.kind_row.decoder)(x, embeddings(source), padding_mask, parts)
     else:
-        x = encode(x, None, parts)
+        x = load_built_in(model.kind_row.encoder)(x, None, parts)
     if not model.has_blocks:
         x = keras.layers.Dense(model.embed_dim, name="decoder_projection")(x)
     return keras.Model(inputs, x, name="body")
+
+
+def _next_sentence_head(width: int) -> keras.Model:
+    """BERT's: from the vector of [CLS] to the logits of "is not next" and "is next"."""
+    steps = [keras.Input((width,)), keras.layers.Dense(width, "tanh"), keras.layers.Dense(2)]
+    return keras.Sequential(steps, name="next_sentence")

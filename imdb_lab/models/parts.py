@@ -7,7 +7,7 @@ import keras
 from keras import ops
 
 from imdb_lab.code.arguments import parameters
-from imdb_lab.code.loading import load
+from imdb_lab.code.loading import load, load_built_in
 from imdb_lab.config.edits import reads_full_length
 from imdb_lab.config.offers import arguments_for
 from imdb_lab.config.schema import ModelSettings, Settings
@@ -29,6 +29,7 @@ class Parts:
     causal: bool = False  # no token may see a later one
     evidence_as_input: bool = False
     more_inputs: dict[str, Tensor] = field(default_factory=dict)  # those that `embed` has added
+    every_state: bool = False  # a recurrent encoder gives its state at each token
 
     @property
     def model(self) -> ModelSettings:
@@ -57,8 +58,15 @@ class Parts:
         )
 
     def embed(self, ids: Tensor) -> Tensor:
-        """The embedding of the ids, with their `model.evidence` added if that is on."""
-        x, classes = self.embedding()(ids), self.num_classes
+        """The embedding of the ids, with `model.evidence` and ELMo's context if those are on."""
+        x, network = (
+            self._with_evidence(self.embedding()(ids), ids),
+            self.settings.objective_row.network,
+        )
+        return load_built_in(network).with_context(x, ids, self) if network else x
+
+    def _with_evidence(self, x: Tensor, ids: Tensor) -> Tensor:
+        classes = self.num_classes
         if not (longest := self.settings.used_value("model.evidence")):
             return x
         if self.evidence_as_input:

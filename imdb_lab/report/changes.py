@@ -26,13 +26,13 @@ def _changes(variant: VariantResult, folder: Path, sources: Sources) -> Iterator
     values = absolute_paths(variant.record.settings, folder)
     settings, run = stored_settings(values), variant.done[0]
     names = {key: Path(values[key]).name for key in PATH_KEYS if is_path(key, values.get(key))}
-    vectors = names.pop("pretrain.vectors", None)
+    start = names.pop("pretrain.vectors", None) or names.pop("pretrain.model", None)
 
     def has_same_data() -> bool:
         return sources.open_for(settings).fingerprint == run.data.fingerprint
 
-    def has_same_vectors() -> bool:
-        # Their fingerprint covers the corpus's words only, so it needs the same corpus.
+    def has_same_start() -> bool:
+        # A vector file's fingerprint covers the corpus's words only, so it needs the same corpus.
         return not has_same_data() or sources.pretraining_data(settings) == run.pretraining_data
 
     def has_same_code(written: Reference) -> bool:
@@ -41,8 +41,8 @@ def _changes(variant: VariantResult, folder: Path, sources: Sources) -> Iterator
 
     if names:
         yield from _change(" or ".join(dict.fromkeys(names.values())), has_same_data)
-    if vectors:
-        yield from _change(vectors, has_same_vectors)
+    if start:
+        yield from _change(start, has_same_start)
     for written in map(Reference, settings.own_code().values()):
         yield from _change(written.short, partial(has_same_code, written))
 

@@ -26,11 +26,11 @@ from imdb_lab.report.details import environments as environments
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.links import with_citations
 from imdb_lab.report.notes import CONCLUSION, INTRODUCTION, NOTES, read_discussion
+from imdb_lab.report.pretraining import readable_pretraining
 from imdb_lab.report.summary import (
     all_answers,
     key_to_answers,
     legend,
-    readable_pretraining,
     readable_summary,
 )
 

@@ -8,8 +8,10 @@ from imdb_lab.analysis.findings import HOPELESS_WIDTH
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import points
 from imdb_lab.analysis.results import BASELINE, Results, VariantResult
-from imdb_lab.analysis.tables import pretraining_table
-from imdb_lab.report.blocks import Block, Paragraph, Table
+from imdb_lab.report.blocks import Table
+from imdb_lab.report.pretraining import (
+    readable_pretraining as readable_pretraining,  # released here
+)
 
 LEGEND = (
     "Runs is the number of seeds: trainings that differ only in their luck. Accuracies are in %, "
@@ -99,39 +101,6 @@ def _against_imbalance(variant: VariantResult) -> list[str]:
     return [
         "–" if score is None else points(score) for score in (f1, variant.record.census.majority)
     ]
-
-
-def readable_pretraining(results: Results) -> list[Block]:
-    """A table of the finished pretraining runs and its key, or nothing."""
-    table = pretraining_table(results)
-    if table.empty:
-        return []
-    formats = {
-        "reviews": ("Reviews", "{:,.0f}"),
-        "removed": ("Left out", "{:,.0f}"),
-        "train_seconds": ("Time", "{:.0f} s"),
-        "held_out_loss": ("Held-out loss", "{:.2f}"),
-        "unigram_loss": ("Unigram loss", "{:.2f}"),
-        "coverage": ("Words found", "{:.1%}"),
-    }
-    scores = table[list(formats)].astype(float).fillna(0)
-    shown = [name for name in formats if scores[name].any()]
-    rows = [
-        [label, *(formats[name][1].format(row[name]) if row[name] else "–" for name in shown)]
-        for label, row in zip(table["variant"], scores.to_dict("records"), strict=True)
-    ]
-    header = ["Pretraining for", *(formats[name][0] for name in shown)]
-    key = ["A time such as 90 + 40 s is pretraining, done once, plus each seed's training."]
-    if "removed" in shown:
-        key.append("Reviews are left out when they also stand in validation or test.")
-    if "held_out_loss" in shown:
-        key.append(
-            "Losses are per predicted token of the validation reviews; the unigram model knows "
-            "only how common each token is."
-        )
-    if "denoise" in set(table["objective"]):
-        key.append("denoise can copy most of its tokens, so objectives' losses don't compare.")
-    return [Table(header, rows, "l" + "r" * len(shown)), Paragraph(" ".join(key))]
 
 
 def readable_summary(results: Results) -> Table:

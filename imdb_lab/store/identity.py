@@ -137,6 +137,8 @@ def pretraining_settings(settings: Settings) -> Settings:
         keys.append("model.bidirectional")
     if settings.objective_row.passages or settings.published:
         keys += SHAPE_ENCODER
+        if settings.objective_row.network:  # it has its own word vectors
+            keys.remove("model.embedding")
         if settings.own_code(("model.embedding", "model.block")):  # they may take any of these
             keys += [k for k in values if k.startswith("model.") and k not in NOT_IN_AN_ENCODER]
     if settings.own_code(["data.preprocess"]):

@@ -1,5 +1,6 @@
 """The contents of run.json and experiment.json."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -70,6 +71,15 @@ class PretrainingScores(BaseModel):
     held_out_loss: float | None = None  # per predicted token, for a passage objective
     unigram_loss: float | None = None  # on the same tokens
     coverage: float | None = None  # the share of the vocabulary that a vector file has
+    next_sentence_accuracy: Share | None = None  # on held-out pairs
+    reconstruction: dict[int, Share] = {}  # a decoder's share of right words, by passage length
+
+
+class Mix(BaseModel):
+    """How ELMo's classifier learned to weigh the word vectors and each layer."""
+
+    shares: list[Share]
+    scale: float
 
 
 class RunRecord(BaseModel):
@@ -83,6 +93,7 @@ class RunRecord(BaseModel):
     pretrained: RunId | None = None  # the run that this classifier started from
     scores: Scores | None = None
     pretraining: PretrainingScores | None = None  # in place of `scores`
+    mix: Mix | None = None
     history: list[Point] = []
     mistakes: list[Mistake] = []
     environment: dict[str, str] = {}
@@ -137,6 +148,8 @@ class ExperimentRecord(BaseModel):
     variants: list[VariantRecord]
     search: SearchRecord | None = None
     stepwise: bool = False  # each variant's baseline is the one before it
+    pointwise: bool = False  # or else it is the baseline's namesake at the same point of the sweep
+    published: list[dict[str, Any]] = []  # each `pretrain.model` with its sizes
     code: dict[str, dict[str, str]] = {}  # as in its runs
     metric: Literal["accuracy", "f1", "loss"] = "accuracy"
     margin: Annotated[float, Field(gt=0, le=100)] | None = None  # as written; None is the default
@@ -147,11 +160,18 @@ class ExperimentRecord(BaseModel):
         labels = [variant.label for variant in self.variants]
         if self.baseline not in labels:
             raise ValueError(f"no variant has the baseline's label, {self.baseline!r}")
+        if self.pointwise and labels.index(self.baseline) + self.points > len(labels):
+            raise ValueError("the baseline has no variant at some point of the sweep")
         if len(set(labels)) < len(labels):
             raise ValueError("two variants have the same label")
         if any({"train", "validation", "test"} - v.sizes.keys() for v in self.variants):
             raise ValueError("a variant lacks the sizes of its split")
         return self
+
+    @property
+    def points(self) -> int:
+        """How many combinations of values the sweep has. Each named variant stands at each."""
+        return math.prod(map(len, self.config.get("sweep", {}).values()))
 
     @property
     def interprets(self) -> bool:

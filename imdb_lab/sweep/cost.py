@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,6 +20,11 @@ EVIDENCE_BYTES = 600_000_000
 STARTUP_SECONDS = 12
 RECENT_RUNS = 200
 MEAN_REVIEW_TOKENS = 240
+MEAN_REVIEW_PIECES = 300  # for a published model's tokenizer
+# Published encoders are large enough for their time to follow from their arithmetic. This is one
+# core of an AMD EPYC; it stands until a run has been timed here.
+PUBLISHED_SECONDS_PER_WORK = 9e-11
+LOADING_WORK, HEAD_STEP_WORK = 2e10, 1e7
 
 
 def _weights_per_token(settings: Settings) -> int:
@@ -48,17 +54,38 @@ def _pretraining_work(settings: Settings, reviews: int) -> float:
 
 def work(settings: Settings, sizes: dict[str, int]) -> float:
     """In arbitrary units, roughly proportional to time among models of one kind."""
+    if settings.published:
+        return _published_work(settings, sizes)
     if "pretraining" in sizes:
         return _pretraining_work(settings, sizes["pretraining"])
     if settings.is_linear:
         return 3e6 * settings.model.ngrams * sum(sizes.values())
-    train, per_token = settings.train, _work_per_token(settings, settings.maxlen)
+    trained, scored = _reviews_read(settings, sizes)
+    per_token = _work_per_token(settings, settings.maxlen)
+    if settings.objective_row.network:  # the classifier runs it too
+        per_token *= int(settings.objective_row.cost)
+    return min(settings.maxlen, MEAN_REVIEW_TOKENS) * per_token * (trained + scored / 3)
+
+
+def _reviews_read(settings: Settings, sizes: dict[str, int]) -> tuple[float, float]:
+    """In training steps, and in scoring, which costs a third as much."""
+    train = settings.train
     epochs = train.stop_epoch or train.epochs
     scored = epochs * train.validations_per_epoch * sizes["validation"] + sizes["test"]
-    return (
-        min(settings.maxlen, MEAN_REVIEW_TOKENS)
-        * per_token
-        * (epochs * sizes["train"] + scored / 3)
+    return epochs * max(sizes["train"], train.min_epoch_size), scored
+
+
+def _published_work(settings: Settings, sizes: dict[str, int]) -> float:
+    # About the mean length of IMDB's reviews once they are cut to `maxlen`.
+    tokens = MEAN_REVIEW_PIECES * math.tanh(settings.maxlen / MEAN_REVIEW_PIECES)
+    per_review = tokens * _work_per_token(settings, settings.maxlen)
+    if "pretraining" in sizes:
+        return LOADING_WORK + per_review * sizes["pretraining"] / 3
+    trained, scored = _reviews_read(settings, sizes)
+    if settings.shares_features:
+        return LOADING_WORK + HEAD_STEP_WORK * trained / settings.train.batch_size
+    return LOADING_WORK + per_review * (
+        trained / (3 if settings.pretrain.freeze else 1) + scored / 3
     )
 
 
@@ -90,6 +117,9 @@ def memory(settings: Settings) -> int:
     per_token += 4 * _weights_per_token(settings) // model.embed_dim + 10 * model.embed_dim
     rows = max(settings.train.batch_size, settings.used_value("pretrain.batch_size") or 0)
     activations = rows * settings.maxlen * per_token
+    if settings.published:  # measured: wide layers keep half as much, and frozen ones nothing
+        is_trained = model.evidence or not settings.pretrain.freeze
+        activations //= 2 * (1 if is_trained else max(model.num_blocks, 1))
     # Each weight also has a gradient, two moments, and copies for the checkpoint.
     numbers = 10 * weights(settings) + activations
     return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * numbers
@@ -123,11 +153,16 @@ class Speeds:
         for likeness in self._likenesses(settings, sizes):
             if rates := self._rates.get(likeness):
                 return statistics.median(rates) * work(settings, sizes)
+        if settings.published and not machine.gpus():
+            return PUBLISHED_SECONDS_PER_WORK * work(settings, sizes)
         return None
 
     @staticmethod
     def _likenesses(settings: Settings, sizes: dict[str, int]) -> list[object]:
         """From the closest match to the loosest."""
+        if settings.published:  # the lab's small models say little about these
+            is_encoding = sizes.get("pretraining", not settings.shares_features)
+            return [(settings.model, settings.maxlen, True), "published"] if is_encoding else []
         if "pretraining" in sizes:
             return [(settings.objective, settings.model.kind), None]
         return [(settings.model, settings.maxlen), (settings.model.kind, settings.is_toy), None]

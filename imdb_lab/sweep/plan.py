@@ -62,7 +62,14 @@ class Job:
         """The job that must end before this one starts."""
         if (spec := self.spec.pretraining) is None:
             return None
-        reviews = self.sizes["train"] + UNLABELLED_COUNT * bool(spec.pretraining_data)
+        train = self.sizes["train"]
+        if spec.settings.data.train_size != self.spec.settings.data.train_size:  # it reads more
+            train = spec.settings.data.train_size or len(CachedCorpus(spec.data).labels("train"))
+        if spec.settings.published:
+            read = (train + self.sizes["validation"] + self.sizes["test"]) * spec.trains_a_network
+            doing = "features" if spec.trains_a_network else "loading the encoder"
+            return Job(f"{doing} for '{self.label}'", spec, {"pretraining": read})
+        reviews = train + UNLABELLED_COUNT * bool(spec.pretraining_data)
         sizes = {"pretraining": min(reviews, spec.settings.pretrain.size or reviews)}
         return Job(f"pretraining for '{self.label}'", spec, sizes)
 
@@ -163,6 +170,8 @@ class Planner:
             grid=experiment.grid,
             baseline=baseline,
             stepwise=experiment.stepwise,
+            pointwise=experiment.pointwise,
+            published=experiment.published,
             code=self._code(),
             metric=experiment.switches.metric,
             margin=experiment.switches.margin,

@@ -153,9 +153,10 @@ class Runner:
         running = list(self._in_flight.values())
         paces = [seconds / run.job.work for run in running if (seconds := run.full_seconds())]
         left = []
-        for job, fraction in [(r.job, r.fraction) for r in running] + [(j, 0) for j in waiting]:
+        begun = [(run.job, run.fraction, run.full_seconds() or 0) for run in running]
+        for job, fraction, at_least in begun + [(job, 0, 0) for job in waiting]:
             seconds = speeds.seconds(job.spec.settings, job.sizes)
             if seconds is None and not paces:
                 return None
-            left.append((seconds or max(paces) * job.work) * (1 - fraction))
+            left.append(max(seconds or max(paces) * job.work, at_least) * (1 - fraction))
         return makespan(left, workers)

@@ -35,8 +35,7 @@ def _check_classifier(spec: RunSpec, folder: RunFolder) -> list[str]:
     from imdb_lab.models.classifier import build_classifier, logits_model
     from imdb_lab.models.own import own_parts, remarks_on, trial_ids
     from imdb_lab.models.parts import Parts
-    from imdb_lab.training.neural import seeded
-    from imdb_lab.training.steps import build_steps
+    from imdb_lab.training.steps import build_steps, seeded
     from imdb_lab.training.transfer import named_weights
 
     settings, num_classes = spec.settings, len(spec.data.classes)
@@ -54,7 +53,8 @@ def _check_classifier(spec: RunSpec, folder: RunFolder) -> list[str]:
     if settings.is_pretrained:
         named_weights(model.layers, settings)
 
-    steps = build_steps(logits_model(model), settings.train, settings)
+    on_ids = Settings.from_flat(settings.flat() | {"pretrain.freeze": False})  # not on features
+    steps = build_steps(logits_model(model), settings.train, on_ids)
     ids, labels = trial_ids(settings, TEXTS), np.arange(TEXTS, dtype="int32") % num_classes
     loss, _ = steps.train(ids, labels, 1e-6)
     if not np.isfinite([loss, *steps.logits(ids).ravel()]).all() and (own := settings.own_code()):
@@ -130,8 +130,7 @@ def _agree(first: np.ndarray, second: np.ndarray) -> bool:
 
 def _check_language_model(spec: RunSpec) -> None:
     from imdb_lab.models.language_model import LanguageModel
-    from imdb_lab.training.neural import seeded
-    from imdb_lab.training.steps import build_steps
+    from imdb_lab.training.steps import build_steps, seeded
 
     settings, random = spec.settings, np.random.RandomState(0)
     if not (own := settings.own_code(("model.block", "model.embedding"))):

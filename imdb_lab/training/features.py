@@ -6,9 +6,11 @@ import keras
 import numpy as np
 
 from imdb_lab.config.choices import POOLINGS
+from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import chunks, predict_in_batches
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, Examples, labels_of, load_dataset, with_train_size
+from imdb_lab.data.published import vocabulary_in
 from imdb_lab.data.splits import split
 from imdb_lab.data.tokenizer import PADDING
 from imdb_lab.machine import Stopwatch
@@ -18,8 +20,8 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from imdb_lab.training.published import load_published, vocabulary_in
-from imdb_lab.training.steps import seeded
+from imdb_lab.training.published import load_published
+from imdb_lab.training.steps import build_steps, seeded
 
 SHARED_POOLINGS = [name for name, row in POOLINGS.items() if row.weightless]
 PARTS = ("train", "validation", "test")
@@ -41,15 +43,15 @@ def extract_features(
     ids, states = classifier.input, keras.tree.flatten(classifier.get_layer("pooled").input)[0]
     pooled = [Pooling(name)(states, keras.ops.not_equal(ids, PADDING)) for name in SHARED_POOLINGS]
     encoder = keras.Model(ids, keras.ops.stack(pooled, axis=1))  # (reviews, poolings, width)
+    # One graph serves every batch shape, so a resumed run rounds as an unbroken one does.
+    encode = build_steps(encoder, TrainSettings()).logits
 
     pieces = [ids for part in PARTS for ids in chunks(getattr(dataset, part).ids, CHUNK)]
     state = load_checkpoint(folder.path / CHECKPOINT) or Checkpoint()
     earlier = state.total_seconds
     for index in range(len(state.variables), len(pieces)):
         folder.write_progress(index / len(pieces))
-        state.variables.append(
-            predict_in_batches(encoder.predict_on_batch, pieces[index], settings)
-        )
+        state.variables.append(predict_in_batches(encode, pieces[index], settings))
         state.total_seconds = earlier + watch.seconds()
         if (index + 1) % CHUNKS_PER_CHECKPOINT == 0:
             save_checkpoint(folder.path / CHECKPOINT, state)

@@ -1,13 +1,15 @@
-"""Pretraining an encoder to predict tokens: masked, causal or denoise."""
+"""Pretraining an encoder to predict tokens: masked, causal, denoise or elmo."""
 
 import math
 
 import numpy as np
+from keras import ops
 from scipy.special import log_softmax
 
 from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import chunks
 from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.exercises import denoise, next_sentence
 from imdb_lab.data.passages import Exercise, cut_passages, join_reviews, make_exercise
 from imdb_lab.data.pretraining_text import PretrainingText, load_pretraining_text
 from imdb_lab.data.tokenizer import FIRST_WORD
@@ -18,13 +20,13 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
 from imdb_lab.store.runs import MODEL, VOCABULARY, RunFolder
 from imdb_lab.training.loop import fit, last
-from imdb_lab.training.neural import seeded
 from imdb_lab.training.scoring import Pretrained
-from imdb_lab.training.steps import Inputs, Steps, build_steps
+from imdb_lab.training.steps import Inputs, Steps, build_steps, seeded
 from imdb_lab.training.transfer import weights_by_layer
 
 NEGATIVES = 128
 HELD_OUT_PLACES = 20_000
+REBUILT_WORDS = 4000  # at each length
 HELD_OUT_BATCH_TOKENS = 256  # a full softmax needs 80 kB a place
 
 
@@ -44,20 +46,25 @@ class TokenPrediction:
         # Flattened as in word2vec, so that rare words are drawn now and then.
         self._chances = self.unigram**0.75 / np.sum(self.unigram**0.75)
         self._cumulative = np.cumsum(self._chances)[:-1]
-        self.held_out = self._held_out(join_reviews(text.validation, self.settings.objective))
+        self._held_out_stream = join_reviews(text.validation, self.settings.objective)
+        self.held_out = self._held_out(self._held_out_stream)
 
     def _exercise(
         self, stream: np.ndarray, starts: np.ndarray, random: np.random.RandomState
     ) -> Exercise:
         passages = cut_passages(stream, starts, self.length)
+        if self.settings.has_segments:
+            others = cut_passages(
+                stream, random.randint(len(stream), size=len(starts)), self.length
+            )
+            return next_sentence.exercise(passages, others, self.settings.vocab_size, random)
         return make_exercise(self.settings.objective, passages, self.settings.vocab_size, random)
 
     def _count_targets(self, ids_in_use: int) -> np.ndarray:
         """The unigram model: each class's share of the targets, smoothed by one count."""
         counts, random = np.ones(self.settings.vocab_size + 1), np.random.RandomState(0)
         counts[ids_in_use:-1] = 1e-6  # a small corpus leaves ids without a word
-        row = self.settings.objective_row
-        if not row.causal and not row.decoder:  # any token can be one, so all are counted
+        if self.settings.objective_row.fills_in:
             np.add.at(counts, self.stream, 1)
         else:
             for starts in chunks(np.arange(0, len(self.stream), self.length), self.batch_size):
@@ -99,6 +106,29 @@ class TokenPrediction:
         targets = np.concatenate([exercise.targets for exercise in self.held_out])
         return float(-np.log(self.unigram[targets]).mean())
 
+    def next_sentence_accuracy(self, model: LanguageModel) -> float:
+        ids, is_next = (
+            np.concatenate([exercise.inputs[name] for exercise in self.held_out])
+            for name in ("ids", "is_next")
+        )
+        first = [model.body({"ids": rows})[:, 0] for rows in chunks(ids, self.batch_size)]
+        logits = ops.convert_to_numpy(model.next_sentence(ops.concatenate(first)))
+        return float(np.mean(logits.argmax(axis=1) == is_next))
+
+    def reconstruction(self) -> dict[int, float]:
+        """By passage length, the share of words that the decoder gets right, given those before."""
+        longest, random, shares = max(self.length - 3, 1), np.random.RandomState(0), {}
+        for length in sorted({*(2**n for n in range(longest.bit_length() - 1)), longest}):
+            starts = random.randint(len(self._held_out_stream), size=-(-REBUILT_WORDS // length))
+            right = []
+            for batch in chunks(starts, max(HELD_OUT_BATCH_TOKENS // length, 1)):
+                text = cut_passages(self._held_out_stream, batch, length - 1)
+                inputs, _ = denoise.rebuilding(text, self.settings.vocab_size, random)
+                logits = self.steps.logits({k: v.astype("int32") for k, v in inputs.items()})
+                right.append(logits.argmax(axis=1).reshape(len(text), -1)[:, :-1] == text)
+            shares[length] = float(np.concatenate(right).mean())
+        return shares
+
 
 def train_language_model(spec: RunSpec, folder: RunFolder) -> Pretrained:
     settings, watch = spec.settings, Stopwatch()
@@ -127,6 +157,10 @@ def train_language_model(spec: RunSpec, folder: RunFolder) -> Pretrained:
         removed=text.removed,
         held_out_loss=fitted.chosen.val_loss,
         unigram_loss=task.unigram_loss(),
+        next_sentence_accuracy=task.next_sentence_accuracy(model)
+        if settings.has_segments
+        else None,
+        reconstruction=task.reconstruction() if settings.objective_row.decoder else {},
     )
     weights = weights_by_layer(model.encoder_layers(), settings)
     return Pretrained(weights, scores, fitted.history, preparing + fitted.total_seconds)

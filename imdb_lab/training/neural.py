@@ -17,16 +17,19 @@ from imdb_lab.data.batches import (
 )
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, load_dataset
+from imdb_lab.data.published import vocabulary_in
 from imdb_lab.files import atomic
 from imdb_lab.machine import Stopwatch
 from imdb_lab.models.classifier import build_classifier, logits_model
+from imdb_lab.models.elmo import ScalarMix
 from imdb_lab.models.own import remarks_on
 from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.records import Mix
 from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
 from imdb_lab.training.evidence import Evidence
 from imdb_lab.training.features import feature_dataset, head_of
 from imdb_lab.training.loop import best_by_validation, fit, last
-from imdb_lab.training.published import load_published, vocabulary_in
+from imdb_lab.training.published import load_published
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
 from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
 from imdb_lab.training.steps import seeded as seeded
@@ -114,7 +117,11 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     dataset.vocabulary.save(folder.path / VOCABULARY)
     seconds = preparing + fitted.total_seconds + watch.seconds()
     params, remarks = classifier.count_params(), remarks_on(classifier, settings)
-    return Trained(params, fitted.history, fitted.chosen, probabilities, seconds, remarks, counting)
+    mixes = (layer.learned() for layer in classifier.layers if isinstance(layer, ScalarMix))
+    mix = next((Mix(shares=shares, scale=scale) for shares, scale in mixes), None)
+    return Trained(
+        params, fitted.history, fitted.chosen, probabilities, seconds, remarks, counting, mix
+    )
 
 
 def _dataset(spec: RunSpec, folder: RunFolder) -> Dataset:

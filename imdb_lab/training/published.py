@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from imdb_lab.data.cache import corpus_path
-from imdb_lab.data.published import VOCABULARY
-from imdb_lab.data.tokenizer import Vocabulary
 from imdb_lab.files import read_arrays
 from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec
@@ -25,10 +23,6 @@ def prepare(spec: RunSpec, folder: RunFolder) -> Pretrained:
         features, scores = extract_features(spec, folder, arrays)
         arrays |= features
     return Pretrained(arrays, scores, [], scores.train_seconds)
-
-
-def vocabulary_in(arrays: Any) -> Vocabulary:
-    return Vocabulary.from_array(arrays[VOCABULARY])
 
 
 def load_published(arrays: Any, classifier: Any, freeze: bool) -> None:

@@ -69,6 +69,7 @@ def _classify(spec: RunSpec, folder: RunFolder) -> None:
             train_seconds=trained.history[-1].seconds,
         ),
         history=trained.history,
+        mix=trained.mix,
         remarks=trained.remarks,
         untaken=untaken(spec.settings, num_classes=len(spec.data.classes)),
         mistakes=confident_mistakes(probabilities, labels, corpus, selections["test"]),

@@ -6,7 +6,7 @@ import numpy as np
 
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.splits import Selection
-from imdb_lab.store.records import Mistake, Point, PretrainingScores
+from imdb_lab.store.records import Mistake, Mix, Point, PretrainingScores
 
 MISTAKES_KEPT = 5
 EXCERPT_LENGTH = 300
@@ -21,6 +21,7 @@ class Trained:
     total_seconds: float
     remarks: list[str] = field(default_factory=list)
     evidence_seconds: float | None = None
+    mix: Mix | None = None
 
 
 @dataclass(frozen=True)

@@ -32,33 +32,6 @@ from imdb_lab.training import loop, word_vectors
 from imdb_lab.training.steps import build_steps
 
 
-@pytest.fixture(scope="module")
-def language(tmp_path_factory):
-    """A text starts anywhere on its ring, goes round at least once, and ends after word 9."""
-    random, path = np.random.default_rng(0), tmp_path_factory.mktemp("language") / "rings.csv"
-    rows = [
-        " ".join(f"{ring}{n % 10}" for n in range(random.integers(10), 20))
-        + f" end{random.integers(5000)},{ring}"
-        for ring in "ab" * 400
-    ]
-    path.write_text("\n".join(["text,label", *rows]))
-    return {
-        "data.source": str(path),
-        "data.vocab_size": 24,
-        "model.embed_dim": 16,
-        "model.positional": "rotary",
-        "model.norm": "pre",
-        "pretrain.length": 12,
-        "pretrain.epochs": 12,
-        "pretrain.learning_rate": 0.02,
-    }
-
-
-@pytest.fixture(scope="module")
-def out(tmp_path_factory):
-    return tmp_path_factory.mktemp("pretrained")
-
-
 @pytest.mark.parametrize("objective", ["skipgram", "cbow"])
 @needs_gensim
 def test_word_vectors_put_a_topics_words_together(tmp_path, objective):
@@ -85,6 +58,7 @@ def test_ids_without_a_word_do_not_flatter_the_model(language, out):
         {"pretrain.objective": "causal"},
         {"pretrain.objective": "causal", "model.kind": "lstm"},
         {"pretrain.objective": "denoise"},
+        {"pretrain.objective": "elmo", "model.kind": "lstm"},
     ],
     ids=str,
 )

@@ -11,5 +11,9 @@ def exercise(passages: np.ndarray, vocab_size: int, random: np.random.RandomStat
     length = random.randint(1, passages.shape[1] - 2)  # leaves room for the source's two ends
     stream = passages[:, :-1].ravel()
     text = stream[: len(stream) // (length + 2) * length].reshape(-1, length)
+    return rebuilding(text, vocab_size, random)
+
+
+def rebuilding(text: np.ndarray, vocab_size: int, random: np.random.RandomState) -> Exercise:
     corrupted = np.where(random.random(text.shape) < DENOISE_SHARE, MASK, text)
     return translation(as_source(corrupted), text, vocab_size)

@@ -18,12 +18,12 @@ def classify(ids: Tensor, parts: Parts) -> Tensor:
 
 def encode(x: Tensor, padding_mask: Tensor | None, parts: Parts) -> Tensor:
     """The state after the last token; for a language model, the state after every token."""
-    model = parts.model
+    model, every_state = parts.model, parts.causal or parts.every_state
     for index in range(model.num_layers):
         last = index == model.num_layers - 1
         name = "pooled" if last else f"recurrent_{index}"
         layer = RECURRENT_LAYERS[model.kind](
-            model.units, return_sequences=parts.causal or not last, name=name
+            model.units, return_sequences=every_state or not last, name=name
         )
         copies = [layer]
         if model.bidirectional:

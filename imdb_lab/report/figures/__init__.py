@@ -9,12 +9,14 @@ from imdb_lab.report.figures import (
     curves,
     diagnosis,
     heatmap,
+    lines,
     overfitting,
     pretraining,
     search,
 )
 
 CAPTIONS = {
+    "lines": "Mean test score against the swept setting, with a line for each variant.",
     "curves": "Training and validation curves: the mean over seeds, in a band from the lowest seed "
     "to the highest.",
     "comparison": "Each seed's test score, and each variant's difference from its baseline.",
@@ -24,6 +26,7 @@ CAPTIONS = {
     "time": "Mean test accuracy against the time spent in training steps.",
     "pretraining": "Each language model's loss in the course of pretraining, against a unigram "
     "model's.",
+    "reconstruction": "How much of a held-out passage each decoder rebuilds, by its length.",
     "search_progress": "The best validation score against the training time spent.",
     "search_parameters": "Each trial's validation score against each parameter.",
     "search_parallel": "Each trial as a line through its parameters and its score.",
@@ -35,7 +38,11 @@ def draw_figures(results: Results) -> dict[str, Figure]:
     figures = search.draw_search(results)
     if runs := pretraining.with_curves(results):
         figures["pretraining"] = pretraining.draw_pretraining(results, runs)
+        if decoders := pretraining.with_reconstruction(runs):
+            figures["reconstruction"] = pretraining.draw_reconstruction(results, decoders)
     if results.finished:
+        if crossed := lines.find_lines(results):
+            figures["lines"] = lines.draw_lines(results, crossed)
         figures["curves"] = curves.draw_curves(results)
         figures["comparison"] = comparison.draw_comparison(results)
         figures["overfitting"] = overfitting.draw_overfitting(results)

@@ -7,6 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize, PowerNorm
 from matplotlib.figure import Figure
 
 from imdb_lab.explain.explanation import Explanation
+from imdb_lab.explain.generation import Alignment
 from imdb_lab.report.figures import style
 
 # Light enough at both ends to carry black text.
@@ -114,4 +115,19 @@ def draw_positions(vectors: np.ndarray, kind: str, source: str) -> Figure:
         image.set_interpolation("nearest")
         axes.grid(visible=False)
         figure.colorbar(image, label=label)
+    return figure
+
+
+@style.styled
+def draw_alignment(alignment: Alignment, source: str) -> Figure:
+    rows, columns = alignment.weights.shape
+    width, height = max(6, 2.6 + 0.22 * columns), max(3, 1.5 + 0.22 * rows)
+    figure = style.headed_figure("Where the decoder looked", source, width, height)
+    axes = figure.subplots()
+    image = axes.imshow(alignment.weights, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    axes.set_xticks(range(columns), [*map(_short, alignment.source)], rotation=90, size=9)
+    axes.set_yticks(range(rows), [*map(_short, alignment.written)], size=9)
+    axes.set(xlabel="The word that it looked at", ylabel="The word that it wrote")
+    axes.grid(visible=False)
+    figure.colorbar(image, label="Attention weight")
     return figure

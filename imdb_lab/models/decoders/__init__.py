@@ -1,0 +1,1 @@
+"""The encoder-decoder of each model kind, for the objective `denoise`."""
