@@ -74,8 +74,10 @@ def each_file(content: Any, change: Callable[[str, str], str], key: str = "") ->
         return {name: each_file(item, change, key_of(name)) for name, item in content.items()}
     if isinstance(content, list | tuple):
         return [each_file(item, change, key) for item in content]
-    names_a_file = is_path(key, content) or (key in CODE_KEYS and is_own(content))
-    return change(key, content) if names_a_file else content
+    if is_path(key, content):
+        path = change(key, content)
+        return path if is_path(key, path) else f"./{path}"  # it must not pass for a name
+    return change(key, content) if key in CODE_KEYS and is_own(content) else content
 
 
 def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
@@ -83,8 +85,7 @@ def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
         if key in CODE_KEYS:
             file, _, name = value.rpartition(":")
             return f"{change(file)}:{name}"
-        path = change(value)
-        return path if is_path(key, path) and path not in BUILT_IN_SOURCES else f"./{path}"
+        return change(value)
 
     return each_file(content, changed, key)
 
