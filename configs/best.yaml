@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# The recipe was chosen on three validation folds, then tested. docs/recipe.md tells how.
+# docs/recipe.md tells what each part is for, and how it was chosen.
 question: Can a small transformer beat the best linear model, with no outside data?
 variants:
   nbsvm: {model.kind: nbsvm}

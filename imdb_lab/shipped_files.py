@@ -1,26 +1,41 @@
-"""The shipped configs/ and sweeps/, wherever imdb-lab is installed."""
+"""The experiments, manual and notebook that come with imdb-lab, wherever it is installed."""
 
 import shutil
 from pathlib import Path
 
-FOLDERS = ("configs", "sweeps")
+PACKAGE = Path(__file__).parent
+# pyproject.toml puts the same into a wheel.
+SHIPPED = (
+    *("configs/**/*.yaml", "configs/*.py", "configs/*.json", "sweeps/*.yaml", "notebooks/*.ipynb"),
+    *("README.md", "docs/*.md", "docs/images/*.png"),
+    *("results/reference/*/report.md", "results/reference/*/*.png"),  # the manual links to them
+)
 
 
 def shipped_root() -> Path:
     """A wheel carries them inside the package; in a checkout they lie beside it."""
-    package = Path(__file__).parent
-    return package / "shipped" if (package / "shipped").is_dir() else package.parent
+    return PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent
+
+
+def manual(page: str) -> str:
+    """Where a page of the manual can be opened from here."""
+    nearby = Path("docs", page)
+    return (nearby if nearby.is_file() else shipped_root() / nearby).as_posix()
 
 
 def copy_shipped(destination: str | Path = ".") -> tuple[list[Path], list[Path]]:
     """Returns the files copied, and those kept because they were there already."""
-    copied, kept = list[Path](), list[Path]()
-    for folder in FOLDERS:
-        Path(destination, folder).mkdir(parents=True, exist_ok=True)
-        for source in sorted(filter(Path.is_file, (shipped_root() / folder).iterdir())):
-            target = Path(destination, folder, source.name)
-            if target.exists():
-                kept.append(target)
-            else:
-                copied.append(Path(shutil.copyfile(source, target)))
+    copied, kept, root = list[Path](), list[Path](), shipped_root()
+    for source in (path for pattern in SHIPPED for path in sorted(root.glob(pattern))):
+        target = Path(destination, source.relative_to(root))
+        if target.exists():
+            kept.append(target)
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.parent.name == "docs":  # its links to the code must lead to the installed one
+            text = source.read_text("utf-8").replace("](../imdb_lab/", f"]({PACKAGE.as_uri()}/")
+            target.write_text(text, "utf-8")
+        else:
+            shutil.copyfile(source, target)
+        copied.append(target)
     return copied, kept

@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 for command in (
     sweeping.sweep,
+    sweeping.settings,
     sweeping.init,
     diagnosing.diagnose,
     diagnosing.evaluate,

@@ -1,4 +1,4 @@
-"""`sweep` and `init`."""
+"""`sweep`, `settings` and `init`."""
 
 import traceback
 from bdb import BdbQuit
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from imdb_lab.cli.options import AssignmentFile, Data, Offline, Out, Student
-from imdb_lab.cli.terminal import note, print_results, print_table
-from imdb_lab.report.blocks import Table
+from imdb_lab.cli.terminal import note, print_blocks, print_results, print_table
+from imdb_lab.report.blocks import Bullets, Heading, Paragraph, Table
 from imdb_lab.shell import command_line
 from imdb_lab.shipped_files import copy_shipped
 
@@ -133,10 +133,28 @@ def _print_preview(planned: "Sweep") -> None:
         print(f"Estimated time: about {duration(preview.seconds)} with {workers}{proviso}.")
 
 
+def settings(
+    word: Annotated[str, Argument(metavar="[WORD]", help="Such as dropout, or pretrain.")] = "",
+) -> None:
+    """List the settings, or describe those that mention a word."""
+    from imdb_lab.config.reference import list_settings
+
+    entries = list_settings(word)
+    if not word:
+        rows = [[entry.key, entry.default, entry.meaning] for entry in entries]
+        print_table(Table(["Setting", "Default", "Meaning"], rows, "lll"), unbroken=2)
+        return note("For a setting's values: imdb-lab settings WORD")
+    for key, default, values, meaning, used_by in entries:
+        facts = [f"Values: {values}.", *[f"Used by: {used_by}."] * (used_by != "all")]
+        title = key + f" (default: {default})" * bool(default)
+        print_blocks([Heading(title, 2), Paragraph(meaning), Bullets(facts)])
+
+
 def init(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put them.")] = Path(),
 ) -> None:
-    """Copy the shipped experiments and my_model.py to a folder, keeping any file already there."""
+    """Copy the experiments, the manual and the notebook to a folder, keeping any file there."""
     copied, kept = copy_shipped(folder)
     print(f"Copied {len(copied)} files" + (f"; kept {len(kept)} already there." if kept else "."))
+    print(f"The manual starts at {folder / 'README.md'}.")
     print(f"Next: imdb-lab sweep {command_line(folder / 'configs' / 'heads.yaml')} --quick")

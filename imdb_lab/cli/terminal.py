@@ -28,7 +28,8 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def print_table(table: Table) -> None:
+def print_table(table: Table, unbroken: int = 0) -> None:
+    """Neither numbers nor the first `unbroken` columns are wrapped."""
     out = console()
     shown = [
         index
@@ -41,7 +42,7 @@ def print_table(table: Table) -> None:
         drawn.add_column(
             table.header[index],
             justify="right" if right else "left",
-            no_wrap=right,
+            no_wrap=right or index < unbroken,
             overflow="fold",
         )
     for row in table.rows:

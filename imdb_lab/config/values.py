@@ -11,6 +11,7 @@ from imdb_lab.config.located import Blank, Located
 from imdb_lab.config.paths import find_code, find_model, find_path, is_path
 from imdb_lab.config.schema import CODE_KEYS, FIELDS, OPTIONS, SECTIONS, frozen, is_own, is_setting
 from imdb_lab.config.spelling import NOTHING
+from imdb_lab.shipped_files import manual
 
 BOUNDS = {
     "minimum": "from",
@@ -49,7 +50,10 @@ OTHER_VALUES = {
 }
 # Their choices are a few of many, and a part of one's own can be any other.
 OPEN_ENDED = (*CODE_KEYS, "model.positional", "model.activation", "model.norm")
-OWN_PARTS = "docs/own-parts.md shows how to write your own."
+
+
+def _own_parts() -> str:
+    return f"{manual('own-parts.md')} shows how to write your own."
 
 
 def normal_key(key: str) -> str:
@@ -91,8 +95,8 @@ def _suggest_key(key: str, leaves: tuple[str, ...]) -> str:
     near = get_close_matches(name, names, n=1, cutoff=0.75)
     if near := near or [n for n in by_name if name and name in n]:
         return f" Did you mean '{by_name.get(near[0], near[0])}'?"
-    own = f" An argument of your own part goes in {OPTIONS}{name}; {OWN_PARTS}"
-    return " docs/settings.md lists them all." + own * key.startswith(("model.", "train."))
+    own = f" An argument of your own part goes in {OPTIONS}{name}; {_own_parts()}"
+    return " `imdb-lab settings` lists them all." + own * key.startswith(("model.", "train."))
 
 
 def checked_setting(key: str, written: Located) -> Located:
@@ -144,7 +148,7 @@ def _hint(key: str, value: Any, schema: dict[str, Any]) -> str:
         return f" Did you mean '{meant}'?"
     if key in CODE_KEYS and word.endswith(".py"):
         return f" Add the name of a class or function in it, such as {value}:Name."
-    return f" {OWN_PARTS}" if key in OPEN_ENDED else ""
+    return f" {_own_parts()}" if key in OPEN_ENDED else ""
 
 
 def _words(schema: dict[str, Any]) -> list[str]:

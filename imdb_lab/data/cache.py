@@ -68,6 +68,10 @@ class CachedArrays:
     def tokens(self, part: str) -> list[np.ndarray]:
         return self._pieces(f"{part}_tokens")
 
+    def lengths(self, part: str) -> np.ndarray:
+        """Of each text, in the cached tokens."""
+        return np.diff(self._array(f"{part}_tokens_ends"), prepend=0)
+
     def labels(self, part: str) -> np.ndarray:
         return self._array(f"{part}_labels")
 

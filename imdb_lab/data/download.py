@@ -1,5 +1,6 @@
 """Fetching Stanford's archive into the cache."""
 
+import functools
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,9 +25,19 @@ def cached_archive(cache: Path) -> Path | None:
     path = cache / FILE_NAME
     if not path.is_file() or path.stat().st_size != SIZE:
         return None
+    return (
+        path
+        if _checksum(path, path.stat().st_ctime_ns, path.stat().st_mtime_ns) == SHA256
+        else None
+    )
+
+
+@functools.cache
+def _checksum(path: Path, *version: int) -> str:
+    """One command may ask several times."""
     import pooch
 
-    return path if pooch.file_hash(str(path)) == SHA256 else None
+    return str(pooch.file_hash(str(path)))
 
 
 def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:

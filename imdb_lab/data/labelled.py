@@ -17,6 +17,7 @@ from imdb_lab.data.text_files import texts_in
 from imdb_lab.data.unpacking import read_text
 from imdb_lab.data.wording import Say, some, visibly
 from imdb_lab.errors import LabError
+from imdb_lab.shipped_files import manual
 
 ENCODING_FIX = (
     'Save it as UTF-8, or set data.encoding, such as cp1252, or utf-16 for Excel\'s "Unicode text".'
@@ -96,7 +97,7 @@ def class_indices(
 def read_labelled(path: Path, data: DataSettings, say: Say) -> Labelled:
     found = _from_folder(path, data, say) if path.is_dir() else _from_table(path, data, say)
     if not found.texts:
-        raise LabError(f"{path}: holds no labelled text. docs/data.md shows the layouts.")
+        raise LabError(f"{path}: holds no labelled text. {manual('data.md')} shows the layouts.")
     tidied = {label: tidy_label(label) for label in set(found.labels)}
     labels = [tidied[label] for label in found.labels]
     if lacking := {label for label in tidied.values() if label.lower() in NO_LABEL}:

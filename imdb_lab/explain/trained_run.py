@@ -15,11 +15,11 @@ from imdb_lab.code.blame import blamed
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.variants import label_of
 from imdb_lab.data.batches import may_trim, trimmed
-from imdb_lab.data.tokenizer import Tokenizer
+from imdb_lab.data.tokenizer import Tokenizer, tokenize_for
 from imdb_lab.errors import LabError
 from imdb_lab.explain.choice import Say, choose_run
 from imdb_lab.explain.naming import find_named
-from imdb_lab.explain.readers import LinearReader, NeuralReader, Reading, load_weights
+from imdb_lab.explain.readers import LinearReader, NeuralReader, load_weights
 from imdb_lab.store import runs
 from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import RunFolder
@@ -98,18 +98,25 @@ class TrainedRun:
                 text=text,
                 label=self.classes[int(row.argmax())],
                 probabilities=dict(zip(self.classes, row.tolist(), strict=True)),
-                warnings=self._warnings(self.reader.read(text)),
+                warnings=self._warnings(text),
             )
             for text, row in zip(_as_list(texts), self.probabilities(texts), strict=True)
         ]
 
-    def _warnings(self, reading: Reading) -> list[str]:
+    def _warnings(self, text: str) -> list[str]:
+        reading = self.reader.read(text)
         warnings, kept, unknown = [], len(reading.words), reading.known.count(False)
         if kept < reading.total:
             end = {"both": "first and last"}.get(self.settings.data.keep, self.settings.data.keep)
             warnings.append(f"cut to its {end} {kept} of {reading.total} words")
         if 2 * unknown > kept:
             warnings.append(f"mostly unknown words ({unknown} of {kept})")
+        count, usual = len(tokenize_for(self.record.data.source, text)), self.record.fewest_words
+        if 2 * count < usual:
+            warnings.append(
+                f"far shorter than the training texts, of which 99% have {usual} words or more, so "
+                "don't trust the percentage"
+            )
         return warnings if kept else ["no words to go on"]
 
     def token_ids(self, texts: str | Sequence[str]) -> np.ndarray:

@@ -94,6 +94,7 @@ class RunRecord(BaseModel):
     scores: Scores | None = None
     pretraining: PretrainingScores | None = None  # in place of `scores`
     mix: Mix | None = None
+    fewest_words: Count = 0  # that 99% of the training texts reach; 0 where that wasn't recorded
     history: list[Point] = []
     mistakes: list[Mistake] = []
     environment: dict[str, str] = {}

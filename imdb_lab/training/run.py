@@ -2,6 +2,8 @@
 
 import sys
 
+import numpy as np
+
 from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.offers import untaken
 from imdb_lab.data.cache import CachedCorpus
@@ -70,6 +72,7 @@ def _classify(spec: RunSpec, folder: RunFolder) -> None:
         ),
         history=trained.history,
         mix=trained.mix,
+        fewest_words=int(np.percentile(corpus.lengths("train")[selections["train"].rows], 1)),
         remarks=trained.remarks,
         untaken=untaken(spec.settings, num_classes=len(spec.data.classes)),
         mistakes=confident_mistakes(probabilities, labels, corpus, selections["test"]),

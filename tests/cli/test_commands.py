@@ -1,36 +1,74 @@
 import ast
 import subprocess
 import sys
+from importlib.util import resolve_name
 
 import pytest
 from helpers import ROOT, stored_results
 
+from imdb_lab import list_settings
+from imdb_lab.config.schema import FIELDS
+
 STAGES = [
-    *(
-        "errors",
-        "files",
-        "machine",
-        "quiet",
-        "shell",
-        "shipped_files",
-        "code",
-        "config",
-        "data",
-        "models",
-        "store",
-    ),
+    *("errors", "files", "machine", "quiet", "shell", "shipped_files"),
+    *("code", "config", "data", "models", "store"),
     *("training", "sweep", "analysis", "explain", "report", "diagnosis", "grading"),
-    *("workflow", "doctor", "api", "cli", "__main__"),
+    *("workflow", "doctor", "api", "cli", "__main__", "__init__"),
 ]
+
+
+def stages_imported(source, package):
+    """By statement, by `import_module`, or as a "folder/file.py" for `load_built_in`."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import():
+                names += [alias.name for alias in node.names]
+            case ast.ImportFrom():
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                names += [f"{module}.{alias.name}" for alias in node.names]
+            case ast.Call(args=[first, *_]):
+                text = "".join(
+                    c.value for c in ast.walk(first) if type(getattr(c, "value", 0)) is str
+                )
+                called = ast.unparse(node.func).rpartition(".")[2]
+                if called in ("import_module", "__import__"):
+                    names.append(resolve_name(text, package))
+                elif called == "load_built_in" and text:
+                    names.append(f"imdb_lab.{text.replace('/', '.')}")
+    paths = [[*name.split("."), ""] for name in names]
+    # Anything else of `imdb_lab` itself is one of its functions, which come last.
+    return {p[1] if p[1] in STAGES else "__init__" for p in paths if p[0] == "imdb_lab"}
+
+
+@pytest.mark.parametrize(
+    ("source", "stage"),
+    [
+        ("import os, imdb_lab.report.pdf as pdf", "report"),
+        ("from imdb_lab import workflow", "workflow"),
+        ("from imdb_lab import run_sweep", "__init__"),
+        ("import imdb_lab", "__init__"),
+        ("def later():\n  from imdb_lab.cli.terminal import *", "cli"),
+        ("from .. import sweep", "sweep"),
+        ("from ..store.runs import MODEL", "store"),
+        ("from . import cache", "data"),
+        ("importlib.import_module(f'imdb_lab.api.{name}')", "api"),
+        ("import_module('..api', __package__)", "api"),
+        ("__import__('imdb_lab.doctor')", "doctor"),
+        ("load_built_in('training/linear.py')", "training"),
+    ],
+)
+def test_every_form_of_import_is_seen(source, stage):
+    assert stages_imported(source, "imdb_lab.data") == {stage}
 
 
 def test_imports_point_only_to_earlier_stages():
     for path in (ROOT / "imdb_lab").rglob("*.py"):
-        stage = path.relative_to(ROOT / "imdb_lab").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            module = node.module if isinstance(node, ast.ImportFrom) else ""
-            if module.startswith("imdb_lab.") and stage != "__init__":
-                assert STAGES.index(module.split(".")[1]) <= STAGES.index(stage), (path, module)
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        imported = stages_imported(path.read_text(encoding="utf-8"), ".".join(parts[:-1]))
+        if path.match("code/loading.py"):  # it loads what a later stage names, for that stage
+            imported.discard("__init__")
+        assert imported <= set(STAGES[: STAGES.index(parts[1]) + 1]), path
 
 
 def test_nothing_depends_on_posix():
@@ -46,6 +84,7 @@ def test_commands_that_do_not_train_never_import_keras(tmp_path):
     folder = stored_results(tmp_path, {"seeds": 2}).folder
     commands = [
         ["--help"],
+        ["settings"],
         ["sweep", str(folder / "config.yaml"), "--dry-run"],
         ["sweep", str(folder / "config.yaml"), "--out", str(tmp_path)],
         ["report", str(folder)],
@@ -70,6 +109,7 @@ def test_commands_that_do_not_train_never_import_keras(tmp_path):
         (["sweep", ROOT / "configs/heads.yaml", "--out", "file"], "Check the path"),
         (["report", "nowhere"], "not an experiment's results"),
         (["predict", "nowhere", "text"], "not a finished run"),
+        (["settings", "dropuot"], "Did you mean 'dropout'?"),
         (["walkthrough", "abx"], "Use only a, b and c"),
     ],
 )
@@ -89,3 +129,11 @@ def test_init_copies_the_shipped_files_and_keeps_edits(cli, tmp_path):
     (tmp_path / "configs/heads.yaml").write_text("seeds: 1")
     cli("init", tmp_path)
     assert (tmp_path / "configs/heads.yaml").read_text("utf-8") == "seeds: 1"
+
+
+def test_settings_lists_every_setting_or_those_that_mention_a_word(cli):
+    listed = {line.split()[0] for line in cli("settings")[1].splitlines()}
+    assert {*FIELDS, "margin", "search.max_trials"} <= listed
+    code, found, _ = cli("settings", "LR")
+    assert code == 0 and found.strip().startswith("train.learning_rate (default: 0.001)")
+    assert [entry.key for entry in list_settings("sinusoidal")] == ["model.positional"]
