@@ -61,6 +61,7 @@ class Preview:
     runs: list[tuple[Job, str]]  # with each one's status
     workers: int
     seconds: float | None
+    at_least: float = 0  # the seconds of just those runs that can be estimated
 
 
 class Sweep:
@@ -188,7 +189,7 @@ class Sweep:
         total = cost.makespan(
             known, self._gpu_workers or self.workers
         ) + cost.STARTUP_SECONDS * bool(times)
-        return Preview(runs, self.workers, total if len(known) == len(times) else None)
+        return Preview(runs, self.workers, total if len(known) == len(times) else None, total)
 
     def run(self) -> "Results":
         own_code.trust_code(self.experiment)
@@ -242,11 +243,11 @@ class Sweep:
         return self._publish(self._warn)
 
     def _warn_if_long(self) -> None:
-        if (seconds := self.preview().seconds or 0) > LONG_SECONDS:
+        if (seconds := self.preview().at_least) > LONG_SECONDS:
             self._warn(
                 f"This will take about {duration(seconds)} without a GPU. Ctrl-C stops it, and the "
-                "same command carries on. To shorten it, lower seeds, data.train_size, "
-                "data.test_size or data.maxlen, or set pretrain.freeze: true."
+                "same command carries on. To shorten it, lower both data.train_size and "
+                "data.test_size, or seeds, data.maxlen or model.num_blocks."
             )
 
     def _executor(self) -> Executor:

@@ -24,6 +24,7 @@ def corpus_folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("corpus")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("IMDB_LAB_CACHE", str(root / "cache"))
+        patch.setenv("HF_HUB_CACHE", str(root / "hub"))
         patch.setenv("IMDB_LAB_OFFLINE", "1")
         patch.setenv("IMDB_LAB_DATA", str(write_corpus_folder(root / "aclImdb")))
         yield root / "aclImdb"
@@ -39,6 +40,12 @@ def blank_pictures(request, monkeypatch):
             "render",
             lambda figure, kind="png": blank if kind == "png" else render(figure, kind),
         )
+
+
+@pytest.fixture(autouse=True)
+def online_if_marked(request, monkeypatch):
+    if request.node.get_closest_marker("hub"):
+        monkeypatch.delenv("IMDB_LAB_OFFLINE")
 
 
 class InlineExecutor:

@@ -41,7 +41,8 @@ def run_sweep(
     `LabError`; a failed run doesn't, and shows in `runs`.
     """
     task = read_assignment(Path(assignment)) if assignment else Assignment()
-    overrides = assigned_overrides(task, student, config, overrides) if assignment else overrides
+    if assignment:
+        overrides = assigned_overrides(task, student, config, overrides, offline)
     flags = (workers, threads, data, offline, scheduler, progress, retrain, debug)
     options = Options(Path(out), *flags, task.prompts, student, tensorboard)
     sweep = Sweep(

@@ -61,7 +61,7 @@ def sweep(
 
     task, changes = read_assignment(assignment) if assignment else Assignment(), overrides or []
     if assignment:
-        changes = list(assigned_overrides(task, student, config, changes))
+        changes = list(assigned_overrides(task, student, config, changes, offline))
     experiment = load_experiment(config, changes, quick, settle, offline)
 
     from imdb_lab.workflow import Options, Sweep
@@ -109,6 +109,7 @@ def _debug(planned: "Sweep") -> None:
 
 
 def _print_preview(planned: "Sweep") -> None:
+    from imdb_lab.sweep.cost import STARTUP_SECONDS
     from imdb_lab.sweep.progress import duration
 
     preview, experiment = planned.preview(), planned.experiment
@@ -125,7 +126,9 @@ def _print_preview(planned: "Sweep") -> None:
     print(f"{len(rows)} runs: {len(rows) - missing} done, {missing} to train.")
     if planned.record.settling:
         print(f"Open comparisons then get more seeds, up to {experiment.switches.max_seeds}.")
-    if preview.seconds is None:
+    if preview.seconds is None and experiment.published and preview.at_least > STARTUP_SECONDS:
+        print(f"Estimated time: at least {duration(preview.at_least)}.")
+    elif preview.seconds is None:
         print("No time estimate until a run has finished in this results folder.")
     elif preview.seconds:
         proviso = ", if every trial is new and costs what the default does" if search else ""

@@ -78,10 +78,14 @@ def seeds_of(student: str, count: int) -> list[int]:
 
 
 def assigned_overrides(
-    assignment: Assignment, student: str, config: ConfigSource, overrides: Overrides
+    assignment: Assignment,
+    student: str,
+    config: ConfigSource,
+    overrides: Overrides,
+    offline: bool = False,
 ) -> Overrides:
     """`overrides`, and after them what the assignment sets."""
-    experiment = load_experiment(config, overrides)
+    experiment = load_experiment(config, overrides, offline=offline)
     count = max(len(experiment.seeds), assignment.seeds)
     added = {} if assignment.interpretation else {"interpretation": "false"}
     if assignment.personal_seeds:

@@ -85,6 +85,7 @@ POOLINGS = {
     "attention": PoolingMethod("models/poolings/learned_query.py"),
 }
 OWN_POOLING = PoolingMethod("")
+SHARED_POOLINGS = tuple(name for name, row in POOLINGS.items() if row.weightless)
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,10 @@ def _chosen(settings: Settings) -> dict[str, Any]:
     keys = [key for key in TABLES if key != "pretrain.objective" or is_trained_here]
     names = {key: settings.used_value(key) for key in keys}
     names["model.pooling"] = names["model.pooling"] or settings.model.kind_row.pools_by
-    return {f"{k}={name}": TABLES[k][name] for k, name in names.items() if name in TABLES[k]}
+    chosen = [*names.items()]
+    if settings.shares_features:  # which are computed for all these poolings at once
+        chosen += [("model.pooling", name) for name in choices.SHARED_POOLINGS]
+    return {f"{key}={name}": TABLES[key][name] for key, name in chosen if name in TABLES[key]}
 
 
 def _facts(row: Any) -> str:

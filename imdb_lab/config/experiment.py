@@ -141,7 +141,10 @@ def load_experiment(
             variants[0].label if stepwise else _baseline(top.get("baseline"), variants, base, swept)
         )
         comparison = {"baseline": PREVIOUS if stepwise else baseline}
-    differing = expand.varied_keys(variants)
+    # What a published model brings was nobody's choice.
+    brought = {key for variant in variants for key in variant.brought}
+    unchosen = brought - {key for cell in cells for key in cell.own}
+    differing = [key for key in expand.varied_keys(variants) if key not in unchosen]
     varied = list(search.parameters) if search else [*dict.fromkeys([*grid, *differing])]
     # A search may reach settings in which any key counts.
     keys = () if search else base.flat()
@@ -253,8 +256,14 @@ def _is_stepwise(written: Located | None, variants: list[Variant]) -> bool:
 
 def _named_baseline(written: Located | None, named: list[expand.Cell]) -> int | None:
     """Which entry of `variants:` it names, if any."""
-    labels, text = [cell.label.lower() for cell in named], written and show(written.plain()).lower()
+    labels, text = [cell.label for cell in named], show(written.plain()) if written else ""
+    if text not in labels:
+        labels, text = [label.lower() for label in labels], text.lower()
     return labels.index(text) if text in labels else None
+
+
+def _changes_nothing(variant: Variant, base: Settings) -> bool:
+    return variant.settings.changed() == Settings.from_flat(base.flat() | variant.brought).changed()
 
 
 def _baseline(
@@ -263,10 +272,9 @@ def _baseline(
     """`baseline` is a label, a mapping of settings, or the value of the only varied key."""
     labels = [variant.label for variant in variants]
     if written is None:
-        return next(
-            (v.label for v in variants if v.settings.changed() == base.changed()), labels[0]
-        )
+        return next((v.label for v in variants if _changes_nothing(v, base)), labels[0])
     text = show(written.plain())
+    text = text if text in labels else text.replace("_size=all", "_size=none")
     if matches := [label for label in labels if label == text] or [
         label for label in labels if label.lower() == text.lower()
     ]:

@@ -97,7 +97,10 @@ def suited_training(settings: Settings) -> dict[str, Any]:
     """Large steps would wipe out what the encoder knows; a head on frozen features needs them."""
     rate = float(f"{RATE_TIMES_WIDTH / settings.model.embed_dim:.0e}")
     fine_tuning = FINE_TUNING | {"train.learning_rate": min(rate, 0.001)}
-    return READING | (FROZEN if settings.pretrain.freeze else fine_tuning)
+    if not settings.pretrain.freeze:
+        return READING | fine_tuning
+    # Without shared features, every epoch goes through the whole encoder.
+    return READING | FROZEN | ({} if settings.shares_features else {"train.epochs": 1})
 
 
 class Sizes(dict[str, dict[str, Any]]):

@@ -558,7 +558,10 @@ CONDITIONS: dict[str, tuple[Any, str]] = {
         lambda s: s.model.num_blocks > 0 and s.model.ff_dim > 0,
         "model.num_blocks or model.ff_dim is 0",
     ),
-    "normalised": (lambda s: s.model.norm != "none", "model.norm is none"),
+    "normalised": (
+        lambda s: s.published or (s.model.norm != "none" and s.model.num_blocks > 0),
+        "model.norm is none or model.num_blocks is 0",
+    ),
     "dropout": (
         lambda s: (
             s.model.classifier_dropout == "same" or (s.model.has_blocks and s.model.block == "lab")

@@ -179,7 +179,9 @@ def _check_searchable(
     options: SearchOptions,
 ) -> None:
     if key in ("pretrain.vectors", "pretrain.model"):
-        written.fail("files can't be searched. Compare them with `sweep`.")
+        written.fail("files and models can't be searched. Compare them with `sweep`.")
+    if key == "pretrain.freeze" and base.published:
+        written.fail("frozen and fine-tuned models need other training. Compare them with `sweep`.")
     if key in (*READING_KEYS, "data.validation", "data.fold", "data.test_size"):
         written.fail(f"trials must be scored on the same reviews, so {key} can't be searched.")
     if options.method == "hyperband" and key in (

@@ -90,10 +90,10 @@ def _weights(path: Path, sizes: dict[str, Any]) -> Iterator[tuple[str, np.ndarra
 
     # DistilBERT has no segments, which vectors of 0 amount to. A third segment is never used.
     segments = f"embeddings.{EMBEDDINGS['segment_vectors']}"
-    stored[segments] = np.vstack([*stored.get(segments, []), np.zeros((2, width))])[:2]
-    rows = ([sizes["data.vocab_size"]], [sizes["data.maxlen"]], [2], [], [])
-    for (ours, theirs), count in zip(EMBEDDINGS.items(), rows, strict=True):
-        yield f"embeddings/{ours}", take([f"embeddings.{theirs}"], *count, width)
+    stored[segments] = np.pad(stored.get(segments, np.zeros((1, width))), [(0, 1), (0, 0)])[:2]
+    rows: list[list[int]] = [[sizes["data.vocab_size"]], [sizes["data.maxlen"]], [2], [], []]
+    for (ours, name), count in zip(EMBEDDINGS.items(), rows, strict=True):
+        yield f"embeddings/{ours}", take([f"embeddings.{name}"], *count, width)
     for index in range(sizes["model.num_blocks"]):
         for pair, theirs in BLOCK.items():
             weight, bias = pair.split()

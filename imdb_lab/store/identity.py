@@ -20,7 +20,7 @@ ARITHMETIC_VERSION = 1
 FINGERPRINTED = (*READING_KEYS, "pretrain.vectors", "pretrain.model")
 SHAPE_WORD_VECTORS = (
     *("data.source", "data.vocab_size", "data.validation", "data.fold", "data.train_size"),
-    *("model.embed_dim", "data.tokens", "data.preprocess"),
+    *("model.embed_dim", "data.tokens", "data.preprocess", "data.validation_source"),
 )
 SHAPE_ENCODER = (
     *("data.maxlen", "model.kind", "model.num_blocks", "model.num_heads", "model.head_dim"),
@@ -34,7 +34,9 @@ SHAPE_FEATURES = (
 )
 NOT_IN_AN_ENCODER = ("model.pooling", "model.evidence", "model.output", "model.dropout")
 
-FOLDS_APART = "folds apart"  # offline runs stored without this mark had overlapping folds
+# Marks on the ids of runs that were once trained wrongly, so that those stored are not reused.
+FOLDS_APART = "folds apart"  # the offline copy's folds overlapped
+ONE_VOCABULARY = "one vocabulary"  # with data.validation_source, pretraining counted another
 
 CodeDigests = dict[str, dict[str, str]]  # by "file.py:Name" or the package's name, then by file
 
@@ -78,6 +80,8 @@ class RunSpec:
             identity.append("whole words")
         if self.data.source == "imdb-offline" and changed.get("data.fold"):
             identity.append(FOLDS_APART)
+        if self.settings.is_pretrained and self.settings.used_value("data.validation_source"):
+            identity.append(ONE_VOCABULARY)
         if self.code:
             identity.append(self.code)
         return identity
@@ -106,7 +110,8 @@ class StoredSpec(RunSpec):
 
     def has_id(self, run_id: str) -> bool:
         """In any release."""
-        return run_id in (self.run_id, _hashed([p for p in self._identity() if p != FOLDS_APART]))
+        unmarked = [part for part in self._identity() if part not in (FOLDS_APART, ONE_VOCABULARY)]
+        return run_id in (self.run_id, _hashed(unmarked))
 
 
 def _hashed(identity: list[object]) -> str:
@@ -121,6 +126,8 @@ def code_digests(settings: Settings, edits: dict[str, str]) -> CodeDigests:
 
 def pretraining_settings(settings: Settings) -> Settings:
     """Only what shapes the pretrained weights, so that runs differing in the rest share them."""
+    if settings.published and not settings.shares_features:  # they are only loaded
+        return Settings.from_flat({"pretrain.model": settings.published})
     keys = [*SHAPE_WORD_VECTORS, *(key for key in FIELDS if key.startswith("pretrain."))]
     keys.remove("pretrain.freeze")
     values = settings.used() | {"model.embed_dim": settings.model.embed_dim}
@@ -131,15 +138,13 @@ def pretraining_settings(settings: Settings) -> Settings:
         # As many training texts as test texts cost little more, and serve every smaller subset.
         sizes = (settings.data.train_size, settings.data.test_size)
         values["data.train_size"] = max(filter(None, sizes)) if all(sizes) else None
-    elif settings.published:
-        keys.remove("data.train_size")
     if settings.objective_row.decoder:
         keys.append("model.bidirectional")
     if settings.objective_row.passages or settings.published:
         keys += SHAPE_ENCODER
         if settings.objective_row.network:  # it has its own word vectors
             keys.remove("model.embedding")
-        if settings.own_code(("model.embedding", "model.block")):  # they may take any of these
+        elif settings.own_code(("model.embedding", "model.block")):  # they may take any of these
             keys += [k for k in values if k.startswith("model.") and k not in NOT_IN_AN_ENCODER]
     if settings.own_code(["data.preprocess"]):
         keys += [key for key in values if key.startswith(OPTIONS)]

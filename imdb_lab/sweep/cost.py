@@ -75,6 +75,11 @@ def _reviews_read(settings: Settings, sizes: dict[str, int]) -> tuple[float, flo
     return epochs * max(sizes["train"], train.min_epoch_size), scored
 
 
+def _needs_gradients(settings: Settings) -> bool:
+    """Through a published encoder's blocks. Evidence is learned below them."""
+    return bool(settings.model.evidence) or not settings.pretrain.freeze
+
+
 def _published_work(settings: Settings, sizes: dict[str, int]) -> float:
     # About the mean length of IMDB's reviews once they are cut to `maxlen`.
     tokens = MEAN_REVIEW_PIECES * math.tanh(settings.maxlen / MEAN_REVIEW_PIECES)
@@ -85,7 +90,7 @@ def _published_work(settings: Settings, sizes: dict[str, int]) -> float:
     if settings.shares_features:
         return LOADING_WORK + HEAD_STEP_WORK * trained / settings.train.batch_size
     return LOADING_WORK + per_review * (
-        trained / (3 if settings.pretrain.freeze else 1) + scored / 3
+        trained / (1 if _needs_gradients(settings) else 3) + scored / 3
     )
 
 
@@ -118,8 +123,7 @@ def memory(settings: Settings) -> int:
     rows = max(settings.train.batch_size, settings.used_value("pretrain.batch_size") or 0)
     activations = rows * settings.maxlen * per_token
     if settings.published:  # measured: wide layers keep half as much, and frozen ones nothing
-        is_trained = model.evidence or not settings.pretrain.freeze
-        activations //= 2 * (1 if is_trained else max(model.num_blocks, 1))
+        activations //= 2 * (1 if _needs_gradients(settings) else max(model.num_blocks, 1))
     # Each weight also has a gradient, two moments, and copies for the checkpoint.
     numbers = 10 * weights(settings) + activations
     return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * numbers

@@ -63,7 +63,7 @@ class Job:
         if (spec := self.spec.pretraining) is None:
             return None
         train = self.sizes["train"]
-        if spec.settings.data.train_size != self.spec.settings.data.train_size:  # it reads more
+        if spec.settings.data.train_size != self.spec.settings.data.train_size:  # it may read more
             train = spec.settings.data.train_size or len(CachedCorpus(spec.data).labels("train"))
         if spec.settings.published:
             read = (train + self.sizes["validation"] + self.sizes["test"]) * spec.trains_a_network

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from imdb_lab.config.choices import POOLINGS
+from imdb_lab.config.choices import SHARED_POOLINGS
 from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import chunks, predict_in_batches
 from imdb_lab.data.cache import CachedCorpus
@@ -23,7 +23,6 @@ from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_check
 from imdb_lab.training.published import load_published
 from imdb_lab.training.steps import build_steps, seeded
 
-SHARED_POOLINGS = [name for name, row in POOLINGS.items() if row.weightless]
 PARTS = ("train", "validation", "test")
 CHUNK = 500  # reviews
 CHUNKS_PER_CHECKPOINT = 8
@@ -71,7 +70,8 @@ def feature_dataset(spec: RunSpec, arrays: Any) -> Dataset:
     """The run's examples, with each review's pooled vector in place of its ids."""
     corpus, examples = CachedCorpus(spec.data), {}
     for part, chosen in split(corpus, spec.settings).items():
-        among_stored = np.searchsorted(arrays[f"{part}.rows"], chosen.rows)
+        position_of = {row: position for position, row in enumerate(arrays[f"{part}.rows"])}
+        among_stored = [position_of[row] for row in chosen.rows]
         features = arrays[f"{part}.{spec.settings.model.pooling}"][among_stored]
         examples[part] = Examples(features, labels_of(corpus, chosen))
     return Dataset(vocabulary_in(arrays), **examples)

@@ -183,14 +183,19 @@ def test_a_shared_setting_that_no_variant_uses_is_pointed_out(load):
     assert "model.num_heads has no effect" in load("model: {kind: gru, num_heads: 4}").notices[0]
 
 
+SHIPPED = [
+    pytest.param(path, id=path.stem, marks=[pytest.mark.hub] * needs_the_hub)
+    for path in [*ROOT.glob("configs/*.yaml"), *ROOT.glob("sweeps/*.yaml")]
+    for needs_the_hub in [bool(re.search(r"model: [\w-]+/", path.read_text("utf-8")))]
+]
+
+
 @pytest.mark.parametrize("quick", [False, True])
-@pytest.mark.parametrize(
-    "path", [*ROOT.glob("configs/*.yaml"), *ROOT.glob("sweeps/*.yaml")], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", SHIPPED)
 def test_a_shipped_file_resolves_to_a_config_for_the_same_experiment(path, quick):
     experiment = load_experiment(path, quick=quick)
     again = load_experiment(experiment.config)
-    assert not experiment.notices
+    assert not [notice for notice in experiment.notices if "Set to suit it" not in notice]
     for field in ("name", "seeds", "variants", "baseline", "search"):
         assert getattr(again, field) == getattr(experiment, field)
 

@@ -124,3 +124,10 @@ def test_the_walkthrough_solves_the_toy_task_and_is_reused(inline, cli, tmp_path
     trained = len(inline.trained)
     assert cli("walkthrough", "--out", tmp_path)[0] == 0
     assert len(inline.trained) == trained
+
+
+def test_a_text_far_shorter_than_the_training_texts_is_warned_of(tmp_path):
+    run = load_run(trained_folder(tmp_path, {"model.kind": "nbsvm"}).path)
+    assert run.record.fewest_words == 6  # the made-up reviews have 3 cues, and 3 words or more
+    short, usual = run.predict(["so great", "w1 so great"])
+    assert "99% have 6 words or more" in short.warnings[0] and not usual.warnings

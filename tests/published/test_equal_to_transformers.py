@@ -31,9 +31,7 @@ def loaded(name, **model):
 
 
 @pytest.mark.parametrize("name", TINY + REAL)
-def test_tokens_and_hidden_states_equal_those_of_transformers(name, monkeypatch):
-    if name not in TINY:
-        monkeypatch.delenv("IMDB_LAB_OFFLINE")
+def test_tokens_and_hidden_states_equal_those_of_transformers(name):
     classifier, vocabulary, padded = loaded(name)
     expected = np.load(HERE / "states.npz")[name]
     ids = padded[:, : expected.shape[2]]

@@ -3,6 +3,7 @@
 import json
 import shutil
 import warnings
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,7 @@ def test_it_brings_sizes_and_says_which_training_settings_it_chose(model):
         ("model.kind: lstm", "needs transformer"),
         ("pretrain.objective: masked", "would both set the first weights"),
         ("sweep: {model.num_heads: [2, 4]}", "model.num_heads is 4"),
+        ("search: {parameters: {pretrain.freeze: [true, false]}}", "Compare them with `sweep`"),
         ("search: {parameters: {model.ff_dim: [20, 64]}}", "model.ff_dim is 64"),
     ],
 )
@@ -84,6 +86,7 @@ def test_agreeing_settings_are_the_same_run(model):
         (lambda m: edit_config(m, hidden_act="gelu_new"), "hidden_act gelu_new"),
         (lambda m: edit_config(m, num_attention_heads=0), "num_attention_heads 0"),
         (lambda m: edit_config(m, num_hidden_layers=3), "layer.2.* is missing"),
+        (lambda m: edit_config(m, hidden_size=16), "isn't what config.json describes"),
         (lambda m: edit_config(m, intermediate_size=21), "isn't what config.json describes"),
         (lambda m: (m / "config.json").write_text('{\n"a": '), "config.json:2: damaged"),
         (lambda m: (m / "config.json").unlink(), "has no config.json"),
@@ -193,8 +196,28 @@ def test_hours_of_work_are_announced_before_the_first_step(model, inline, tmp_pa
     monkeypatch.setattr("imdb_lab.machine.gpus", list)
     config = {"pretrain.model": model, "seeds": 1}
     assert Sweep(load_experiment(config), config, (), Options(tmp_path)).preview().seconds < 60
+    config = {"sweep": {"pretrain.model": [None, model]}}  # the first has no estimate yet
     monkeypatch.setattr(cost, "PUBLISHED_SECONDS_PER_WORK", 1e-6)
     with pytest.raises(UserWarning, match=r"about .* h without a GPU"), warnings.catch_warnings():
         warnings.filterwarnings("error", "This will take")
         run_sweep(config, out=tmp_path, progress=False)
     assert not inline.trained
+
+
+def test_only_what_the_student_varied_counts_as_varied(model):
+    freezing = load_experiment({"pretrain.model": model, "sweep": {"pretrain.freeze": [1, 0]}})
+    assert (freezing.varied, freezing.baseline) == (["pretrain.freeze"], "freeze=false")
+    pooling = load_experiment({"pretrain.model": model, "sweep": {"model.pooling": ["cls", "avg"]}})
+    assert pooling.baseline == "pooling=average"
+
+
+def test_features_follow_an_edit_to_any_pooling_that_shares_them(model, monkeypatch):
+    def features_id():
+        return spec_of(
+            model, **{"pretrain.freeze": True, "model.pooling": "max"}
+        ).pretraining.run_id
+
+    before = features_id()
+    edited = cache(lambda: {"models/poolings/maximum.py": "changed = True"})
+    monkeypatch.setattr("imdb_lab.code.package.edited_files", edited)
+    assert features_id() != before

@@ -11,6 +11,11 @@ from imdb_lab.store.identity import FINGERPRINTED, RunSpec
 
 DATA = CorpusInfo(source="imdb", title="IMDB", classes=("no", "yes"), fingerprint="0" * 16)
 ONLY_OWN_CODE = ("model.embedding", "model.block", "train.loss", "data.preprocess")
+OBJECTIVE_FOR = {
+    "pretrain.context": "cbow",
+    "pretrain.attention": "denoise",
+    "pretrain.next_sentence": "masked",
+}
 
 
 def run_id(values, seed=0, data=DATA):
@@ -35,7 +40,7 @@ def test_a_setting_changes_the_id_exactly_where_it_has_an_effect(key):
     for kind in ("transformer", "mlp", "lstm", "cnn", "nbsvm"):
         base = {"model.kind": kind}
         if key.startswith("pretrain.") and key != "pretrain.objective":
-            base["pretrain.objective"] = "cbow" if key == "pretrain.context" else "causal"
+            base["pretrain.objective"] = OBJECTIVE_FOR.get(key, "causal")
         if (changed := base | {key: another_value(key)}) != base:
             used = kind in FIELDS[key].json_schema_extra["kinds"]
             assert (run_id(changed) != run_id(base)) == used

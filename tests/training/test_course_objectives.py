@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 import pytest
-from helpers import pretrained_folder, tiny_config, tiny_settings, tiny_spec
+from helpers import ROOT, pretrained_folder, tiny_config, tiny_settings, tiny_spec
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from scipy.stats import zscore
@@ -11,8 +11,10 @@ from scipy.stats import zscore
 from imdb_lab import LabError, load_data, load_run, run_sweep
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import nest
+from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.exercises import next_sentence
 from imdb_lab.data.passages import make_exercise
+from imdb_lab.data.splits import split
 from imdb_lab.data.tokenizer import MASK, SEPARATOR, START
 from imdb_lab.explain.generation import load_writer
 from imdb_lab.files import read_arrays
@@ -172,3 +174,17 @@ def test_with_all_texts_every_size_shares_the_whole_sets_pretraining():
     data = [load_data(tiny_config(values)) for values in (whole, sharing, whole | small)]
     assert data[0].vocabulary == data[1].vocabulary != data[2].vocabulary
     assert len(data[1].train.labels) == 4
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        {"pretrain.objective": "causal"},
+        {"pretrain.model": str(ROOT / "tests/published/bert"), "pretrain.freeze": True},
+    ],
+)
+def test_pretraining_keeps_to_a_validation_file(language, start):
+    values = dict.fromkeys(["data.source", "data.validation_source"], language["data.source"])
+    spec = tiny_spec(values | start)
+    splits = (split(CachedCorpus(spec.data), s.settings) for s in (spec, spec.pretraining))
+    np.testing.assert_equal(*([vars(chosen) for chosen in parts.values()] for parts in splits))

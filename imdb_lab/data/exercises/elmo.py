@@ -10,7 +10,7 @@ def exercise(passages: np.ndarray, vocab_size: int, random: np.random.RandomStat
     """The model gives each row's forward states, then its backward ones."""
     ids = passages[:, :-1]
     count, length = ids.shape
-    places = np.arange(count * 2 * length).reshape(count, 2 * length)
-    places = np.delete(places, length, axis=1).ravel()  # nothing stands before the first token
+    states = np.arange(count * 2 * length).reshape(count, 2 * length)
+    places = np.delete(states, length, axis=1).ravel()  # nothing stands before the first token
     targets = np.hstack([passages[:, 1:], ids[:, :-1]]).ravel()
     return Exercise({"ids": ids, "places": places}, np.where(targets == START, vocab_size, targets))

@@ -71,7 +71,7 @@ def draw_lines(results: Results, lines: Lines) -> Figure:
     for index, (_, points) in enumerate(series):
         places, colour = [x for x, _ in points], style.COLOURS[index % count]
         scores = [metric.scale * np.array(v.values(metric.score_name)) for _, v in points]
-        low, mean, high = ([*map(f, scores)] for f in (np.min, np.mean, np.max))
+        low, mean, high = np.transpose([(s.min(), s.mean(), s.max()) for s in scores])
         axes.fill_between(places, low, high, color=colour, alpha=0.15, linewidth=0)
         look = style.MARKERS[index % count] + ("-" if index < count else "--")
         keys += axes.plot(places, mean, look, color=colour, markersize=5)
