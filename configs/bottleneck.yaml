@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
-# reconstruction.png shows what attention does for the decoder. The table is about the classifier.
-question: What does attention do for a recurrent encoder-decoder?
+# reconstruction.png shows what attention does for the decoder; the table, for the classifier.
+question: Does a decoder's attention help it rebuild a text, and does it leave a better classifier?
 sweep:
   pretrain.attention: [none, dot]
 baseline: none

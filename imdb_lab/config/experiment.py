@@ -10,20 +10,20 @@ from pydantic import Field
 
 from imdb_lab.config import quick as quick_mode
 from imdb_lab.config import variants as expand
+from imdb_lab.config.baseline import PREVIOUS as PREVIOUS  # released here
+from imdb_lab.config.baseline import read_baseline
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.document import ConfigSource, Document, Overrides, load_document
 from imdb_lab.config.located import Located
 from imdb_lab.config.published import Sizes, announce, brought_settings
 from imdb_lab.config.schema import FIELDS, OPTIONS, Section, Settings, is_default, nest
 from imdb_lab.config.search import Choice, Range, Search, read_search, searched_space
-from imdb_lab.config.values import checked_field, checked_setting, dotted, show
+from imdb_lab.config.values import checked_field, dotted
 from imdb_lab.config.variants import MAX_RUNS, Variant
-from imdb_lab.errors import did_you_mean
 
 RESERVED_NAMES = ("reference", "_runs")
 WINDOWS_DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 MAX_SEED = 2**31 - 1
-PREVIOUS = "previous"  # as `baseline`, unless a variant has this label
 
 
 class Switches(Section):
@@ -128,19 +128,11 @@ def load_experiment(
     for key, parameter in search.parameters.items() if search else ():
         for value in _ends(parameter):  # refuses any that a published model doesn't fit
             brought_settings(shared | {key: Located(value, _places(document, cells)[key])}, models)
-    stepwise = _is_stepwise(top.get("baseline"), variants)
-    row = _named_baseline(top.get("baseline"), named) if grid and not stepwise else None
-    if row is not None:
-        # Elsewhere `all` keeps the label that it was released with.
+    against = read_baseline(top.get("baseline"), variants, base, named, list(grid))
+    if against.pointwise:  # elsewhere, `all` keeps the label that it was released with
         variants = [replace(v, label=v.label.replace("_size=none", "_size=all")) for v in variants]
-        baseline = variants[row * len(variants) // len(named)].label
-        comparison = {"baseline": named[row].label}
-    else:
-        swept = [] if named else list(grid)
-        baseline = (
-            variants[0].label if stepwise else _baseline(top.get("baseline"), variants, base, swept)
-        )
-        comparison = {"baseline": PREVIOUS if stepwise else baseline}
+    baseline = variants[against.index].label
+    comparison = {"baseline": against.written or baseline}
     # What a published model brings was nobody's choice.
     brought = {key for variant in variants for key in variant.brought}
     unchosen = brought - {key for cell in cells for key in cell.own}
@@ -199,9 +191,9 @@ def load_experiment(
         places=_places(document, cells),
         notices=notices,
         base=base,
-        stepwise=stepwise,
+        stepwise=against.stepwise,
         switches=switches,
-        pointwise=row is not None,
+        pointwise=against.pointwise,
         published=list(models.values()),
     )
 
@@ -247,47 +239,3 @@ def _seeds(written: Located | None) -> list[int]:
         f"seeds can't be {str(value)[:60]!r}. Use a count from 1 to {MAX_RUNS:,}, such as 3, or a "
         f"list of whole numbers from 0 to {MAX_SEED:,}, such as [0, 1, 2]."
     )
-
-
-def _is_stepwise(written: Located | None, variants: list[Variant]) -> bool:
-    asked = written is not None and show(written.plain()).lower() == PREVIOUS
-    return asked and all(variant.label.lower() != PREVIOUS for variant in variants)
-
-
-def _named_baseline(written: Located | None, named: list[expand.Cell]) -> int | None:
-    """Which entry of `variants:` it names, if any."""
-    labels, text = [cell.label for cell in named], show(written.plain()) if written else ""
-    if text not in labels:
-        labels, text = [label.lower() for label in labels], text.lower()
-    return labels.index(text) if text in labels else None
-
-
-def _changes_nothing(variant: Variant, base: Settings) -> bool:
-    return variant.settings.changed() == Settings.from_flat(base.flat() | variant.brought).changed()
-
-
-def _baseline(
-    written: Located | None, variants: list[Variant], base: Settings, swept: list[str]
-) -> str:
-    """`baseline` is a label, a mapping of settings, or the value of the only varied key."""
-    labels = [variant.label for variant in variants]
-    if written is None:
-        return next((v.label for v in variants if _changes_nothing(v, base)), labels[0])
-    text = show(written.plain())
-    text = text if text in labels else text.replace("_size=all", "_size=none")
-    if matches := [label for label in labels if label == text] or [
-        label for label in labels if label.lower() == text.lower()
-    ]:
-        return matches[0]
-
-    wanted: dict[str, Any] = {}
-    varied = swept if len(swept) == 1 else expand.varied_keys(variants)
-    if isinstance(written.value, dict):
-        wanted = {k: checked_setting(k, v).value for k, v in dotted(written.value).items()}
-    elif len(varied) == 1 and "=" not in text and all("=" in label for label in labels):
-        wanted = {varied[0]: checked_setting(varied[0], written).value}
-    matches = [v.label for v in variants if wanted and wanted.items() <= v.settings.flat().items()]
-    if len(matches) != 1:
-        hint = did_you_mean(text, labels) or f" Use one of: {'; '.join(labels[:10])}."
-        written.fail(f"baseline must name exactly one variant, and '{text}' doesn't.{hint}")
-    return matches[0]
