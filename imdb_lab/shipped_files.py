@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-PACKAGE = Path(__file__).parent
+PACKAGE_FOLDER = Path(__file__).parent
 # pyproject.toml puts the same into a wheel.
-SHIPPED = (
+PATTERNS = (
     *("configs/**/*.yaml", "configs/*.py", "configs/*.json", "sweeps/*.yaml", "notebooks/*.ipynb"),
     *("README.md", "docs/*.md", "docs/images/*.png"),
     *("results/reference/*/report.md", "results/reference/*/*.png"),  # the manual links to them
@@ -14,7 +14,11 @@ SHIPPED = (
 
 def shipped_root() -> Path:
     """A wheel carries them inside the package; in a checkout they lie beside it."""
-    return PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent
+    return (
+        PACKAGE_FOLDER / "shipped"
+        if (PACKAGE_FOLDER / "shipped").is_dir()
+        else PACKAGE_FOLDER.parent
+    )
 
 
 def manual(page: str) -> str:
@@ -26,14 +30,16 @@ def manual(page: str) -> str:
 def copy_shipped(destination: str | Path = ".") -> tuple[list[Path], list[Path]]:
     """Returns the files copied, and those kept because they were there already."""
     copied, kept, root = list[Path](), list[Path](), shipped_root()
-    for source in (path for pattern in SHIPPED for path in sorted(root.glob(pattern))):
+    for source in (path for pattern in PATTERNS for path in sorted(root.glob(pattern))):
         target = Path(destination, source.relative_to(root))
         if target.exists():
             kept.append(target)
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.parent.name == "docs":  # its links to the code must lead to the installed one
-            text = source.read_text("utf-8").replace("](../imdb_lab/", f"]({PACKAGE.as_uri()}/")
+            text = source.read_text("utf-8").replace(
+                "](../imdb_lab/", f"]({PACKAGE_FOLDER.as_uri()}/"
+            )
             target.write_text(text, "utf-8")
         else:
             shutil.copyfile(source, target)

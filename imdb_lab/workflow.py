@@ -192,7 +192,7 @@ class Sweep:
         return Preview(runs, self.workers, total if len(known) == len(times) else None, total)
 
     def run(self) -> "Results":
-        own_code.trust_code(self.experiment)
+        own_code.record_trust(self.experiment)
         if self.options.debug:
             own_code.debug(self.jobs, self.store, self.display)
             return self._results()

@@ -1,4 +1,7 @@
-"""Intervals and tests for accuracies. docs/statistics.md explains the method."""
+"""Intervals and tests for accuracies. docs/statistics.md explains the method.
+
+Answers rest on `Gap`. `Difference`, `Verdict` and `judge` give only summary.csv's plain test of 0.
+"""
 
 import math
 from collections.abc import Sequence
@@ -37,7 +40,7 @@ class Difference:
     seed_freedom: float
     review_variance: float
 
-    def margin(self, alpha: float = ALPHA) -> float:
+    def reach(self, alpha: float = ALPHA) -> float:
         """Half the width of the interval.
 
         Each variance gets its own critical value (Banerjee's rule). Pooling their degrees of
@@ -46,12 +49,14 @@ class Difference:
         t, z = stdtrit(self.seed_freedom, alpha / 2), ndtri(alpha / 2)
         return math.sqrt(t**2 * self.seed_variance + z**2 * self.review_variance)
 
+    margin = reach  # released under this name; elsewhere a margin is the smallest gap that matters
+
     def p_value(self) -> float:
         """The level at which the interval just reaches zero, found by bisection on its log."""
         low, high = math.log(1e-12), 0.0
         for _ in range(40):
             middle = (low + high) / 2
-            if self.margin(math.exp(middle)) < abs(self.value):
+            if self.reach(math.exp(middle)) < abs(self.value):
                 high = middle
             else:
                 low = middle
@@ -150,8 +155,8 @@ def judge(differences: Sequence[Difference]) -> list[Verdict]:
     verdicts = []
     for gap, p in zip(differences, holm([gap.p_value() for gap in differences]), strict=True):
         word = UNDETECTED if p >= ALPHA else BETTER if gap.value > 0 else WORSE
-        low, high = gap.value - gap.margin(), gap.value + gap.margin()
-        could_hide = min(abs(gap.value) + gap.margin(ALPHA / len(differences)), 1)
+        low, high = gap.value - gap.reach(), gap.value + gap.reach()
+        could_hide = min(abs(gap.value) + gap.reach(ALPHA / len(differences)), 1)
         verdicts.append(Verdict(word, gap.value, max(low, -1), min(high, 1), p, could_hide))
     return verdicts
 

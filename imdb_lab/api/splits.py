@@ -22,8 +22,8 @@ from imdb_lab.data.wording import some
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP, matching_labels
+from imdb_lab.store.kept_code import runnable_settings
 from imdb_lab.store.runs import VOCABULARY
-from imdb_lab.store.sources import runnable_settings
 from imdb_lab.sweep.plan import Planner
 
 

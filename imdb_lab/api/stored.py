@@ -5,13 +5,14 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.api.result import SweepResult
+from imdb_lab.data.wording import Say as Say
 from imdb_lab.data.wording import some
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP
@@ -23,7 +24,6 @@ from imdb_lab.store.experiments import RECORD
 PARTNERS = "_partners"  # in the results folder
 
 Place = str | os.PathLike[str]  # a SweepResult and a TrainedRun are such too
-Say = Callable[[str], None]
 
 
 def to_stderr(message: str) -> None:

@@ -12,7 +12,7 @@ PREVIOUS = "previous"  # as `baseline`, unless a variant has this label
 
 
 class Baseline(NamedTuple):
-    index: int  # among the variants; the first, if there are several
+    place: int  # among the variants; the first, if there are several
     written: str = ""  # how a config names it, if not by that variant's label
     stepwise: bool = False  # each variant is compared with the one before it
     pointwise: bool = False  # or with one of `variants:`, at the same point of the sweep

@@ -59,7 +59,7 @@ USERS: dict[tuple[str, ...], Callable[[Settings], Any]] = {
         lambda s: s.objective_row.passages
     ),
     ("training/published", "training/features"): lambda s: s.published,
-    ("data/pretraining_text", "training/transfer"): lambda s: s.is_pretrained,
+    ("data/pretraining_text", "training/transfer", "models/word_table"): lambda s: s.is_pretrained,
     ("models/intermediates", "models/encoder", "training/check"): lambda s: False,
 }
 

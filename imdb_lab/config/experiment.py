@@ -131,7 +131,7 @@ def load_experiment(
     against = read_baseline(top.get("baseline"), variants, base, named, list(grid))
     if against.pointwise:  # elsewhere, `all` keeps the label that it was released with
         variants = [replace(v, label=v.label.replace("_size=none", "_size=all")) for v in variants]
-    baseline = variants[against.index].label
+    baseline = variants[against.place].label
     comparison = {"baseline": against.written or baseline}
     # What a published model brings was nobody's choice.
     brought = {key for variant in variants for key in variant.brought}

@@ -26,7 +26,7 @@ def offers(settings: Settings, part: str, **more: Any) -> dict[str, Offer]:
     if "head_dim" in found:
         found["head_dim"] = Offer(model.head_size, "model.head_dim")
         found["rotary"] = Offer(model.positions_row.rotary, "model.positional")
-        found["classifier_dropout"] = Offer(model.head_dropout, "model.classifier_dropout")
+        found["classifier_dropout"] = Offer(model.classifier_rate, "model.classifier_dropout")
         found |= {alias: found[name] for alias, name in ALIASES.items()}
     more = {"maxlen": settings.maxlen, "vocab_size": settings.vocab_size} | more
     return found | {name: Offer(value) for name, value in more.items()}

@@ -25,6 +25,7 @@ READING_KEYS = (
     *("data.text_column", "data.label_column", "data.group_column"),
     *("data.header", "data.validation_source"),
 )
+SUBSET_KEYS = ("data.train_size", "data.test_size")
 PASSAGE_OBJECTIVES = tuple(name for name, row in choices.OBJECTIVES.items() if row.passages)
 WORD_OBJECTIVES = tuple(n for n in choices.OBJECTIVES if n not in ("none", *PASSAGE_OBJECTIVES))
 SHORTEST_PASSAGE = 4
@@ -289,7 +290,7 @@ class ModelSettings(Section):
         return "blocks" in self.kind_row.uses and self.num_blocks > 0
 
     @property
-    def head_dropout(self) -> float:
+    def classifier_rate(self) -> float:
         return self.dropout if self.classifier_dropout == "same" else self.classifier_dropout
 
     @property

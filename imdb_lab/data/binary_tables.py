@@ -7,10 +7,10 @@ from typing import Any
 
 from imdb_lab.data.columns import (
     MAX_TITLE_LINES,
+    Cells,
     Header,
     NoHeaderError,
     Request,
-    Table,
     cell_text,
     find_header,
     gather,
@@ -19,7 +19,7 @@ from imdb_lab.data.unpacking import check_size, opening
 from imdb_lab.data.wording import some
 
 
-def read_excel(request: Request, content: bytes) -> Table:
+def read_excel(request: Request, content: bytes) -> Cells:
     """The first sheet that has the columns."""
     import pandas as pd
 
@@ -41,7 +41,7 @@ def read_excel(request: Request, content: bytes) -> Table:
     raise refusals[0]
 
 
-def _read_sheet(request: Request, frame: Any) -> Table:
+def _read_sheet(request: Request, frame: Any) -> Cells:
     from openpyxl.utils.escape import unescape
 
     # Excel keeps a carriage return as _x000D_.
@@ -54,7 +54,7 @@ def _read_sheet(request: Request, frame: Any) -> Table:
     return gather(request, header, top[: max(header.line - 1, 0)], [below])
 
 
-def read_parquet(request: Request, content: bytes) -> Table:
+def read_parquet(request: Request, content: bytes) -> Cells:
     import pandas as pd
     from pyarrow.parquet import read_schema
 
@@ -70,7 +70,7 @@ def read_parquet(request: Request, content: bytes) -> Table:
         check_size(request.path, frame.memory_usage(deep=True).sum())
         if not set(wanted) <= set(frame):  # it was saved as the index, or under a number
             frame = frame.reset_index().rename(columns=str)
-        table = Table(request.path, {}, [*range(1, len(frame) + 1)], "row")
+        table = Cells(request.path, {}, [*range(1, len(frame) + 1)], "row")
         for role, place in places.items():
             cells = _values(frame[names[place]])
             table.fill(request, role, [c.decode() if isinstance(c, bytes) else c for c in cells])

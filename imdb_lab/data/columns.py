@@ -22,7 +22,7 @@ LABEL_NAMES = (
     ("rating", "stars", "score"),
 )
 
-Block = tuple[list[int], list[list[str]]]  # some rows' lines, and their cells column by column
+RowChunk = tuple[list[int], list[list[str]]]  # some rows' lines, and their cells column by column
 
 
 class NoHeaderError(LabError):
@@ -105,7 +105,7 @@ class Request:
 
 
 @dataclass
-class Table:
+class Cells:
     """The wanted cells. Every one stays text, so a review may read NA or 10."""
 
     path: Path
@@ -166,11 +166,11 @@ def find_header(request: Request, candidates: Iterable[Header]) -> Header:
 
 
 def gather(
-    request: Request, header: Header, above: list[list[str]], blocks: Iterable[Block]
-) -> Table:
+    request: Request, header: Header, above: list[list[str]], blocks: Iterable[RowChunk]
+) -> Cells:
     """The rows below the header. Only blank ones are skipped."""
     places, names = request.places(header), [name.strip() for name in header.names]
-    table = Table(request.path, {role: [] for role in places}, header=header)
+    table = Cells(request.path, {role: [] for role in places}, header=header)
     first = places[request.needed[0].role]
     for lines, columns in blocks:
         kept = []
@@ -198,7 +198,7 @@ def gather(
 
 
 def _check_top(
-    request: Request, table: Table, header: Header, above: list[list[str]], place: int
+    request: Request, table: Cells, header: Header, above: list[list[str]], place: int
 ) -> None:
     """Refuses to take a labelled row for a title, or for the column names."""
     labels = table.label_keys()

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from imdb_lab.data.columns import Block, Column, Header, Request, Table, find_header, gather
+from imdb_lab.data.columns import Cells, Column, Header, Request, RowChunk, find_header, gather
 from imdb_lab.data.labels import label_key
-from imdb_lab.data.layout import cells_of, rows_of, shape, top_lines
+from imdb_lab.data.sniffing import cells_of, rows_of, shape, top_lines
 from imdb_lab.errors import LabError
 
 SEPARATORS = ",;\t|"
@@ -25,7 +25,7 @@ PIECE = 2**18  # characters
 QUOTED = r'"(?:[^"]++|"")*+"'
 
 
-def read_delimited(request: Request, text: str) -> Table:
+def read_delimited(request: Request, text: str) -> Cells:
     text = re.sub(r"\Asep=.(?=\n)", "", text, count=1)  # a hint for Excel, and no row
     top = top_lines(text)
     separator, width = shape(top)
@@ -42,7 +42,7 @@ def read_delimited(request: Request, text: str) -> Table:
     return table
 
 
-def read_single_column(path: Path, text: str) -> Table:
+def read_single_column(path: Path, text: str) -> Cells:
     """A table of one column without a name."""
     request = Request(path, [Column("text", [], "", 1)], lambda message: None, header=False)
     header = Header(0, NO_SEPARATOR, [""])
@@ -89,7 +89,7 @@ class _Stream(io.TextIOBase):
 
 def _blocks(
     request: Request, header: Header, text: str, start: int, spanning: dict[int, list[str]]
-) -> Iterator[Block]:
+) -> Iterator[RowChunk]:
     """The rows from `start` on. Fills `spanning` with the lines of any that could be several."""
     import pandas as pd
 
@@ -175,7 +175,7 @@ def _well_quoted(
 
 
 def _mention_swallowed_rows(
-    request: Request, table: Table, header: Header, spanning: dict[int, list[str]]
+    request: Request, table: Cells, header: Header, spanning: dict[int, list[str]]
 ) -> None:
     """Two stray quotes make one well-formed text of all the rows between them."""
     if not spanning or len(header.names) == 1:

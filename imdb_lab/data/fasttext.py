@@ -2,19 +2,19 @@
 
 import re
 
-from imdb_lab.data.columns import Request, Table
+from imdb_lab.data.columns import Cells, Request
 from imdb_lab.errors import LabError
 
 LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 
 
-def read_fasttext(request: Request, text: str) -> Table:
+def read_fasttext(request: Request, text: str) -> Cells:
     roles = [column.role for column in request.needed]
     if "group" in roles:
         raise LabError(
             f"{request.path}: fastText's lines have no columns. Remove data.group_column."
         )
-    table = Table(request.path, {"text": [], "label": []})
+    table = Cells(request.path, {"text": [], "label": []})
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue

@@ -7,7 +7,7 @@ import json
 import re
 from typing import Any
 
-from imdb_lab.data.columns import Header, Request, Table, plain
+from imdb_lab.data.columns import Cells, Header, Request, plain
 from imdb_lab.errors import LabError
 
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -15,8 +15,8 @@ BETWEEN = re.compile(r"[\s,]*")
 EXAMPLE = 'Each row must be one, such as {"text": "Fun.", "label": "positive"}.'
 
 
-def read_json_table(request: Request, text: str) -> Table:
-    table = Table(request.path, {})
+def read_json_table(request: Request, text: str) -> Cells:
+    table = Cells(request.path, {})
     table.lines, rows = _values(request, text)
     if len(rows) == 1 and (inner := _rows_inside(rows[0])):
         rows, table.lines, table.unit = inner, [*range(1, len(inner) + 1)], "row"

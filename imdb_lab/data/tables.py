@@ -8,11 +8,11 @@ from imdb_lab.data.binary_tables import read_excel, read_parquet
 from imdb_lab.data.columns import (
     MAX_TITLE_LINES,
     TEXT_NAMES,
+    Cells,
     Column,
     Header,
     NoHeaderError,
     Request,
-    Table,
 )
 from imdb_lab.data.delimited import NO_SEPARATOR, SEPARATORS, read_delimited, read_single_column
 from imdb_lab.data.fasttext import read_fasttext
@@ -64,14 +64,14 @@ def load(path: Path, encoding: str, fix: str) -> tuple[str, str | bytes]:
     return suffix, decode(content, path, encoding, fix)
 
 
-def text_reader(suffix: str, text: str) -> Callable[[Request, str], Table]:
+def text_reader(suffix: str, text: str) -> Callable[[Request, str], Cells]:
     if suffix in JSON_SUFFIXES:
         return read_json_table
     found = (reader for start, reader in READERS_BY_START.items() if re.match(start, text[: 10**5]))
     return next(found, read_delimited)
 
 
-def read_table(request: Request, suffix: str, content: str | bytes) -> Table:
+def read_table(request: Request, suffix: str, content: str | bytes) -> Cells:
     if isinstance(content, bytes):
         return BINARY_READERS[suffix](request, content)
     return text_reader(suffix, content)(request, content)

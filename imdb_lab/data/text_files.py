@@ -8,15 +8,15 @@ from imdb_lab.config.schema import DataSettings
 from imdb_lab.data.columns import (
     LABEL_NAMES,
     TEXT_NAMES,
+    Cells,
     Column,
     NoHeaderError,
     Request,
-    Table,
     chosen_column,
 )
 from imdb_lab.data.delimited import read_delimited, read_single_column
 from imdb_lab.data.labels import label_key
-from imdb_lab.data.layout import has_columns, has_header, starts_with_names
+from imdb_lab.data.sniffing import has_columns, has_header, starts_with_names
 from imdb_lab.data.tables import TABLE_SUFFIXES, load, read_table, text_reader
 from imdb_lab.data.wording import Say, visibly
 from imdb_lab.errors import LabError
@@ -68,7 +68,7 @@ def texts_in(
     option: str,
     column: str | None = None,
     classes: Sequence[str] = (),
-) -> Table:
+) -> Cells:
     """By the column's number or name, or a text to a line if the file has no columns."""
     suffix, content = loaded
     given = chosen_column("text", column or data.text_column, (), option)
@@ -76,7 +76,7 @@ def texts_in(
     label_by_name = Column("label", [_names(data.label_column), *LABEL_NAMES], "", optional=True)
     label = replace(chosen_column("label", data.label_column, LABEL_NAMES, ""), optional=True)
 
-    def read(text: Column, header: bool = True) -> Table:
+    def read(text: Column, header: bool = True) -> Cells:
         # Labels give away a row that stands above the header, or in its place.
         labels = label if text.number and not column else label_by_name
         columns = [text, labels] if header else [text]
@@ -111,7 +111,7 @@ def texts_in(
     if is_table:
         return read_single_column(path, content)
     lines = {n: line.strip() for n, line in enumerate(content.split("\n"), 1) if line.strip()}
-    return Table(path, {"text": [*lines.values()]}, [*lines])
+    return Cells(path, {"text": [*lines.values()]}, [*lines])
 
 
 def _names(setting: str | None) -> list[str]:

@@ -12,7 +12,7 @@ from imdb_lab.diagnosis import slices
 from imdb_lab.diagnosis.probes import probe
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.store.diagnosis import Diagnosis
-from imdb_lab.store.sources import runnable_settings
+from imdb_lab.store.kept_code import runnable_settings
 
 
 def diagnose(

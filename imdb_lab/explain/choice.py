@@ -1,13 +1,11 @@
 """Which run an experiment's folder stands for."""
 
 import warnings
-from collections.abc import Callable
 
 from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.data.wording import Say as Say
 from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord
-
-Say = Callable[[str], None]
 
 
 def choose_run(

@@ -17,9 +17,9 @@ from imdb_lab.explain.naming import find_named
 from imdb_lab.explain.readers import load_weights
 from imdb_lab.explain.trained_run import read_finished
 from imdb_lab.quiet import import_keras
+from imdb_lab.store.kept_code import check_same_layers, runnable_settings
 from imdb_lab.store.records import stored_settings
 from imdb_lab.store.runs import VOCABULARY
-from imdb_lab.store.sources import check_same_layers, runnable_settings
 
 WRITING_OBJECTIVES = tuple(name for name, row in OBJECTIVES.items() if row.causal or row.decoder)
 
@@ -66,8 +66,8 @@ class Writer:
         self.tokenizer = Tokenizer.of(self.settings, record.data)
         self.vocabulary = Vocabulary.load(folder / VOCABULARY)
         import_keras()
+        from imdb_lab.models.classifier import predictor
         from imdb_lab.models.language_model import LanguageModel
-        from imdb_lab.models.own import predictor
 
         self.model = LanguageModel(self.settings.used())
         self._predict = predictor(self.model)

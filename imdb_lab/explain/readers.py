@@ -77,8 +77,7 @@ class NeuralReader:
         self, folder: Path, settings: Settings, num_classes: int, tokenizer: Tokenizer | None = None
     ) -> None:
         import_keras()
-        from imdb_lab.models.classifier import build_classifier, logits_model
-        from imdb_lab.models.own import predictor
+        from imdb_lab.models.classifier import build_classifier, logits_model, predictor
 
         self.settings, self.vocabulary = settings, Vocabulary.load(folder / VOCABULARY)
         self.tokenizer = self.vocabulary.splitting(tokenizer or Tokenizer(settings.data.source))

@@ -21,9 +21,9 @@ from imdb_lab.explain.choice import Say, choose_run
 from imdb_lab.explain.naming import find_named
 from imdb_lab.explain.readers import LinearReader, NeuralReader, load_weights
 from imdb_lab.store import runs
+from imdb_lab.store.kept_code import check_same_layers, runnable_settings
 from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import RunFolder
-from imdb_lab.store.sources import check_same_layers, runnable_settings
 from imdb_lab.sweep import cost
 
 

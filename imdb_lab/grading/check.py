@@ -19,7 +19,7 @@ from imdb_lab.grading.requirements import unmet_requirements, written_words
 from imdb_lab.grading.retrain import Retrainer
 from imdb_lab.grading.submission import Submission, opened
 from imdb_lab.grading.tables import summary_without_predictions, table_mismatches
-from imdb_lab.report.bundle import wording
+from imdb_lab.report.bundle import report_code_checksum
 from imdb_lab.store.runs import RunStore
 
 NO_PREDICTIONS = (
@@ -81,7 +81,7 @@ def _recomputed(submission: Submission, sources: Sources) -> Iterator[Finding]:
         yield Finding(UNCHECKED, NO_PREDICTIONS)
     if any(finding.kind == MISMATCH for finding in found):
         return
-    is_ours = submission.record is not None and submission.record.wording == wording()
+    is_ours = submission.record is not None and submission.record.wording == report_code_checksum()
     for results in submission.experiments:
         tables = all_tables(results) if submission.record else None
         for name, table in (tables or {"summary": summary_without_predictions(results)}).items():

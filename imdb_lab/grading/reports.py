@@ -17,9 +17,9 @@ from imdb_lab.files import decode
 from imdb_lab.grading.outcome import MISMATCH, REMARK, UNCHECKED, Finding
 from imdb_lab.grading.submission import Submission
 from imdb_lab.report import blocks as parts
-from imdb_lab.report.bundle import wording
+from imdb_lab.report.bundle import report_code_checksum
 from imdb_lab.report.document import UNWRITTEN, build_document
-from imdb_lab.store.experiments import read_rows
+from imdb_lab.store.experiments import read_csv_rows
 from imdb_lab.store.integrity import checksum
 
 MOST_PAGES = 500
@@ -65,7 +65,7 @@ def report_findings(submission: Submission) -> Iterator[Finding]:
         squeezed = _squeezed(text, is_pdf := name.endswith(".pdf"))
         wanted = map(_left_to_right, statements) if is_pdf else statements
         missing = [said for said in wanted if _squeezed(said, is_pdf) not in squeezed]
-        if record and record.wording == wording():
+        if record and record.wording == report_code_checksum():
             yield from (_contradicted(name, text, said) for said in missing[:MOST_NAMED])
         elif missing or not record:
             for results in submission.experiments:
@@ -118,7 +118,7 @@ def _contradicted(name: str, text: str, true: str) -> Finding:
 
 def _row_findings(name: str, squeezed: str, results: Results) -> Iterator[Finding]:
     """These cells stand in this order in the main table of every version."""
-    summary = read_rows(results.folder / "summary.csv")
+    summary = read_csv_rows(results.folder / "summary.csv")
     for variant, row in zip(results.variants, summary, strict=False):
         if not variant.done:
             continue

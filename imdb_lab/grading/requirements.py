@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.assignment import Assignment, plain_id, seeds_of
+from imdb_lab.config.schema import SUBSET_KEYS
 from imdb_lab.data.wording import some
 from imdb_lab.grading.outcome import INCOMPLETE, Finding
 from imdb_lab.grading.submission import Submission
 from imdb_lab.report.document import writings
 from imdb_lab.report.notes import NOTES, count_words, read_discussion
-
-SUBSETS = ("data.train_size", "data.test_size")
 
 
 def unmet_requirements(
@@ -71,7 +70,7 @@ def _about_data(results: Results, assignment: Assignment) -> Iterator[str]:
         return
     if "imdb-offline" in sources and assignment.data != "imdb-offline":
         yield "was run on the smaller offline copy. Run it on the full corpus."
-    for key in SUBSETS:
+    for key in SUBSET_KEYS:
         # A sweep over the amount of data needs some variants with less.
         enough = any if key in results.record.varied else all
         if not enough(variant.settings.value(key) is None for variant in results.variants):

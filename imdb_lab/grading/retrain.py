@@ -22,9 +22,9 @@ from imdb_lab.grading.outcome import MISMATCH, REMARK, UNCHECKED, Finding
 from imdb_lab.grading.runs import run_name, settings_to_run
 from imdb_lab.grading.submission import Submission
 from imdb_lab.store.experiments import write_yaml
+from imdb_lab.store.kept_code import read_sources
 from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import PREDICTIONS, RunStore
-from imdb_lab.store.sources import read_sources
 
 TOLERANCE = 0.02  # of accuracy on another kind of machine, beyond the range of the variant's seeds
 MOST_SECONDS = 3600

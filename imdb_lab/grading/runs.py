@@ -9,7 +9,7 @@ from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.located import read_file
 from imdb_lab.config.paths import absolute_paths, without_folders
-from imdb_lab.config.schema import BUILT_IN_SOURCES, Settings
+from imdb_lab.config.schema import BUILT_IN_SOURCES, SUBSET_KEYS, Settings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
 from imdb_lab.data.sources import Sources
@@ -18,10 +18,8 @@ from imdb_lab.errors import LabError
 from imdb_lab.grading.outcome import MISMATCH, UNCHECKED, Finding
 from imdb_lab.store.experiments import CONFIG, RECORD
 from imdb_lab.store.identity import FINGERPRINTED, StoredSpec
+from imdb_lab.store.kept_code import runnable_settings
 from imdb_lab.store.records import RunRecord, stored_settings
-from imdb_lab.store.sources import runnable_settings
-
-SHRUNK = ("data.train_size", "data.test_size")  # a quick run drops these if the data is smaller
 
 
 def run_name(results: Results, variant: VariantResult, seed: int) -> str:
@@ -83,7 +81,8 @@ def _experiment(results: Results) -> Experiment | None:
 
 
 def _compared(settings: Settings, is_quick: bool) -> dict[str, Any]:
-    skipped = (*FINGERPRINTED, *SHRUNK * is_quick)
+    # A quick run drops the subsets if the data is smaller.
+    skipped = (*FINGERPRINTED, *SUBSET_KEYS * is_quick)
     return {k: v for k, v in without_folders(settings.changed()).items() if k not in skipped}
 
 

@@ -14,7 +14,7 @@ from imdb_lab.analysis.tables import score_columns, to_csv
 from imdb_lab.config.paths import without_folders
 from imdb_lab.errors import LabError
 from imdb_lab.grading.outcome import MISMATCH, Finding
-from imdb_lab.store.experiments import Row, parse_rows, read_rows
+from imdb_lab.store.experiments import CsvRow, parse_rows, read_csv_rows
 from imdb_lab.store.records import Point, RunRecord, Scores
 from imdb_lab.store.submission import VERSIONS
 
@@ -33,7 +33,7 @@ def table_mismatches(path: Path, table: pd.DataFrame, every_column: bool) -> Ite
     """Another version of imdb-lab may have written other columns."""
     name, claimed, true = (
         f"{path.parent.name}/{path.name}",
-        read_rows(path),
+        read_csv_rows(path),
         parse_rows(to_csv(table)),
     )
     if len(claimed) != len(true):
@@ -53,9 +53,9 @@ def table_mismatches(path: Path, table: pd.DataFrame, every_column: bool) -> Ite
 
 def results_from_tables(results: Results) -> Results:
     """For a format 1 zip, whose runs are only rows of runs.csv and history.csv."""
-    rows = {row.get("run_id"): row for row in read_rows(results.folder / "runs.csv")}
-    points: dict[object, list[Row]] = {}
-    for row in read_rows(results.folder / "history.csv"):
+    rows = {row.get("run_id"): row for row in read_csv_rows(results.folder / "runs.csv")}
+    points: dict[object, list[CsvRow]] = {}
+    for row in read_csv_rows(results.folder / "history.csv"):
         points.setdefault((row.get("variant", "").lstrip("'"), row.get("run_id")), []).append(row)
     versions = results.folder.parent / VERSIONS
     found = json.loads(versions.read_bytes()) if versions.is_file() else {}

@@ -1,10 +1,15 @@
 """Building the Keras model that the settings describe: token ids in, class probabilities out."""
 
+from collections.abc import Callable
+from typing import Any
+
 import keras
+import numpy as np
+from keras import ops
 
 from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.schema import Settings
-from imdb_lab.models.own import own_model
+from imdb_lab.models.own import own_model, own_parts
 from imdb_lab.models.parts import Parts
 
 
@@ -28,3 +33,12 @@ def build_classifier(
 def logits_model(classifier: keras.Model) -> keras.Model:
     """The same layers up to the softmax, for a loss that doesn't take the log of a rounded 0."""
     return keras.Model(classifier.input, classifier.get_layer("probabilities").input)
+
+
+def predictor(model: keras.Model) -> Callable[[Any], np.ndarray]:
+    """`predict_on_batch`; with a student's part, a plain call, which any Python can take."""
+    if not own_parts(model):
+        return model.predict_on_batch
+    return lambda inputs: ops.convert_to_numpy(
+        model(keras.tree.map_structure(ops.convert_to_tensor, inputs), training=False)
+    )

@@ -10,7 +10,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from imdb_lab.models.recording import record, recording
+from imdb_lab.models.recording import is_recording, record, recording
 
 # Layers whose outputs are kept, and the names that they get.
 OUTPUTS = {name: name for name in ("embeddings", "pooled", "logits", "probabilities")}
@@ -54,6 +54,8 @@ def _stock_attention_recorded() -> Iterator[None]:
 
     @wraps(stock)
     def call(*arguments: Any, return_attention_scores: bool = False, **options: Any) -> Any:
+        if not is_recording():  # another thread's model
+            return stock(*arguments, **options, return_attention_scores=return_attention_scores)
         output, pattern = stock(*arguments, **options, return_attention_scores=True)
         record(pattern=pattern)
         return (output, pattern) if return_attention_scores else output

@@ -9,10 +9,10 @@ from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.tokenizer import PADDING
-from imdb_lab.models.own import word_table
 from imdb_lab.models.parts import Parts
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.models.token_logits import TokenLogits
+from imdb_lab.models.word_table import word_table
 
 WORD_LAYERS = ("embeddings", "elmo")  # a body has one of these
 

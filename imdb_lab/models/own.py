@@ -2,7 +2,6 @@
 
 import sys
 import warnings
-from collections.abc import Callable
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
@@ -226,19 +225,6 @@ def _gives_probabilities(model: OwnPart, ids: np.ndarray) -> bool:
     return not ((np.array(outputs) < 0) | (np.array(outputs) > 1.01)).any()
 
 
-def word_table(layer: Any, settings: Settings) -> Any:
-    """The variable that holds an embedding's or a model's word vectors."""
-    if not isinstance(layer, OwnPart):
-        return layer.tokens.embeddings
-    shape = (settings.vocab_size, settings.model.embed_dim)
-    if tables := [weight for weight in layer.weights if tuple(weight.shape) == shape]:
-        return tables[0]
-    raise LabError(
-        f"{layer.where} has nowhere to put pretrained word vectors. Give it a "
-        "keras.layers.Embedding(vocab_size, embed_dim), or turn pretraining off."
-    )
-
-
 def remarks_on(model: keras.Model, settings: Settings) -> list[str]:
     """What a reader must know to compare a student's parts fairly with the lab's."""
     remarks = []
@@ -256,12 +242,3 @@ def remarks_on(model: keras.Model, settings: Settings) -> list[str]:
                 "keras.ops.shape there."
             )
     return list(dict.fromkeys(remarks))
-
-
-def predictor(model: keras.Model) -> Callable[[Any], np.ndarray]:
-    """`predict_on_batch`; with a student's part, a plain call, which any Python can take."""
-    if not own_parts(model):
-        return model.predict_on_batch
-    return lambda inputs: ops.convert_to_numpy(
-        model(keras.tree.map_structure(ops.convert_to_tensor, inputs), training=False)
-    )

@@ -104,5 +104,5 @@ class Parts:
         return self.make("model.pooling", Pooling, "pooled", method=self.model.pooling)
 
     def dropout(self, x: Tensor, name: str) -> Tensor:
-        rate = self.model.head_dropout
+        rate = self.model.classifier_rate
         return Dropout(rate, name=name)(x) if rate else x

@@ -28,8 +28,8 @@ from imdb_lab.store import runs
 from imdb_lab.store.diagnosis import write_diagnosis
 from imdb_lab.store.experiments import CONFIG, write_experiment
 from imdb_lab.store.integrity import checksum
+from imdb_lab.store.kept_code import CODE_FOLDER
 from imdb_lab.store.records import ExperimentRecord
-from imdb_lab.store.sources import SOURCES
 from imdb_lab.store.submission import VERSIONS, SubmissionRecord, write_submission
 
 MAX_BYTES = 100_000_000
@@ -90,7 +90,7 @@ def without_interpretation(results: Results) -> Results:
 
 
 @cache
-def wording() -> int:
+def report_code_checksum() -> int:
     """A checksum of the code that writes a report."""
     paths = sorted(p for stage in ("analysis", "report") for p in (ROOT / stage).glob("*.py"))
     return zlib.crc32("".join(path.read_text(encoding="utf-8") for path in paths).encode())
@@ -119,7 +119,10 @@ def write_bundle(experiments: list[Results], to: Path, cover: Cover | None = Non
             for path in filter(Path.exists, (*reports, *figures, *writings(staged)))
         }
         record = SubmissionRecord(
-            cover=cover.model_dump(), experiments=names, wording=wording(), checksums=sums
+            cover=cover.model_dump(),
+            experiments=names,
+            wording=report_code_checksum(),
+            checksums=sums,
         )
         write_submission(root, record)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as bundle:
@@ -156,7 +159,11 @@ def _stage(results: Results, folder: Path) -> Results:
     for run_id in record.run_ids():
         source = results.store.folder(run_id)
         if (run := source.read()) and not store.folder(run_id).path.exists():
-            for name in (runs.RECORD, runs.PREDICTIONS, *(f"{SOURCES}/{f}" for f in run.sources)):
+            for name in (
+                runs.RECORD,
+                runs.PREDICTIONS,
+                *(f"{CODE_FOLDER}/{f}" for f in run.sources),
+            ):
                 _copy(source.path / name, store.folder(run_id).path / name)
     if diagnosis := results.diagnosis:
         write_diagnosis(folder, diagnosis)

@@ -19,7 +19,7 @@ from imdb_lab.report.blocks import (
     Quote,
     Table,
 )
-from imdb_lab.report.own_files import EDITS, own_code, own_data, package_edits
+from imdb_lab.report.own_files import EDITS, own_data, package_edits, trained_sources
 from imdb_lab.store.diagnosis import Diagnosis
 
 MISTAKES_SHOWN = 3
@@ -142,7 +142,7 @@ def reproduce(results: Results, in_zip: bool) -> list[Block]:
 def own_listings(experiments: list[Results]) -> list[Block]:
     listings = []
     for results in experiments:
-        listings += [item for files in own_code(results).values() for item in files.items()]
+        listings += [item for files in trained_sources(results).values() for item in files.items()]
         diff, values = package_edits(results)
         listings += [("Edits to the package", diff), ("Edited defaults", "\n".join(values))]
     blocks: list[Block] = []

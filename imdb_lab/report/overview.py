@@ -17,7 +17,13 @@ from imdb_lab.config.values import show
 from imdb_lab.errors import LabError
 from imdb_lab.store import runs
 from imdb_lab.store.activity import Activity, running_sweeps
-from imdb_lab.store.experiments import RECORD, Row, experiment_folders, read_experiment, read_rows
+from imdb_lab.store.experiments import (
+    RECORD,
+    CsvRow,
+    experiment_folders,
+    read_csv_rows,
+    read_experiment,
+)
 from imdb_lab.store.records import ExperimentRecord, Point, VariantRecord, stored_settings
 
 RUNNING, FINISHED, UNFINISHED, UNREADABLE = "running", "finished", "unfinished", "unreadable"
@@ -69,10 +75,10 @@ def _overview(folder: Path, sweep: Activity | None) -> Overview:
 @lru_cache(1000)  # a sweep asks again and again, and changes only its own folder
 def _stored(folder: Path, version: object) -> Overview:
     record = read_experiment(folder)
-    rows = {row["run_id"]: row for row in read_rows(folder / "runs.csv")}
-    summary = {row["variant"].lstrip("'"): row for row in read_rows(folder / "summary.csv")}
-    points: dict[str, dict[str, Row]] = {}  # by run and epoch, since variants may share a run
-    for row in read_rows(folder / "history.csv"):
+    rows = {row["run_id"]: row for row in read_csv_rows(folder / "runs.csv")}
+    summary = {row["variant"].lstrip("'"): row for row in read_csv_rows(folder / "summary.csv")}
+    points: dict[str, dict[str, CsvRow]] = {}  # by run and epoch, since variants may share a run
+    for row in read_csv_rows(folder / "history.csv"):
         points.setdefault(row["run_id"], {})[row["epoch"]] = row
     variants = [
         _variant(record, variant, summary.get(variant.label.lstrip("'"), {}), rows, points)
@@ -80,7 +86,7 @@ def _stored(folder: Path, version: object) -> Overview:
     ]
     statuses = [run["status"] for variant in variants for run in variant["runs"]]
     if record.search:
-        statuses += [r["status"] for r in read_rows(folder / "trials.csv") if r["run_id"]]
+        statuses += [r["status"] for r in read_csv_rows(folder / "trials.csv") if r["run_id"]]
     is_searching = record.config.get("search") and not (record.search and record.search.complete)
     state = UNFINISHED if "pending" in statuses or is_searching else FINISHED
     if failed := statuses.count("failed"):
@@ -112,9 +118,9 @@ def _shown_settings(stored: str) -> dict[str, str]:
 def _variant(
     record: ExperimentRecord,
     variant: VariantRecord,
-    summary: Row,
-    rows: dict[str, Row],
-    points: dict[str, dict[str, Row]],
+    summary: CsvRow,
+    rows: dict[str, CsvRow],
+    points: dict[str, dict[str, CsvRow]],
 ) -> dict[str, Any]:
     settings = _shown_settings(json.dumps(variant.settings))
     code = (record.code.get(value, {}) for value in (*settings.values(), PACKAGE))

@@ -15,7 +15,7 @@ from imdb_lab.config.schema import CODE_KEYS
 from imdb_lab.data.folders import files_below
 from imdb_lab.errors import LabError
 from imdb_lab.files import write_text
-from imdb_lab.store.sources import read_sources
+from imdb_lab.store.kept_code import read_sources
 
 EDITS = "edits.diff"
 MAX_DATA_BYTES = 20_000_000  # of a file or folder that goes into a zip
@@ -35,7 +35,7 @@ def _stored_sources(results: Results) -> list[Files]:
     return [read_sources(results.store.folder(run.run_id).path, run) for run in runs]
 
 
-def own_code(results: Results) -> dict[str, Files]:
+def trained_sources(results: Results) -> dict[str, Files]:
     """The source that each `file.py:Name` was trained with.
 
     A run keeps its file as it was then, other parts included, so runs can hold several versions.
@@ -102,7 +102,7 @@ def _numbered(stem: str, item: Any, items: Iterable[Any]) -> str:
 
 def copy_own_files(results: Results, folder: Path) -> dict[str, str]:
     """Into `folder`. Returns what each path or `file.py:Name` of the record is from there."""
-    places, code, data = {}, own_code(results), own_data(results)
+    places, code, data = {}, trained_sources(results), own_data(results)
     for written, files in code.items():
         place = _numbered("code", files, code.values())
         places[written] = f"{place}/{Reference(written).short}"

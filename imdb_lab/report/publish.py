@@ -21,8 +21,8 @@ from imdb_lab.store.experiments import CONFIG, RECORD, write_yaml
 from imdb_lab.store.runs import RUNS_FOLDER
 
 BEST = "best.yaml"
-PREDICTIONS = "predictions.csv"
-DIAGNOSED = (DIAGNOSIS, "diagnosis.csv", PREDICTIONS)
+PREDICTIONS_CSV = "predictions.csv"
+DIAGNOSED = (DIAGNOSIS, "diagnosis.csv", PREDICTIONS_CSV)
 SUFFIX_FORMATS = {".md": "md", ".html": "html", ".htm": "html", ".pdf": "pdf"}
 FIGURE_FORMATS = ("png", "svg", "pdf")
 REPORT_FORMATS = ("md", "html", "pdf")
@@ -48,7 +48,7 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
 
 
 def publish_diagnosis(results: Results, diagnosis: Diagnosis, predictions: pd.DataFrame) -> None:
-    write_csv(results.folder / PREDICTIONS, predictions)
+    write_csv(results.folder / PREDICTIONS_CSV, predictions)
     write_diagnosis(results.folder, diagnosis)
     publish(results)
 

@@ -45,7 +45,7 @@ def all_answers(experiments: list[Results]) -> Table:
         [
             results.record.name,
             _name(results, variant),
-            _with_margin(metric, *variant.interval(metric.score_name))
+            _with_interval(metric, *variant.interval(metric.score_name))
             + f" ({metric.name})" * (metric.name != "accuracy"),
             "" if answer.word == BASELINE else _gap(results, answer),
             short_answer(answer),
@@ -66,7 +66,9 @@ def key_to_answers(results: Results) -> str:
     )
 
 
-def _with_margin(metric: Metric, mean: float, low: float, high: float, signed: bool = False) -> str:
+def _with_interval(
+    metric: Metric, mean: float, low: float, high: float, signed: bool = False
+) -> str:
     if math.isnan(mean):
         return "–"
     centre, start, end = (metric.number(value, signed) for value in (mean, low, high))
@@ -87,7 +89,7 @@ def short_answer(answer: Answer) -> str:
 def _gap(results: Results, answer: Answer) -> str:
     if answer.word == OPEN and answer.high - answer.low >= HOPELESS_WIDTH * results.metric.point:
         return f"{results.metric.number(answer.difference, True)} (seeds disagree)"
-    return _with_margin(results.metric, answer.difference, answer.low, answer.high, signed=True)
+    return _with_interval(results.metric, answer.difference, answer.low, answer.high, signed=True)
 
 
 def _time(variant: VariantResult) -> str:
@@ -124,7 +126,7 @@ def readable_summary(results: Results) -> Table:
                 _name(results, variant),
                 str(len(variant.done)),
                 *cells,
-                *(_with_margin(m, *variant.interval(m.score_name)) for m in metrics),
+                *(_with_interval(m, *variant.interval(m.score_name)) for m in metrics),
                 *(_against_imbalance(variant) if results.is_unbalanced else []),
                 "" if answer.word == BASELINE else _gap(results, answer),
                 short_answer(answer),

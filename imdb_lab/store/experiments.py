@@ -15,7 +15,7 @@ from imdb_lab.store.records import EXPERIMENT_FORMAT, ExperimentRecord
 RECORD = "experiment.json"
 CONFIG = "config.yaml"
 
-Row = dict[str, str]
+CsvRow = dict[str, str]
 
 
 def find_experiment(folder: Path) -> ExperimentRecord | None:
@@ -67,9 +67,9 @@ def experiment_folders(out: Path) -> list[Path]:
     )
 
 
-def parse_rows(text: str) -> list[Row]:
+def parse_rows(text: str) -> list[CsvRow]:
     return list(csv.DictReader(io.StringIO(text), restval=""))
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_csv_rows(path: Path) -> list[CsvRow]:
     return parse_rows(decode(path.read_bytes(), path)) if path.is_file() else []

@@ -11,12 +11,19 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import PARTIAL_PREFIX
 from imdb_lab.store import experiments, runs
 from imdb_lab.store.activity import running_sweeps
+from imdb_lab.store.kept_code import CODE_FOLDER
 from imdb_lab.store.records import RUN_ID, ExperimentRecord
 from imdb_lab.store.runs import RunFolder, RunStore
-from imdb_lab.store.sources import SOURCES
 
 # The record goes first, so that a half-removed run is never taken for a finished one.
-LABS_FILES = (runs.RECORD, *runs.RESULT_FILES, runs.CHECKPOINT, runs.START, runs.PROGRESS, SOURCES)
+LABS_FILES = (
+    runs.RECORD,
+    *runs.RESULT_FILES,
+    runs.CHECKPOINT,
+    runs.START,
+    runs.PROGRESS,
+    CODE_FOLDER,
+)
 SIGNS_OF_AN_EXPERIMENT = {experiments.RECORD, "runs.csv", "history.csv"}
 
 

@@ -22,9 +22,9 @@ from imdb_lab.files import (
 )
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.integrity import checksum, contradiction, has_checksum, has_size, is_readable
+from imdb_lab.store.kept_code import CODE_FOLDER, write_sources
 from imdb_lab.store.locks import try_lock
 from imdb_lab.store.records import RUN_FORMAT, RUN_ID, RunRecord
-from imdb_lab.store.sources import SOURCES, write_sources
 
 RUNS_FOLDER = "_runs"
 RECORD = "run.json"
@@ -80,8 +80,8 @@ class RunFolder:
                 if expected is not None and not has_checksum(path, expected):
                     return f"{name} is damaged, or not this run's"
             for file in record.sources:
-                if not (self.path / SOURCES / file).is_file():
-                    return f"{SOURCES}/{file} is missing"
+                if not (self.path / CODE_FOLDER / file).is_file():
+                    return f"{CODE_FOLDER}/{file} is missing"
             if record.scores:
                 return contradiction(record, record.scores, self.path / PREDICTIONS)
         except FileNotFoundError as error:

@@ -12,8 +12,8 @@ from imdb_lab.data.cache import corpus_path
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove, write_bytes
 from imdb_lab.store.identity import RunSpec
+from imdb_lab.store.kept_code import write_sources
 from imdb_lab.store.runs import CHECKPOINT, RECORD, START, RunFolder
-from imdb_lab.store.sources import write_sources
 from imdb_lab.sweep import remote
 from imdb_lab.sweep.executor import WorkerDiedError
 

@@ -12,9 +12,9 @@ from imdb_lab.config.schema import OPTIONS, is_default
 from imdb_lab.config.variants import Variant
 from imdb_lab.errors import LabError
 from imdb_lab.quiet import import_keras
+from imdb_lab.store.kept_code import trust
 from imdb_lab.store.records import ExperimentRecord, RunRecord
 from imdb_lab.store.runs import RunFolder, RunStore
-from imdb_lab.store.sources import trust
 from imdb_lab.sweep.executor import Executor, WorkerDiedError
 from imdb_lab.sweep.plan import Job, Planner
 from imdb_lab.sweep.progress import Display
@@ -103,7 +103,7 @@ def _about_untaken(experiment: Experiment, tried: list[tuple[Variant, RunRecord]
     return notices
 
 
-def trust_code(experiment: Experiment) -> None:
+def record_trust(experiment: Experiment) -> None:
     for variant in experiment.corners():
         trust(variant.settings)
 

@@ -1,19 +1,16 @@
 """From a checked experiment and its data to the list of runs."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from imdb_lab import machine
 from imdb_lab.code import package
-from imdb_lab.config.document import ConfigSource, Overrides, as_sequence, parse_overrides
+from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.edits import edits_for
 from imdb_lab.config.experiment import Experiment
-from imdb_lab.config.paths import typed_from_here
 from imdb_lab.config.schema import Settings
-from imdb_lab.config.values import normal_key, show
 from imdb_lab.config.variants import Variant
 from imdb_lab.data.cache import CachedCorpus, corpus_path
 from imdb_lab.data.census import Census, take_census
@@ -22,11 +19,10 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import OversizedSubsetError, SplitError, split
 from imdb_lab.data.stanford import UNLABELLED_COUNT
 from imdb_lab.errors import LabError
-from imdb_lab.shell import command_line, is_portable
-from imdb_lab.store.experiments import CONFIG
 from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests
 from imdb_lab.store.records import ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
+from imdb_lab.sweep.command import sweep_command
 
 SPLIT_KEYS = ("data.validation", "data.fold", "data.train_size", "data.test_size")
 SIZE_KEYS = ("model.embed_dim", "data.maxlen", "model.num_heads", "train.batch_size")
@@ -213,48 +209,8 @@ class Planner:
 
     def command(self, config: ConfigSource, overrides: Overrides, folder: Path) -> str:
         """The command that repeats the experiment, on any machine and in any shell."""
-        path = None if isinstance(config, Mapping) else _below_here(Path(config))
-        changes = _portable(overrides)
-        if path is None or any(map(_names_home, changes)) or not all(map(is_portable, changes)):
-            stored = _below_here(folder / CONFIG) or f"{folder.name}/{CONFIG}"
-            return command_line("imdb-lab", "sweep", stored)
-        words = ["imdb-lab", "sweep", path]
-        for override in changes:
-            words += ["--set", override]
-        if self.fell_back():
-            words += ["--set", "data.source=imdb-offline"]
-        if self.experiment.quick:
-            words.append("--quick")
-        if self.experiment.switches.settle:
-            words.append("--settle")
-        return command_line(*words)
-
-
-def _portable(overrides: Overrides) -> list[str]:
-    """As typed, except where a path has to become relative."""
-    typed = [] if isinstance(overrides, Mapping) else as_sequence(overrides)
-    texts = []
-    for index, (key, written) in enumerate(parse_overrides(overrides)):
-        value = typed_from_here(normal_key(key), written.plain())
-        if typed and value == written.plain():
-            texts.append(typed[index])
-        elif isinstance(value, dict) or (isinstance(value, list) and value != written.plain()):
-            text = json.dumps(value, ensure_ascii=False)
-            # YAML reads single quotes too, and only those get through every shell.
-            texts.append(f"{key}=" + (text if set(text) & set("'\\") else text.replace('"', "'")))
-        else:
-            texts.append(f"{key}={show(value)}")
-    return texts
-
-
-def _names_home(override: str) -> bool:
-    """From outside the home folder, even a relative path into it spells its name."""
-    home = Path.home().resolve()
-    return not Path().resolve().is_relative_to(home) and f"/{home.name}/" in override.replace(
-        "=", "/"
-    )
-
-
-def _below_here(path: Path) -> str | None:
-    path, here = path.resolve(), Path().resolve()
-    return path.relative_to(here).as_posix() if path.is_relative_to(here) else None
+        flags = ["--set", "data.source=imdb-offline"] * self.fell_back()
+        flags += ["--quick"] * self.experiment.quick + [
+            "--settle"
+        ] * self.experiment.switches.settle
+        return sweep_command(config, overrides, flags, folder)

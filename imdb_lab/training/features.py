@@ -77,7 +77,7 @@ def feature_dataset(spec: RunSpec, arrays: Any) -> Dataset:
     return Dataset(vocabulary_in(arrays), **examples)
 
 
-def head_of(classifier: keras.Model) -> keras.Model:
+def after_pooling(classifier: keras.Model) -> keras.Model:
     """The layers from the pooled vector to the logits, shared with `classifier`."""
     first, last = (classifier.get_layer(name) for name in ("pooled", "probabilities"))
     return keras.Model(first.output, last.input)

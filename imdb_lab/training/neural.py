@@ -27,7 +27,7 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Mix
 from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
 from imdb_lab.training.evidence import Evidence
-from imdb_lab.training.features import feature_dataset, head_of
+from imdb_lab.training.features import after_pooling, feature_dataset
 from imdb_lab.training.loop import best_by_validation, fit, last
 from imdb_lab.training.published import load_published
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
@@ -103,7 +103,7 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     elif settings.is_pretrained:
         start_from(folder.path / START, trainee, settings.pretrain.freeze, settings)
     preparing, counting = watch.seconds(), evidence.seconds if evidence else None
-    steps = _steps_for((head_of if settings.shares_features else logits_model)(trainee), spec)
+    steps = _steps_for((after_pooling if settings.shares_features else logits_model)(trainee), spec)
     task = Classification(dataset, steps, spec, evidence)
     choose = last if settings.keeps_last else best_by_validation
     fitted = fit(steps, task, settings.train, folder, choose)

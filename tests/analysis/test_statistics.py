@@ -27,8 +27,8 @@ def test_the_seed_part_alone_is_welchs_test():
     gap, welch = difference(a, b), stats.ttest_ind(a.mean(1), b.mean(1), equal_var=False)
     seeds_only = Difference(gap.value, gap.seed_variance, gap.seed_freedom, review_variance=0)
     assert seeds_only.p_value() == pytest.approx(welch.pvalue)
-    assert gap.value + seeds_only.margin() == pytest.approx(welch.confidence_interval().high)
-    assert gap.margin() > seeds_only.margin()
+    assert gap.value + seeds_only.reach() == pytest.approx(welch.confidence_interval().high)
+    assert gap.reach() > seeds_only.reach()
 
 
 def test_deterministic_models_get_the_paired_test_over_reviews():
@@ -36,7 +36,7 @@ def test_deterministic_models_get_the_paired_test_over_reviews():
     a, b = (random.random((1, 20_000)) < 0.9 for _ in range(2))
     gap, paired = difference(a, b), stats.ttest_rel(a[0] * 1.0, b[0] * 1.0)
     assert gap.p_value() == pytest.approx(paired.pvalue, rel=1e-3)
-    assert gap.value - gap.margin() == pytest.approx(paired.confidence_interval().low, rel=1e-3)
+    assert gap.value - gap.reach() == pytest.approx(paired.confidence_interval().low, rel=1e-3)
     assert judge([difference(a, a)])[0].word == UNDETECTED
 
 

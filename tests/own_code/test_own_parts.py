@@ -160,7 +160,7 @@ def test_a_mistake_names_its_line_before_anything_trains(key, name, expected, tm
         sweep(tmp_path, {}, variants={"lab": {}, "mine": {key: part(name, "mistakes.py")}})
     message = str(raised.value)
     assert f"mistakes.py:{line}: " in message and expected in message
-    assert not re.search(r"site-packages|Arguments received|\x1b", message)
+    assert not re.search(r"site-packages|Arguments received|\x1b|\{\{|\[Op:", message)
     assert all(spec.is_check for spec in inline.trained)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -55,3 +56,9 @@ def test_a_run_keeps_its_id_and_its_predictions(folder):
 def test_a_language_model_writes_what_it_wrote_when_it_was_stored(objective, text):
     writer = load_writer(Path(__file__).parent / "format1_pretrained" / "tiny", objective)
     assert writer.write("w1 [mask] great", temperature=1, max_tokens=6).text == text
+
+
+def test_every_released_function_and_class_is_importable_where_it_was():
+    released = json.loads(Path(__file__).with_name("released_names.json").read_text("utf-8"))
+    names = [(module, name) for module, listed in released.items() for name in listed.split()]
+    assert [pair for pair in names if not hasattr(import_module(pair[0]), pair[1])] == []

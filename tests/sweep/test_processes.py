@@ -74,7 +74,8 @@ def test_interruptions_and_worker_counts_change_no_number(start, out, expected):
     wait_for_a_new_checkpoint(out)
     max(process.children(), key=lambda child: child.memory_info().rss).kill()
     assert process.wait() == 1
-    assert "its process died" in (out / "long" / "runs.csv").read_text(encoding="utf-8")
+    cause = "its process died" + " with SIGKILL" * (sys.platform != "win32")
+    assert cause in (out / "long" / "runs.csv").read_text(encoding="utf-8")
     assert len(numbers(out)) == 2
 
     # Two sweeps at once, of which only one may train the failed run.

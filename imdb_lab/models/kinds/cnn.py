@@ -2,7 +2,7 @@
 
 from keras import layers, ops
 
-from imdb_lab.models.kinds.transformer import head
+from imdb_lab.models.kinds.transformer import classifier_head
 from imdb_lab.models.parts import Parts
 from imdb_lab.models.pooling import Pooling
 from imdb_lab.models.tensor import Tensor
@@ -18,4 +18,4 @@ def classify(ids: Tensor, parts: Parts) -> Tensor:
             model.units, model.filter_width, padding="same", activation="relu", name=f"conv_{index}"
         )(x)  # (batch, length, units)
     x = Pooling("max", name="pooled")(x, padding_mask=padding_mask)  # (batch, units)
-    return head(x, [model.hidden_dim], parts)
+    return classifier_head(x, [model.hidden_dim], parts)

@@ -2,7 +2,7 @@
 
 from keras import layers
 
-from imdb_lab.models.kinds.transformer import head
+from imdb_lab.models.kinds.transformer import classifier_head
 from imdb_lab.models.parts import Parts
 from imdb_lab.models.tensor import Tensor
 
@@ -13,7 +13,7 @@ def classify(ids: Tensor, parts: Parts) -> Tensor:
     padding_mask = parts.padding_mask(ids)
     x = parts.embed(ids)  # (batch, length, embed_dim)
     x = encode(x, padding_mask, parts)  # (batch, units)
-    return head(x, [parts.model.hidden_dim], parts)
+    return classifier_head(x, [parts.model.hidden_dim], parts)
 
 
 def encode(x: Tensor, padding_mask: Tensor | None, parts: Parts) -> Tensor:

@@ -15,7 +15,7 @@ def classify(ids: Tensor, parts: Parts) -> Tensor:
     x = parts.embed(ids)  # (batch, length, embed_dim)
     x = encode(x, padding_mask, parts)  # (batch, length, embed_dim)
     x = parts.pooling()(x, padding_mask=padding_mask)  # (batch, embed_dim)
-    return head(x, [parts.model.hidden_dim], parts)  # (batch, classes)
+    return classifier_head(x, [parts.model.hidden_dim], parts)  # (batch, classes)
 
 
 def encode(x: Tensor, padding_mask: Tensor | None, parts: Parts) -> Tensor:
@@ -24,7 +24,7 @@ def encode(x: Tensor, padding_mask: Tensor | None, parts: Parts) -> Tensor:
     return parts.final_norm(x)
 
 
-def head(x: Tensor, widths: list[int], parts: Parts) -> Tensor:
+def classifier_head(x: Tensor, widths: list[int], parts: Parts) -> Tensor:
     """The classifier: hidden layers of these widths, a logit for each class, then softmax."""
     x = parts.dropout(x, "pooled_dropout")
     for index, width in enumerate(width for width in widths if width):

@@ -99,8 +99,9 @@ def draw_attention(tokens: list[str], pattern: np.ndarray, title: str, source: s
 
 
 def position_similarity(vectors: np.ndarray) -> np.ndarray:
-    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(unit @ unit.T)
+    from sklearn.metrics.pairwise import cosine_similarity
+
+    return np.asarray(cosine_similarity(vectors))
 
 
 @style.styled

@@ -13,7 +13,7 @@ from imdb_lab.files import DAMAGED_RUN, decode, write_text
 from imdb_lab.store.identity import RunSpec, code_digests
 from imdb_lab.store.records import RunRecord, stored_settings
 
-SOURCES = "code"
+CODE_FOLDER = "code"
 RUN_TO_PREDICT = (*MODEL_PARTS, "data.preprocess")
 DECIDE_PREDICTIONS = (f"{PACKAGE}/models/", f"{PACKAGE}/data/tokenizer.py")
 
@@ -23,15 +23,15 @@ def write_sources(folder: Path, spec: RunSpec) -> list[str]:
     for reference in spec.settings.own_code().values():
         files |= reference.files
     for file, text in files.items():
-        write_text(folder / SOURCES / file, text)
+        write_text(folder / CODE_FOLDER / file, text)
     return sorted(files)
 
 
 def read_sources(folder: Path, record: RunRecord) -> dict[str, str]:
     """As text. Nothing is run."""
-    paths = {file: folder / SOURCES / file for file in record.sources}
+    paths = {file: folder / CODE_FOLDER / file for file in record.sources}
     if not all(is_plain_name(file) and path.is_file() for file, path in paths.items()):
-        raise LabError(f"{folder / SOURCES}: {DAMAGED_RUN}")
+        raise LabError(f"{folder / CODE_FOLDER}: {DAMAGED_RUN}")
     return {file: decode(path.read_bytes(), path) for file, path in paths.items()}
 
 
@@ -61,7 +61,9 @@ def runnable_settings(folder: Path, record: RunRecord, trust_code: bool) -> Sett
     stored = read_sources(folder, record)
     files = {file: text for file, text in stored.items() if not file.startswith(f"{PACKAGE}/")}
     references = {
-        key: Reference(f"{(folder.resolve() / SOURCES).as_posix()}/{Reference(name).short}", files)
+        key: Reference(
+            f"{(folder.resolve() / CODE_FOLDER).as_posix()}/{Reference(name).short}", files
+        )
         for key, name in settings.own_code().items()
     }
     for reference in references.values():
@@ -69,11 +71,11 @@ def runnable_settings(folder: Path, record: RunRecord, trust_code: bool) -> Sett
             reference.short
         ):
             raise LabError(
-                f"{folder / SOURCES / reference.path.name}: not the code that this run was trained "
-                "with. Change your own copy and sweep again, or restore this one."
+                f"{folder / CODE_FOLDER / reference.path.name}: not the code that this run was "
+                "trained with. Change your own copy and sweep again, or restore this one."
             )
     strange = [
-        str(folder / SOURCES / file)
+        str(folder / CODE_FOLDER / file)
         for file, text in files.items()
         if file.endswith(".py") and not _trust_mark(file, text).exists()
     ]
@@ -94,7 +96,9 @@ def check_same_layers(folder: Path, record: RunRecord, settings: Settings) -> No
     )
     for file in sorted(then.keys() | now.keys()):
         if file.startswith(DECIDE_PREDICTIONS) and then.get(file) != now.get(file):
-            fix = f"copy {folder / SOURCES / file} over it" if file in then else "undo your edit"
+            fix = (
+                f"copy {folder / CODE_FOLDER / file} over it" if file in then else "undo your edit"
+            )
             raise LabError(
                 f"{folder}: trained with another {file} than the one now installed, so its answers "
                 f"would be wrong. Sweep again, or {fix}."

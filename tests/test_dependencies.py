@@ -1,0 +1,77 @@
+"""What the lab relies on though its libraries don't promise it. These fail when it moves."""
+
+import inspect
+import os
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pytest
+from helpers import ROOT, tiny_config, tiny_settings
+from loky import process_executor
+
+from imdb_lab import LabError
+from imdb_lab.config.experiment import load_experiment
+from imdb_lab.diagnosis import heads
+from imdb_lab.models import activations, build_classifier
+from imdb_lab.sweep.worker import worker_environment
+
+IDS = np.array([[1, 5, 6, 7, *[0] * 20]], dtype="int32")
+
+
+def with_block(reference):
+    return build_classifier(
+        load_experiment(tiny_config({"model.block": reference})).variants[0].settings
+    )
+
+
+def test_the_probes_reach_the_weights_of_stock_attention():
+    model = with_block(f"{ROOT / 'tests/own_code/student_code/parts.py'}:StockBlock")
+    (layer,) = heads.attention_layers(model)
+    assert tuple(layer.output_kernel.shape) == (2, 8, 8)
+    for weight in layer.queries:
+        weight.assign(100 * np.ones(weight.shape))
+    assert not heads.is_uniform(activations(model, IDS)["block_0.pattern"])
+    with heads.zeroed(layer.queries):
+        assert heads.is_uniform(activations(model, IDS)["block_0.pattern"])
+
+
+def test_a_students_layer_is_first_called_with_real_values(tmp_path):
+    (tmp_path / "peek.py").write_text(
+        "import keras\n"
+        "class Peek(keras.layers.Layer):\n"
+        "    def __init__(self, embed_dim):\n"
+        "        super().__init__()\n"
+        "        self.unbuilt = keras.layers.Dense(embed_dim)\n"
+        "        self.seen = []\n"
+        "    def call(self, x):\n"
+        "        self.seen.append(type(x).__name__)\n"
+        "        return self.unbuilt(x)\n"
+    )
+    block = with_block(f"{tmp_path / 'peek.py'}:Peek").get_layer("block_0")
+    assert block.inner.seen[0] == "EagerTensor"
+
+
+@pytest.mark.parametrize("values", [{"model.bidirectional": True}, {"pretrain.objective": "elmo"}])
+def test_recurrent_layers_take_a_mask_without_a_warning(values):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        model = build_classifier(tiny_settings(values | {"model.kind": "lstm"}))
+        np.testing.assert_allclose(model(IDS), model(IDS[:, :4]), atol=1e-6)
+
+
+def test_loky_takes_the_limit_on_a_workers_growth_and_words_its_warning_as_we_filter_it():
+    script = "from loky import process_executor as p; print(p._MAX_MEMORY_LEAK_SIZE)"
+    limit = subprocess.check_output(
+        [sys.executable, "-c", script], env=os.environ | worker_environment()
+    )
+    assert int(limit) == 240_000_000
+    source = inspect.getsource(process_executor)
+    assert "A worker was restarted" in source or "A worker stopped" in source
+
+
+def test_a_badly_indented_line_is_the_one_named(tmp_path):
+    (config := tmp_path / "c.yaml").write_text("seeds: 2\nmodel:\n    norm: pre\n  pooling: max\n")
+    with pytest.raises(LabError, match=r"c\.yaml:4: not valid YAML"):
+        load_experiment(config)
