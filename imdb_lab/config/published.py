@@ -74,7 +74,7 @@ def sizes_of(source: ModelSource) -> dict[str, Any]:
         sizes = DESIGN | {key: config.get(name) for key, name in names.items()}
         sizes["model.norm_epsilon"] = config.get("layer_norm_eps", 1e-12)
         problem = ", ".join(
-            f"{names.get(key, key)} {value}"
+            f"{names.get(key, key)} {value!r}"
             for key, value in sizes.items()
             if not _fits(key, value)
         )
@@ -88,7 +88,7 @@ def sizes_of(source: ModelSource) -> dict[str, Any]:
 
 def _fits(key: str, value: Any) -> bool:
     try:
-        return bool(Settings.from_flat({key: value}).value(key) == value)
+        return repr(Settings.from_flat({key: value}).value(key)) == repr(value)
     except ValueError:
         return False
 

@@ -136,7 +136,7 @@ def _read_tokenizer(folder: Path, size: int) -> tuple[Vocabulary, np.ndarray]:
     try:
         if path.name == hub.PIECES:
             text = BertWordPieceTokenizer(
-                {piece: index for index, piece in enumerate(text.removesuffix("\n").split("\n"))},
+                {line.rstrip(" "): index for index, line in enumerate(text.rstrip().split("\n"))},
                 lowercase=options.get("do_lower_case", True),
                 strip_accents=options.get("strip_accents"),
                 handle_chinese_chars=options.get("tokenize_chinese_chars", True),

@@ -83,7 +83,8 @@ def test_agreeing_settings_are_the_same_run(model):
     [
         (lambda m: edit_config(m, model_type="roberta"), "its architecture is roberta"),
         (lambda m: edit_config(m, position_embedding_type="relative_key"), "not supported"),
-        (lambda m: edit_config(m, hidden_act="gelu_new"), "hidden_act gelu_new"),
+        (lambda m: edit_config(m, hidden_act="gelu_new"), "hidden_act 'gelu_new'"),
+        (lambda m: edit_config(m, hidden_size=12.0), "hidden_size 12.0"),
         (lambda m: edit_config(m, num_attention_heads=0), "num_attention_heads 0"),
         (lambda m: edit_config(m, num_hidden_layers=3), "layer.2.* is missing"),
         (lambda m: edit_config(m, hidden_size=16), "isn't what config.json describes"),
@@ -108,6 +109,8 @@ def test_the_id_follows_the_content_and_not_the_name(model):
     weights = load_file(model / "model.safetensors")
     old_names = {k.replace("Norm.weight", "Norm.gamma"): v for k, v in weights.items()}
     save_file(old_names, model / "model.safetensors")
+    untidy = (model / "vocab.txt").read_bytes().replace(b"\n", b" \r\n") + b"\r\n"
+    (model / "vocab.txt").write_bytes(b"\xef\xbb\xbf" + untidy)
     assert spec_of(model).run_id == first
 
     (model / "tokenizer_config.json").write_text('{"do_lower_case": false}')
