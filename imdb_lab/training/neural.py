@@ -52,9 +52,8 @@ class Classification:
         self.settings, self.seed = spec.settings, spec.seed
         train, count = spec.settings.train, len(dataset.train.labels)
         self._steps_per_pass = math.ceil(count / train.batch_size)
-        self.steps_per_epoch = self._steps_per_pass * max(
-            math.ceil(train.min_epoch_size / count), 1
-        )
+        passes = max(math.ceil(train.min_epoch_size / count), 1)
+        self.steps_per_epoch = passes * self._steps_per_pass
         self._reads_ids = not spec.settings.shares_features  # or else pooled vectors
         self._trims = self._reads_ids and may_trim(spec.settings)
         self._pass, self._batches = -1, list[np.ndarray]()
@@ -139,14 +138,9 @@ def _steps_for(model: keras.Model, spec: RunSpec) -> Steps:
     # Such layers may hold more than variables, and a published model is too large to keep.
     if settings.own_code() or spec.edits or debugging.get() or settings.published:
         return build_steps(model, train, settings)
-    shape: tuple[object, ...] = (
-        settings.model,
-        settings.maxlen,
-        [layer.name for layer in model.layers],
-    )
-    shape += (settings.has_segments, [tuple(weight.shape) for weight in model.weights])
-    trainable = [weight.trainable for weight in model.weights]
-    key = repr((*shape, trainable, train.optimizer, train.weight_decay, train.precision))
+    weights = [(tuple(weight.shape), weight.trainable) for weight in model.weights]
+    shape = (settings.model, settings.maxlen, [layer.name for layer in model.layers], weights)
+    key = repr((*shape, train.optimizer, train.weight_decay, train.precision))
     if key not in _kept_steps:
         if len(_kept_steps) == KEPT_STEPS:
             _kept_steps.popitem(last=False)
