@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 
 import numpy as np
 import torch
@@ -47,6 +48,7 @@ def accuracy(model, ids, labels):
 def main(arrays_path, work):
     data = {name: torch.from_numpy(array).long() for name, array in np.load(arrays_path).items()}
     accuracies = []
+    precision = partial(torch.autocast, "cpu", enabled=work["precision"] == "mixed_bfloat16")
     for seed in work["seeds"]:
         for heads in work["heads"]:
             torch.manual_seed(seed)
@@ -56,11 +58,14 @@ def main(arrays_path, work):
                 model.train()
                 for rows in torch.randperm(len(data["train_ids"])).split(32):
                     optimizer.zero_grad()
-                    logits = model(data["train_ids"][rows])
-                    functional.cross_entropy(logits, data["train_labels"][rows]).backward()
+                    with precision():
+                        logits = model(data["train_ids"][rows])
+                    functional.cross_entropy(logits.float(), data["train_labels"][rows]).backward()
                     optimizer.step()
-                accuracy(model, data["validation_ids"], data["validation_labels"])
-            accuracies.append(accuracy(model, data["test_ids"], data["test_labels"]))
+                with precision():
+                    accuracy(model, data["validation_ids"], data["validation_labels"])
+            with precision():
+                accuracies.append(accuracy(model, data["test_ids"], data["test_labels"]))
     print(json.dumps(accuracies))
 
 

@@ -1,22 +1,27 @@
-"""Times imdb-lab, a stock Keras loop and a PyTorch loop on the same sweep, taking turns."""
+"""Times imdb-lab, a stock Keras loop and a PyTorch loop on the same sweep, taking turns.
+
+Each round has new seeds, and so new orders of the batches, and starts with another contender.
+"""
 
 import json
-import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from common import IMDB_LAB, arguments, choose_data, timed
 
+from imdb_lab import machine
 from imdb_lab.config.schema import Settings, nest
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import load_dataset
 from imdb_lab.data.sources import Sources
 
 HERE = Path(__file__).parent
-HEADS, SEEDS = [1, 2, 4, 8], [0, 1]
+HEADS, SEEDS_PER_ROUND = [1, 2, 4, 8], 2
+LAB, STOCK, TORCH = "imdb-lab", "stock Keras", "PyTorch"
 
 
 def export(values, path):
@@ -26,22 +31,41 @@ def export(values, path):
     arrays = {}
     for name in ("train", "validation", "test"):
         part = getattr(dataset, name)
-        # The corpus is sorted by label, and a script's data arrives shuffled.
-        order = np.random.default_rng(0).permutation(len(part.labels))
-        arrays |= {f"{name}_ids": part.ids[order], f"{name}_labels": part.labels[order]}
+        arrays |= {f"{name}_ids": part.ids, f"{name}_labels": part.labels}
     np.savez(path, **arrays)
 
 
-def run_lab(config, scratch):
+def run_lab(values, scratch, seeds, precision):
     out = Path(tempfile.mkdtemp(dir=scratch))  # empty, so that no run is reused
+    experiment = nest(values | {"train.precision": precision})
+    config = out / "speed.yaml"
+    config.write_text(
+        json.dumps(experiment | {"sweep": {"model.num_heads": HEADS}, "seeds": seeds})
+    )
     seconds, _ = timed([*IMDB_LAB, "sweep", config, "--out", out])
-    return seconds, pd.read_csv(out / config.stem / "runs.csv")["test_accuracy"].tolist()
+    return seconds, pd.read_csv(out / "speed" / "runs.csv")["test_accuracy"].tolist()
 
 
-def run_loop(python, script, arrays, epochs):
-    work = json.dumps({"heads": HEADS, "seeds": SEEDS, "epochs": epochs})
+def run_loop(python, script, arrays, epochs, seeds, precision):
+    work = json.dumps({"heads": HEADS, "seeds": seeds, "epochs": epochs, "precision": precision})
     seconds, output = timed([python, HERE / script, arrays, work])
     return seconds, json.loads(output)
+
+
+def summary(timings):
+    """A row for each contender. A ratio is the median of those within a round."""
+    seconds = timings.pivot(index="round", columns=["name", "precision"], values="seconds")
+    for (name, precision), rows in timings.groupby(["name", "precision"], sort=False):
+        accuracies = 100 * np.concatenate(rows["accuracies"].tolist())
+        row = {
+            "contender": f"{name}, {precision}",
+            "seconds": ", ".join(f"{value:.0f}" for value in rows["seconds"]),
+            "accuracy": f"{accuracies.mean():.1f} (sd {accuracies.std(ddof=1):.1f})",
+        }
+        for ours in seconds[LAB]:
+            ratios = seconds[name, precision] / seconds[LAB, ours]
+            row[f"the lab's speed in {ours}"] = f"{ratios.median():.2f}"
+        yield row
 
 
 def main():
@@ -50,7 +74,7 @@ def main():
     parser.add_argument("--train-size", type=int, default=12_000)
     parser.add_argument("--test-size", type=int, default=2000)
     parser.add_argument("--epochs", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     choose_data(options)
     values = {
@@ -60,30 +84,32 @@ def main():
         "train.epochs": options.epochs,
         "train.validations_per_epoch": 1,  # as `fit` does
     }
+    precisions = ["float32", "mixed_bfloat16"] if machine.has_bfloat16() else ["float32"]
     with tempfile.TemporaryDirectory() as scratch:
-        config, arrays = Path(scratch, "speed.yaml"), Path(scratch, "reviews.npz")
-        experiment = nest(values) | {"sweep": {"model.num_heads": HEADS}, "seeds": SEEDS}
-        config.write_text(json.dumps(experiment))
+        arrays = Path(scratch, "reviews.npz")
         export(values, arrays)
-        rivals = {"stock Keras": (sys.executable, "stock_keras.py")}
-        if options.torch_python:
-            rivals["PyTorch"] = (options.torch_python, "plain_torch.py")
-        times = {}
-        # imdb-lab runs before and after each rival, so a drift in the machine's speed shows.
-        for name in ["imdb-lab", *[n for r in rivals for n in (r, "imdb-lab")] * options.rounds]:
-            if name in rivals:
-                seconds, accuracies = run_loop(*rivals[name], arrays, options.epochs)
-            else:
-                seconds, accuracies = run_lab(config, scratch)
-            times.setdefault(name, []).append(seconds)
-            print(
-                f"{name}: {seconds:.1f} s, test accuracy {np.mean(accuracies):.2%} "
-                f"(standard deviation {np.std(accuracies, ddof=1):.2%} over the runs)",
-                flush=True,
-            )
-    ours = statistics.median(times.pop("imdb-lab"))
-    for name, seconds in times.items():
-        print(f"imdb-lab is {statistics.median(seconds) / ours:.2f} times as fast as {name}")
+        runs = {
+            LAB: partial(run_lab, values, scratch),
+            STOCK: partial(run_loop, sys.executable, "stock_keras.py", arrays, options.epochs),
+            TORCH: partial(
+                run_loop, options.torch_python, "plain_torch.py", arrays, options.epochs
+            ),
+        }
+        # The stock loop stays at its defaults, as students run it.
+        contenders = [(LAB, precision) for precision in precisions] + [(STOCK, "float32")]
+        contenders += [(TORCH, precision) for precision in precisions if options.torch_python]
+        timings = []
+        for number in range(options.rounds):
+            seeds = [number * SEEDS_PER_ROUND + index for index in range(SEEDS_PER_ROUND)]
+            first = 2 * number % len(contenders)
+            for name, precision in contenders[first:] + contenders[:first]:
+                seconds, accuracies = runs[name](seeds, precision)
+                timings.append((number, name, precision, seconds, accuracies))
+                print(
+                    f"{name}, {precision}: {seconds:.1f} s, {np.mean(accuracies):.2%}", flush=True
+                )
+    columns = ["round", "name", "precision", "seconds", "accuracies"]
+    print(pd.DataFrame(summary(pd.DataFrame(timings, columns=columns))).to_string(index=False))
 
 
 if __name__ == "__main__":

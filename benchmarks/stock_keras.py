@@ -45,9 +45,11 @@ def main(arrays_path, work):
             keras.utils.set_random_seed(seed)
             model = build(heads, data["train_ids"].shape[1])
             model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+            # `fit` shuffles in the same way for every seed, so each gets its own order first.
+            order = np.random.permutation(len(data["train_ids"]))
             model.fit(
-                data["train_ids"],
-                data["train_labels"],
+                data["train_ids"][order],
+                data["train_labels"][order],
                 batch_size=32,
                 epochs=work["epochs"],
                 validation_data=(data["validation_ids"], data["validation_labels"]),

@@ -50,6 +50,9 @@ def examine(out: Path, sources: Sources) -> Iterator[Checkup]:
     yield _packages()
     yield _resources()
     yield _gpus()
+    if machine.has_bfloat16():
+        hint = "Add --set train.precision=mixed_bfloat16 for quicker sweeps."
+        yield Checkup("Speed", OK, "this processor can compute with shorter numbers", hint)
     yield _corpus(sources)
     yield _folder("Results", out, "Give --out another folder.")
     yield _folder("Cache", cache_folder(), "Set IMDB_LAB_CACHE to another folder.")

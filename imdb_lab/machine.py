@@ -41,6 +41,11 @@ def processor() -> str:
     return named[1] if named else platform.processor() or platform.machine()
 
 
+def has_bfloat16() -> bool:
+    """Whether the processor multiplies bfloat16 numbers itself. Only Linux is asked."""
+    return bool(re.search(r"\b(avx512|amx)_bf16\b", _system_file("proc/cpuinfo")))
+
+
 def cores() -> int:
     """Physical cores that this process may use; a container's or a batch job's limit counts."""
     physical = psutil.cpu_count(logical=False) or 1

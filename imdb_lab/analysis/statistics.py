@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 ALPHA = 0.05
+SMALLEST_P = 1e-12
 Z = float(ndtri(1 - ALPHA / 2))
 
 
@@ -52,15 +53,17 @@ class Difference:
     margin = reach  # released under this name; elsewhere a margin is the smallest gap that matters
 
     def p_value(self) -> float:
-        """The level at which the interval just reaches zero, found by bisection on its log."""
-        low, high = math.log(1e-12), 0.0
-        for _ in range(40):
-            middle = (low + high) / 2
-            if self.reach(math.exp(middle)) < abs(self.value):
-                high = middle
-            else:
-                low = middle
-        return math.exp(high)
+        """The level at which the interval just reaches zero."""
+        from scipy.optimize import brentq  # slow to import
+
+        def beyond_zero(level: float) -> float:
+            return self.reach(level) - abs(self.value)
+
+        if not beyond_zero(1) < 0:
+            return 1.0
+        if beyond_zero(SMALLEST_P) < 0:
+            return SMALLEST_P
+        return float(brentq(beyond_zero, SMALLEST_P, 1, xtol=SMALLEST_P**2))
 
 
 @dataclass(frozen=True)

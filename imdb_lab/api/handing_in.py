@@ -14,10 +14,11 @@ from imdb_lab.grading import outputs
 from imdb_lab.grading.check import check_all
 from imdb_lab.grading.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
 from imdb_lab.report import publish
-from imdb_lab.report.bundle import bundle_warnings, without_interpretation, write_bundle
+from imdb_lab.report.bundle import without_interpretation, write_bundle
 from imdb_lab.report.cover import Cover, cover_of
 from imdb_lab.report.document import build_document
 from imdb_lab.report.prose import prose_warnings
+from imdb_lab.report.readiness import bundle_warnings
 
 Places = Place | Iterable[Place]
 

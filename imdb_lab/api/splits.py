@@ -17,7 +17,7 @@ from imdb_lab.data.dataset import load_dataset, texts_of
 from imdb_lab.data.published import cached_vocabulary
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import Vocabulary
+from imdb_lab.data.vocabulary import Vocabulary
 from imdb_lab.data.wording import some
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError

@@ -12,10 +12,11 @@ from imdb_lab.code.reference import shown
 ROOT = Path(__file__).parents[1]
 SHIPPED = Path(__file__).with_name("shipped.json")
 ORIGINALS = Path(__file__).with_name("originals.xz")  # their text, to show a student's edits
+TEXT_TO_IDS = ("data/tokenizer.py", "data/vocabulary.py", "data/layout.py")
 DECIDING = (
     *("models/**/*.py", "training/**/*.py", "data/exercises/*.py", "data/passages.py"),
     *("data/batches.py", "data/dataset.py", "data/pretraining_text.py", "data/splits.py"),
-    "data/tokenizer.py",
+    *TEXT_TO_IDS,
 )
 
 

@@ -41,7 +41,7 @@ def _has_lab_layers(settings: Settings) -> bool:
 # Which runs use a file, by how its path starts; the first match counts. A file that only some rows
 # of `choices` name is used by the runs that choose one of those.
 USERS: dict[tuple[str, ...], Callable[[Settings], Any]] = {
-    ("data/dataset", "data/splits", "data/tokenizer", "training/run", "training/scoring"): bool,
+    ("data/dataset", "data/splits", *package.TEXT_TO_IDS, "training/run", "training/scoring"): bool,
     ("models/kinds/transformer",): _has_lab_layers,  # every kind ends in its classifier
     ("models/attention", "models/transformer_block", "models/fast/attention"): _has_attention,
     ("models/positions/sinusoidal",): lambda s: (  # rotary positions use its angles

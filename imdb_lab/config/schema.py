@@ -389,7 +389,9 @@ class TrainSettings(Section):
         True, "Batch reviews of similar length, which saves work on padding.", needs="trimming"
     )
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = setting(
-        "float32", "Mixed precision is for GPUs; on a CPU it is slower."
+        "float32",
+        "The numbers that layers compute with. The mixed ones are shorter: `mixed_bfloat16` is "
+        "faster on some processors (`doctor` tells), and `mixed_float16` on GPUs.",
     )
 
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedArrays, CachedCorpus, tokenized
+from imdb_lab.data.layout import Layout
 from imdb_lab.data.splits import Selection, split
-from imdb_lab.data.tokenizer import FIRST_WORD, SEPARATOR_TOKEN, Layout, Tokenizer, Vocabulary
+from imdb_lab.data.tokenizer import Tokenizer
 from imdb_lab.data.toy import ALPHABET
+from imdb_lab.data.vocabulary import FIRST_WORD, SEPARATOR_TOKEN, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def load_dataset(
     if published is None:
         shaping = Settings(data=settings.data, pretrain=settings.pretrain)
         return _load(corpus, shaping, tokenizer, layout)
-    tokenizer = published.splitting(tokenizer)
+    tokenizer = tokenizer.suited_to(published)
 
     def ids_of(chosen: Selection) -> list[np.ndarray]:
         return [published.ids(tokenizer(text)) for text in texts_of(corpus, chosen)]

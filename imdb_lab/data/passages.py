@@ -6,7 +6,7 @@ import numpy as np
 
 from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.choices import OBJECTIVES
-from imdb_lab.data.tokenizer import START
+from imdb_lab.data.vocabulary import START
 
 MASKED_SHARE = 0.15
 DENOISE_SHARE = 0.3  # higher, since the decoder copies the rest and learns little from it

@@ -8,7 +8,8 @@ from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedCorpus, tokenized
 from imdb_lab.data.dataset import build_vocabulary, review_ids
 from imdb_lab.data.splits import fixed_order, split
-from imdb_lab.data.tokenizer import Tokenizer, Vocabulary
+from imdb_lab.data.tokenizer import Tokenizer
+from imdb_lab.data.vocabulary import Vocabulary
 from imdb_lab.errors import LabError
 
 

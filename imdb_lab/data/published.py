@@ -12,7 +12,7 @@ import numpy as np
 from imdb_lab.config import hub
 from imdb_lab.config.published import sizes_of
 from imdb_lab.data.cache import corpus_path
-from imdb_lab.data.tokenizer import Vocabulary
+from imdb_lab.data.vocabulary import Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode, write_arrays
 

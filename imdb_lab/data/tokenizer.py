@@ -1,30 +1,29 @@
-"""Text to tokens, tokens to ids, and ids to rows of one length."""
+"""Text to tokens."""
 
-import json
 import re
 import string
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
-from pathlib import Path
-from typing import Any, Self
-
-import numpy as np
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Self
 
 from imdb_lab.code.blame import place_of
 from imdb_lab.config.offers import arguments_for, is_called_directly, load_callable
 from imdb_lab.config.schema import BUILT_IN_SOURCES, Settings
 from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.data.vocabulary import (
+    Vocabulary,
+)
 from imdb_lab.errors import LabError
-from imdb_lab.files import read_json, write_json
 
-# The ids of `keras.datasets.imdb`: these four, then words by falling frequency.
-PADDING, START, UNKNOWN, MASK = range(4)
-SPECIAL_TOKENS = ("[PAD]", "[CLS]", "[UNK]", "[MASK]")
-FIRST_WORD = len(SPECIAL_TOKENS)
-SEPARATOR, SEPARATOR_TOKEN = FIRST_WORD, "[SEP]"  # only with `Settings.has_segments`
-VOCABULARY_FORMAT = 1
+__all__ = [
+    *("SPACE", "TOKEN_PATTERN", "Tokenizer", "splits_whole_words", "tokenize", "tokenize_for"),
+    "whole_word_tokenizers",
+    # Released here, and defined in vocabulary.py and layout.py.
+    *("FIRST_WORD", "MASK", "PADDING", "SPECIAL_TOKENS", "START", "UNKNOWN", "VOCABULARY_FORMAT"),
+    *("Layout", "Vocabulary"),
+]
 
 SPACE = "▁"  # as a token, among characters
 
@@ -92,6 +91,9 @@ class Tokenizer:
             _own_function(settings) if own else None,
         )
 
+    def suited_to(self, vocabulary: Vocabulary) -> Self:
+        return replace(self, pieces=vocabulary.pieces) if vocabulary.splitter else self
+
     def __call__(self, text: str) -> list[str]:
         text = self.preprocess(text) if self.preprocess else text
         if self.pieces:
@@ -157,99 +159,3 @@ def _own_function(settings: Settings) -> Callable[[str], str]:
         return result
 
     return preprocess
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    words: list[str]  # words[0] has the id FIRST_WORD
-    characters: bool = False
-    splitter: str = field(default="", repr=False)  # a published model's tokenizer, as JSON
-
-    @cached_property
-    def _splitter(self) -> Any:
-        import tokenizers
-
-        splitter = tokenizers.Tokenizer.from_str(self.splitter)
-        splitter.no_padding()
-        splitter.no_truncation()
-        splitter.encode_special_tokens = True  # "[SEP]" in a review is just text
-        return splitter
-
-    def pieces(self, text: str) -> list[str]:
-        """A published model's tokens: common words whole, and others in parts."""
-        text = text.replace("<br />", " ").encode(errors="replace").decode()
-        return list(self._splitter.encode(text, add_special_tokens=False).tokens)
-
-    def splitting(self, tokenizer: Tokenizer) -> Tokenizer:
-        """The tokenizer that gives this vocabulary's tokens."""
-        return replace(tokenizer, pieces=self.pieces) if self.splitter else tokenizer
-
-    @cached_property
-    def _ids(self) -> dict[str, int]:
-        return {word: index for index, word in enumerate(self.words, FIRST_WORD)}
-
-    def ids(self, tokens: Sequence[str]) -> np.ndarray:
-        return np.array([self._ids.get(token, UNKNOWN) for token in tokens], dtype="int32")
-
-    def token(self, token_id: int) -> str:
-        if token_id < FIRST_WORD:
-            return SPECIAL_TOKENS[token_id]
-        return self.words[token_id - FIRST_WORD]
-
-    def save(self, path: Path) -> None:
-        published = {"splitter": self.splitter} if self.splitter else {}
-        content = {"characters": self.characters, "words": self.words, **published}
-        write_json(path, VOCABULARY_FORMAT, content)
-
-    def as_array(self) -> np.ndarray:
-        """To travel among a published model's weights."""
-        return np.frombuffer(json.dumps([self.words, self.splitter]).encode(), dtype="uint8")
-
-    @classmethod
-    def from_array(cls, array: np.ndarray) -> Self:
-        words, splitter = json.loads(array.tobytes())
-        return cls(words, splitter=splitter)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        content = read_json(path, VOCABULARY_FORMAT)
-        if content is None:
-            raise LabError(f"{path}: missing or damaged. Run the sweep again to rebuild it.")
-        return cls(content["words"], content["characters"], content.get("splitter", ""))
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How a text is cut and padded to `maxlen` ids."""
-
-    maxlen: int
-    keep: str = "last"
-    pad_front: bool = False
-    start_first: bool = False  # the start token stands in column 0, whatever is cut or padded
-    separator_last: bool = False
-
-    @classmethod
-    def of(cls, settings: Settings) -> Self:
-        pools_cls = settings.model.pooling_row.first_token_only
-        pools_cls |= "model.pooling" in settings.own_code()  # it may read the first token too
-        pad_front, as_bert = not settings.model.mask_padding, settings.has_segments
-        return cls(settings.maxlen, settings.data.keep, pad_front, pools_cls or as_bert, as_bert)
-
-    def row(self, ids: np.ndarray) -> np.ndarray:
-        """The start token and what survives of `ids`, padded: (maxlen,)."""
-        row = np.full(self.maxlen, PADDING, dtype="int32")
-        if self.start_first:
-            row[0], free = START, row[1:]
-        else:
-            ids, free = np.concatenate([[START], ids]), row
-        if len(ids) > (room := len(free) - self.separator_last):
-            head = {"first": room, "last": 0, "both": room // 2}[self.keep]
-            ids = np.concatenate([ids[:head], ids[len(ids) - (room - head) :]])
-        if self.separator_last:
-            ids = np.append(ids, SEPARATOR)
-        offset = len(free) - len(ids) if self.pad_front else 0
-        free[offset : offset + len(ids)] = ids
-        return row
-
-    def rows(self, texts: Sequence[np.ndarray]) -> np.ndarray:
-        return np.stack([self.row(ids) for ids in texts])

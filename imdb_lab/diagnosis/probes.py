@@ -9,7 +9,7 @@ from imdb_lab.analysis.results import VariantResult
 from imdb_lab.code.blame import blamed
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.splits import fixed_order
-from imdb_lab.data.tokenizer import PADDING, SEPARATOR, START
+from imdb_lab.data.vocabulary import PADDING, SEPARATOR, START
 from imdb_lab.diagnosis import behaviour, heads
 from imdb_lab.diagnosis.measures import average, changed_share, not_applicable, share
 from imdb_lab.explain.readers import LinearReader, NeuralReader

@@ -10,7 +10,8 @@ import numpy as np
 
 from imdb_lab.config.choices import OBJECTIVES
 from imdb_lab.data.passages import as_source
-from imdb_lab.data.tokenizer import FIRST_WORD, MASK, SPACE, START, UNKNOWN, Tokenizer, Vocabulary
+from imdb_lab.data.tokenizer import SPACE, Tokenizer
+from imdb_lab.data.vocabulary import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.explain.choice import Say, choose_run
 from imdb_lab.explain.naming import find_named

@@ -11,7 +11,9 @@ from imdb_lab.code.blame import blamed
 from imdb_lab.config.schema import Settings
 from imdb_lab.data import toy
 from imdb_lab.data.batches import predict_in_batches
-from imdb_lab.data.tokenizer import SEPARATOR, UNKNOWN, Layout, Tokenizer, Vocabulary
+from imdb_lab.data.layout import Layout
+from imdb_lab.data.tokenizer import Tokenizer
+from imdb_lab.data.vocabulary import SEPARATOR, UNKNOWN, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.files import DAMAGED_RUN
 from imdb_lab.quiet import import_keras
@@ -80,7 +82,7 @@ class NeuralReader:
         from imdb_lab.models.classifier import build_classifier, logits_model, predictor
 
         self.settings, self.vocabulary = settings, Vocabulary.load(folder / VOCABULARY)
-        self.tokenizer = self.vocabulary.splitting(tokenizer or Tokenizer(settings.data.source))
+        self.tokenizer = (tokenizer or Tokenizer(settings.data.source)).suited_to(self.vocabulary)
         self.model = build_classifier(settings, num_classes)
         load_weights(self.model, folder)
         self._predict = predictor(logits_model(self.model))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from imdb_lab.data import toy
-from imdb_lab.data.tokenizer import FIRST_WORD, SPECIAL_TOKENS, START
+from imdb_lab.data.vocabulary import FIRST_WORD, SPECIAL_TOKENS, START
 from imdb_lab.explain.trained_run import TrainedRun
 
 TOKEN_NAMES = (*SPECIAL_TOKENS, *toy.ALPHABET)

@@ -16,7 +16,7 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import decode
 from imdb_lab.grading.outcome import MISMATCH, REMARK, UNCHECKED, Finding
 from imdb_lab.grading.submission import Submission
-from imdb_lab.report import blocks as parts
+from imdb_lab.report.blocks import Bullets, Code, Heading, Paragraph, Table
 from imdb_lab.report.bundle import report_code_checksum
 from imdb_lab.report.document import UNWRITTEN, build_document
 from imdb_lab.store.experiments import read_csv_rows
@@ -86,15 +86,15 @@ def _statements(submission: Submission) -> list[str]:
     found = []
     for block in build_document(submission.experiments, submission.cover, in_zip=True):
         match block:
-            case parts.Paragraph(text) if not text.startswith(UNWRITTEN):
+            case Paragraph(text) if not text.startswith(UNWRITTEN):
                 found.append(text)
-            case parts.Heading(text):
+            case Heading(text):
                 found.append(text)
-            case parts.Code(text):
+            case Code(text):
                 found.append(text)
-            case parts.Bullets(items):
+            case Bullets(items):
                 found += items
-            case parts.Table(header, rows):
+            case Table(header, rows):
                 found += [" | ".join(row) for row in (header, *rows)]
     return found
 

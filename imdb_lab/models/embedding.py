@@ -7,7 +7,7 @@ from keras import ops
 
 from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.choices import POSITIONS
-from imdb_lab.data.tokenizer import PADDING, SEPARATOR
+from imdb_lab.data.vocabulary import PADDING, SEPARATOR
 from imdb_lab.models.fast.layers import LayerNormalization
 from imdb_lab.models.positions.sinusoidal import SINUSOID_SCALE as SINUSOID_SCALE  # released here
 from imdb_lab.models.tensor import Shape, Tensor

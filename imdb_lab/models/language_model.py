@@ -8,7 +8,7 @@ from keras import ops
 from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.tokenizer import PADDING
+from imdb_lab.data.vocabulary import PADDING
 from imdb_lab.models.parts import Parts
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.models.token_logits import TokenLogits

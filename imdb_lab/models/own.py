@@ -15,7 +15,7 @@ from imdb_lab.code.arguments import accepts, required
 from imdb_lab.code.blame import blame, debugging, place_of, reason
 from imdb_lab.config.offers import arguments_for, load_callable
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.tokenizer import FIRST_WORD, PADDING, START
+from imdb_lab.data.vocabulary import FIRST_WORD, PADDING, START
 from imdb_lab.errors import LabError
 from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.tensor import Tensor

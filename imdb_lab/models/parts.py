@@ -11,7 +11,7 @@ from imdb_lab.code.loading import load, load_built_in
 from imdb_lab.config.edits import reads_full_length
 from imdb_lab.config.offers import arguments_for
 from imdb_lab.config.schema import ModelSettings, Settings
-from imdb_lab.data.tokenizer import PADDING
+from imdb_lab.data.vocabulary import PADDING
 from imdb_lab.models.embedding import TokenAndPositionEmbedding
 from imdb_lab.models.evidence import EvidenceEmbedding, EvidenceTable, table_size
 from imdb_lab.models.fast import ON_TENSORFLOW

@@ -14,15 +14,15 @@ from imdb_lab.code.package import ROOT
 from imdb_lab.config.paths import each_file
 from imdb_lab.errors import LabError
 from imdb_lab.files import atomic
-from imdb_lab.report.changes import changed_inputs
 from imdb_lab.report.cover import Cover
 from imdb_lab.report.details import environments
-from imdb_lab.report.document import build_document, writings
+from imdb_lab.report.document import writings
 from imdb_lab.report.figures import CAPTIONS
-from imdb_lab.report.notes import NOTES, create_frame, linked_files, read_discussion
-from imdb_lab.report.own_files import MAX_DATA_BYTES, copy_own_files, own_data
-from imdb_lab.report.prose import prose_warnings
+from imdb_lab.report.notes import NOTES, create_frame, linked_files
+from imdb_lab.report.own_files import copy_own_files
 from imdb_lab.report.publish import publish, render_report
+from imdb_lab.report.readiness import bundle_warnings as bundle_warnings  # released here
+from imdb_lab.report.readiness import lies_outside
 from imdb_lab.shell import command_line
 from imdb_lab.store import runs
 from imdb_lab.store.diagnosis import write_diagnosis
@@ -33,55 +33,6 @@ from imdb_lab.store.records import ExperimentRecord
 from imdb_lab.store.submission import VERSIONS, SubmissionRecord, write_submission
 
 MAX_BYTES = 100_000_000
-SAME_MOMENT = 2  # seconds; copying a folder gives its files times that far apart
-
-
-def bundle_warnings(experiments: list[Results], usual_assignment: bool = True) -> list[str]:
-    warnings = []
-    varied = {key for results in experiments for key in results.really_varied()}
-    if usual_assignment and len(varied) < 2:
-        warnings.append(
-            f"Fewer than two things were varied ({', '.join(varied) or 'none'}). The usual "
-            "assignment asks for at least two; add another experiment's folder."
-        )
-    for results in experiments:
-        warnings += changed_inputs(results)
-        if results.record.quick:
-            warnings.append(f"{results.folder} is a quick run. Run it without --quick to hand in.")
-        if any(len(variant.done) < len(variant.runs) for variant in results.variants):
-            warnings.append(f"{results.folder} has unfinished or failed runs. Run its sweep again.")
-        warnings += [
-            f"{Path(written).name} is not in the zip, as it is gone or over "
-            f"{MAX_DATA_BYTES / 1e6:.0f} MB. Give it to your grader separately."
-            for written, path in own_data(results).items()
-            if path is None
-        ]
-    for path, about in writings(experiments).items():
-        warnings += _about_writing(path, about)
-    return warnings + prose_warnings(build_document(experiments))
-
-
-def _about_writing(path: Path, experiments: list[Results]) -> list[str]:
-    if _lies_outside(path):
-        return [
-            f"{path} is a link to a file outside its folder, so it was left out. To hand it in, "
-            "put a copy in the link's place."
-        ]
-    if not read_discussion(path.parent, 1, path.name):
-        what = "discussion" if path.name == NOTES else path.stem
-        return [f"The {what} is still empty: write it in {path}."]
-    trained = max(
-        (results.store.folder(run.run_id).path / runs.RECORD).stat().st_mtime
-        for results in experiments
-        for variant in results.finished
-        for run in variant.done
-    )
-    is_older = path.stat().st_mtime < trained - SAME_MOMENT
-    return [f"{path} is older than the results. Check that it still fits, and save it."] * is_older
-
-
-def _lies_outside(path: Path) -> bool:
-    return not path.resolve().is_relative_to(path.parent.resolve())
 
 
 def without_interpretation(results: Results) -> Results:
@@ -142,7 +93,7 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _copy_writing(path: Path, folder: Path) -> None:
-    if not _lies_outside(path):
+    if not lies_outside(path):
         source = path.parent.resolve()
         for file in [source / path.name, *linked_files(source, path.name)]:
             _copy(file, folder / file.relative_to(source))

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from imdb_lab.report import blocks as parts
+from imdb_lab.report.blocks import Block, Notes
 from imdb_lab.report.markup import parser
 from imdb_lab.report.prose import Prose
 
@@ -40,7 +40,7 @@ def _formula(_: Any, tokens: Any, index: int, *unused: Any) -> str:
     return str(FORMULA.format(kind, source, token.content, drawing.width, -drawing.depth))
 
 
-def _notes(notes: parts.Notes, folder: Path | None) -> Markup:
+def _notes(notes: Notes, folder: Path | None) -> Markup:
     markdown = parser()
     markdown.add_render_rule("image", _picture)
     markdown.add_render_rule("formula", _formula)
@@ -63,5 +63,5 @@ def render_page(template: str, folder: Path | None = None, **values: Any) -> str
     return pages.get_template(template).render(**values)
 
 
-def to_html(blocks: list[parts.Block], folder: Path | None = None) -> str:
+def to_html(blocks: list[Block], folder: Path | None = None) -> str:
     return render_page("page.html", folder, blocks=blocks)

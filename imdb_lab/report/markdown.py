@@ -3,7 +3,17 @@
 import re
 from pathlib import Path
 
-from imdb_lab.report import blocks as parts
+from imdb_lab.report.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Heading,
+    Notes,
+    Paragraph,
+    Picture,
+    Quote,
+    Table,
+)
 from imdb_lab.report.links import moved, relative_link
 
 
@@ -13,28 +23,28 @@ def escape(text: str) -> str:
     return re.sub(r"^(\d*)([-+.)])(?=\s|-|$)", r"\1\\\2", text)
 
 
-def to_markdown(blocks: list[parts.Block], folder: Path) -> str:
+def to_markdown(blocks: list[Block], folder: Path) -> str:
     """Pictures are linked relative to `folder`, where the file will lie."""
     return "\n\n".join(_render(block, folder) for block in blocks) + "\n"
 
 
-def _render(block: parts.Block, folder: Path) -> str:
+def _render(block: Block, folder: Path) -> str:
     match block:
-        case parts.Heading(text, level):
+        case Heading(text, level):
             return f"{'#' * level} {escape(text)}"
-        case parts.Paragraph(text):
+        case Paragraph(text):
             return escape(text)
-        case parts.Bullets(items):
+        case Bullets(items):
             return "\n".join(f"- {escape(item)}" for item in items)
-        case parts.Table(header, rows, align):
+        case Table(header, rows, align):
             lines = [[escape(cell) for cell in row] for row in (header, *rows)]
             lines.insert(1, ["---:" if side == "r" else "---" for side in align])
             return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        case parts.Picture(path, caption):
+        case Picture(path, caption):
             return f"![{escape(caption)}]({relative_link(path, folder)})\n\n*{escape(caption)}*"
-        case parts.Code(text):
+        case Code(text):
             return "\n".join(f"    {line}" for line in text.splitlines())
-        case parts.Quote(text, source):
+        case Quote(text, source):
             return f"> {escape(text)}\n>\n> *{escape(source)}*"
-        case parts.Notes(markdown, beside):
+        case Notes(markdown, beside):
             return moved(markdown, beside, folder)

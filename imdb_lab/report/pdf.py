@@ -12,13 +12,13 @@ import typst
 from markdown_it.tree import SyntaxTreeNode
 
 from imdb_lab.errors import LabError
-from imdb_lab.report import blocks as parts
+from imdb_lab.report.blocks import Block, Notes, Picture
 from imdb_lab.report.prose import Prose
 
 TEMPLATE = Path(__file__).parent / "templates" / "report.typ"
 
 
-def to_pdf(blocks: list[parts.Block], folder: Path | None = None) -> bytes:
+def to_pdf(blocks: list[Block], folder: Path | None = None) -> bytes:
     """`folder` is where the file will lie, for the links in notes."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -32,12 +32,12 @@ def to_pdf(blocks: list[parts.Block], folder: Path | None = None) -> bytes:
             ) from None
 
 
-def _as_data(block: parts.Block, root: Path, folder: Path | None) -> dict[str, Any]:
-    if isinstance(block, parts.Notes):
+def _as_data(block: Block, root: Path, folder: Path | None) -> dict[str, Any]:
+    if isinstance(block, Notes):
         tree = SyntaxTreeNode(Prose(block, folder).tokens)
         return {"kind": "Notes", "nodes": [_node(child, root) for child in tree.children]}
     data = {"kind": type(block).__name__, **asdict(block)}
-    if isinstance(block, parts.Picture):
+    if isinstance(block, Picture):
         data["path"] = _bring(block.path.read_bytes(), "png", root)
     return data
 

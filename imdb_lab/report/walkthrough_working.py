@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imdb_lab.data.tokenizer import START
+from imdb_lab.data.vocabulary import START
 from imdb_lab.explain.toy_steps import TOKEN_NAMES, ToySteps
 from imdb_lab.report.blocks import Block, Bullets, Heading, Paragraph, Table
 

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from imdb_lab.code import syntax
+from imdb_lab.code.package import TEXT_TO_IDS
 from imdb_lab.code.reference import PACKAGE, Reference, is_plain_name
 from imdb_lab.config.edits import edits_for
 from imdb_lab.config.schema import MODEL_PARTS, Settings
@@ -15,7 +16,7 @@ from imdb_lab.store.records import RunRecord, stored_settings
 
 CODE_FOLDER = "code"
 RUN_TO_PREDICT = (*MODEL_PARTS, "data.preprocess")
-DECIDE_PREDICTIONS = (f"{PACKAGE}/models/", f"{PACKAGE}/data/tokenizer.py")
+DECIDE_PREDICTIONS = tuple(f"{PACKAGE}/{start}" for start in ("models/", *TEXT_TO_IDS))
 
 
 def write_sources(folder: Path, spec: RunSpec) -> list[str]:

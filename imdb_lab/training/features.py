@@ -12,7 +12,7 @@ from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, Examples, labels_of, load_dataset, with_train_size
 from imdb_lab.data.published import vocabulary_in
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import PADDING
+from imdb_lab.data.vocabulary import PADDING
 from imdb_lab.machine import Stopwatch
 from imdb_lab.models.classifier import build_classifier
 from imdb_lab.models.pooling import Pooling

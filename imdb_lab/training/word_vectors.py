@@ -8,7 +8,8 @@ from imdb_lab.data.cache import CachedArrays, CachedCorpus, tokenized
 from imdb_lab.data.dataset import build_vocabulary
 from imdb_lab.data.pretraining_text import PretrainingText, load_pretraining_text
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import FIRST_WORD, Tokenizer, Vocabulary
+from imdb_lab.data.tokenizer import Tokenizer
+from imdb_lab.data.vocabulary import FIRST_WORD, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec

@@ -11,8 +11,10 @@ from imdb_lab.data import toy
 from imdb_lab.data.batches import shuffled_batches, trimmed
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import load_dataset, texts_of
+from imdb_lab.data.layout import Layout
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import Layout, Vocabulary, tokenize
+from imdb_lab.data.tokenizer import tokenize
+from imdb_lab.data.vocabulary import Vocabulary
 
 
 def test_tokens_and_ids_follow_keras():

@@ -9,7 +9,8 @@ from helpers import tiny_config
 from imdb_lab import load_run, run_sweep
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.sources import Sources
-from imdb_lab.data.tokenizer import Tokenizer, Vocabulary
+from imdb_lab.data.tokenizer import Tokenizer
+from imdb_lab.data.vocabulary import Vocabulary
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.training.word_vectors import _as_words
 

@@ -13,7 +13,8 @@ from imdb_lab.data.dataset import texts_of
 from imdb_lab.data.negation import COMPLAINTS, PRAISE, SIZES, make_negation
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import FIRST_WORD, tokenize
+from imdb_lab.data.tokenizer import tokenize
+from imdb_lab.data.vocabulary import FIRST_WORD
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 QUESTIONS = ("heads", "pooling", "dropout", "positional")

@@ -14,6 +14,18 @@ def test_a_sound_machine_passes_and_no_home_folder_shows(cli, tmp_path, monkeypa
     assert str(tmp_path) not in out and not (tmp_path / "new").exists()
 
 
+@pytest.mark.parametrize(
+    ("flags", "has_it"),
+    [("avx2 avx512_bf16 clzero", True), ("amx_bf16", True), ("avx2 avx512f f16c", False)],
+)
+def test_bfloat16_is_offered_only_where_it_is_quick(tmp_path, monkeypatch, flags, has_it):
+    (tmp_path / "proc").mkdir()
+    (tmp_path / "proc/cpuinfo").write_text(f"flags\t: {flags}\n")
+    monkeypatch.setattr(machine, "ROOT", tmp_path)
+    monkeypatch.setattr(doctor, "LocalExecutor", lambda workers: Broken())
+    assert any("mixed_bfloat16" in found.fix for found in check_machine(out=tmp_path)) == has_it
+
+
 def test_each_fault_gets_a_fix(cli, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setattr(doctor, "version", lambda name: "2.15.0" if name == "keras" else "missing")

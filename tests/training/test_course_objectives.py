@@ -15,7 +15,7 @@ from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.exercises import next_sentence
 from imdb_lab.data.passages import make_exercise
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import MASK, SEPARATOR, START
+from imdb_lab.data.vocabulary import MASK, SEPARATOR, START
 from imdb_lab.explain.generation import load_writer
 from imdb_lab.files import read_arrays
 from imdb_lab.models import ScalarMix, TokenAndPositionEmbedding, TwoWayLSTM

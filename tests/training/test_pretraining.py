@@ -23,7 +23,8 @@ from imdb_lab.data.passages import as_source, make_exercise, translation
 from imdb_lab.data.pretraining_text import load_pretraining_text
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import FIRST_WORD, MASK, START, Vocabulary, tokenize
+from imdb_lab.data.tokenizer import tokenize
+from imdb_lab.data.vocabulary import FIRST_WORD, MASK, START, Vocabulary
 from imdb_lab.explain.generation import decode, load_writer
 from imdb_lab.files import read_arrays
 from imdb_lab.models.language_model import LanguageModel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from imdb_lab.data.passages import DENOISE_SHARE, Exercise, as_source, translation
-from imdb_lab.data.tokenizer import MASK
+from imdb_lab.data.vocabulary import MASK
 
 
 def exercise(passages: np.ndarray, vocab_size: int, random: np.random.RandomState) -> Exercise:

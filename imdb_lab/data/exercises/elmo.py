@@ -3,7 +3,7 @@
 import numpy as np
 
 from imdb_lab.data.passages import Exercise
-from imdb_lab.data.tokenizer import START
+from imdb_lab.data.vocabulary import START
 
 
 def exercise(passages: np.ndarray, vocab_size: int, random: np.random.RandomState) -> Exercise:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from imdb_lab.data.passages import Exercise, make_exercise
-from imdb_lab.data.tokenizer import SEPARATOR, START, UNKNOWN
+from imdb_lab.data.vocabulary import SEPARATOR, START, UNKNOWN
 
 
 def exercise(
