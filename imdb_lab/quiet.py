@@ -38,6 +38,9 @@ def import_keras() -> None:
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)
-    for handler in logging.getLogger("tensorflow").handlers:  # made during the import
+    logger = logging.getLogger("tensorflow")
+    # It takes the first calls of several loaded models for one function that is traced too often.
+    logger.addFilter(lambda record: "tf.function retracing" not in record.getMessage())
+    for handler in logger.handlers:  # made during the import
         if isinstance(handler, logging.StreamHandler) and handler.stream is muted:
             handler.setStream(sys.stderr)

@@ -164,12 +164,13 @@ class Speeds:
     @staticmethod
     def _likenesses(settings: Settings, sizes: dict[str, int]) -> list[object]:
         """From the closest match to the loosest."""
+        same = (settings.model, settings.maxlen, settings.train.precision)
         if settings.published:  # the lab's small models say little about these
             is_encoding = sizes.get("pretraining", not settings.shares_features)
-            return [(settings.model, settings.maxlen, True), "published"] if is_encoding else []
+            return [(*same, True), "published"] if is_encoding else []
         if "pretraining" in sizes:
             return [(settings.objective, settings.model.kind), None]
-        return [(settings.model, settings.maxlen), (settings.model.kind, settings.is_toy), None]
+        return [same, (settings.model.kind, settings.is_toy), None]
 
 
 def makespan(durations: Iterable[float], workers: int) -> float:
