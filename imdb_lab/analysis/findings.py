@@ -75,7 +75,8 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
     mean, low, high = map(metric.score, variant.interval(metric.score_name))
     label, baseline = variant.label, results.baseline_of(variant).label
     if answer.word == BASELINE:
-        role = ", the baseline," if len(results.variants) > 1 else ""
+        which = "a" if results.record.pointwise else "the"
+        role = f", {which} baseline," if len(results.variants) > 1 else ""
         sentence = f"{label}{role} has a test {metric.name} of {mean}"
         if len(variant.done) > 1:
             sentence += f" (95% interval over {len(variant.done)} seeds: {low} to {high})"

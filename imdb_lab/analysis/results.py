@@ -97,6 +97,12 @@ class Results:
     def baseline(self) -> VariantResult:
         return next(variant for variant in self.variants if variant.label == self.record.baseline)
 
+    def pretraining_label(self, variant: VariantResult) -> str:
+        """What the labels of all the variants that share its pretraining have in common."""
+        sharers = [v for v in self.variants if v.record.pretrained == variant.record.pretrained]
+        first, *others = (sharer.label.split(", ") for sharer in sharers)
+        return ", ".join([part for part in first if all(part in o for o in others)] or first)
+
     def baseline_of(self, variant: VariantResult) -> VariantResult:
         """What the variant is compared with."""
         if not self.record.stepwise and not self.record.pointwise:

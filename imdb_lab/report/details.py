@@ -8,7 +8,7 @@ import numpy as np
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import confusion
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import FIELDS, in_order, is_default
+from imdb_lab.config.schema import FIELDS, SUBSET_KEYS, in_order, is_default
 from imdb_lab.config.values import show
 from imdb_lab.report.blocks import (
     Block,
@@ -57,6 +57,7 @@ def set_up(results: Results) -> list[Block]:
     for key in in_order({key for used in settings for key in used} - searched.keys()):
         values = [used[key] for used in settings if key in used]
         if len(set(values)) > 1 or (key not in FIELDS and len(values) < len(settings)):
+            values = [value or "all" for value in values] if key in SUBSET_KEYS else values
             varied.append(f"{key}: {choices(values)}")
         elif key in ALWAYS_SHOWN or not is_default(key, values[0]):
             shared.append(f"{key} = {show(values[0])}")

@@ -42,7 +42,8 @@ def readable_pretraining(results: Results) -> list[Block]:
     if table.empty:
         return []
     if results.record.pointwise:  # most rows would repeat
-        table = table.drop_duplicates("run_id")
+        shared = {v.label: results.pretraining_label(v) for v in results.variants}
+        table = table.drop_duplicates("run_id").replace({"variant": shared})
     scores = table.reindex(columns=list(COLUMNS)).astype(float).fillna(0)
     shown = [name for name in COLUMNS if scores[name].any()]
     rows = [

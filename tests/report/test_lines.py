@@ -27,6 +27,14 @@ def test_variants_become_lines_and_are_compared_at_each_size(tmp_path):
     assert headline(results)[1].endswith("better than small at the same train_size.")
 
 
+@pytest.mark.parametrize(("shares", "label"), [(True, "masked"), (False, "masked, train_size=40")])
+def test_a_pretraining_is_named_for_all_who_share_it(tmp_path, shares, label):
+    variants = {"plain": {}, "masked": {"pretrain": {"objective": "masked", "all_texts": shares}}}
+    config = {"sweep": {"data.train_size": [4, 40]}, "variants": variants, "baseline": "plain"}
+    results = stored_results(tmp_path, config)
+    assert results.pretraining_label(results.variants[-1]) == label
+
+
 @pytest.mark.parametrize(
     ("sweep", "key", "is_logarithmic"),
     [

@@ -65,7 +65,7 @@ def _overlaid(results: Results, variants: list[VariantResult], note: str) -> Fig
 
 def _side_by_side(results: Results, variants: list[VariantResult], note: str) -> Figure:
     """More lines than colours can't be told apart, so each variant gets its own pair of panels."""
-    columns = 3 if len(variants) == 9 else 4 if len(variants) <= 16 else 6
+    columns = {9: 3, 25: 5}.get(len(variants), 4 if len(variants) <= 16 else 6)
     rows = math.ceil(len(variants) / columns)
     figure = style.titled_figure(results, max(9, 2.1 * columns), 3.2 * rows + 0.5, note)
     grid = figure.subplots(2 * rows, columns, sharex=True)

@@ -15,11 +15,11 @@ MOST_PANELS = 12
 
 
 def with_curves(results: Results) -> dict[str, RunRecord]:
-    """Each language model once, under the label of the first variant that starts from it."""
+    """Each language model once, by its label."""
     runs: dict[str, tuple[str, RunRecord]] = {}
     for variant in results.variants:
         if (run := variant.pretraining) and run.history:
-            runs.setdefault(run.run_id, (variant.label, run))
+            runs.setdefault(run.run_id, (results.pretraining_label(variant), run))
     return dict(list(runs.values())[:MOST_PANELS])
 
 
