@@ -147,7 +147,7 @@ class RunFolder:
         (self.path / PROGRESS).write_text(f"{fraction:.4f}")
 
     def progress(self) -> float | None:
-        """The share of the training done; None before it starts, or in mid-write."""
+        """The share of the run done; None before it starts, or in mid-write."""
         try:
             return float((self.path / PROGRESS).read_text())
         except (OSError, ValueError):

@@ -1,7 +1,6 @@
 """The training loop: step, validate, keep the best weights, checkpoint."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -13,12 +12,13 @@ from imdb_lab.machine import Stopwatch
 from imdb_lab.store.records import Point, validation_rank
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from imdb_lab.training.progress import PROGRESS_SECONDS as PROGRESS_SECONDS  # released here
+from imdb_lab.training.progress import Stage
 from imdb_lab.training.schedule import learning_rate, validation_steps
 from imdb_lab.training.steps import Inputs, Steps, read_values, write_values
 
 # Guessing costs 0.69 with two classes. A mean loss beyond this is a blow-up, though finite.
 DIVERGED_LOSS = 1000
-PROGRESS_SECONDS = 0.5
 
 
 class Task(Protocol):
@@ -56,8 +56,12 @@ def fit(
     train: TrainSettings,
     folder: RunFolder,
     choose: Callable[[list[Point]], Point],
+    share: float = 1,
 ) -> Fitted:
-    """Trains from the folder's checkpoint, if any, and leaves the chosen weights in the model."""
+    """Trains from the folder's checkpoint, if any, and leaves the chosen weights in the model.
+
+    That takes about `share` of the run's time.
+    """
     state = load_checkpoint(folder.path / CHECKPOINT) or Checkpoint()
     if [value.shape for value in state.variables] == [tuple(v.shape) for v in steps.variables]:
         write_values(steps.variables, state.variables)
@@ -65,7 +69,7 @@ def fit(
         state = Checkpoint()  # there was none, or another version of Keras wrote it
     stops = validation_steps(train, task.steps_per_epoch)
     steps.warm_up(*task.batch(0))
-    reported = 0.0
+    stage = Stage(folder, end=share)
 
     for stop in (stop for stop in stops if stop > state.step):
         if _out_of_patience(state.history, train.early_stopping):
@@ -77,9 +81,7 @@ def fit(
             scores = steps.train(inputs, labels, learning_rate(train, step, task.steps_per_epoch))
             _check(task, scores[0], math.inf, step / task.steps_per_epoch)
             sums, seen = sums + np.multiply(scores, len(labels)), seen + len(labels)
-            if time.perf_counter() - reported > PROGRESS_SECONDS:
-                reported = time.perf_counter()
-                folder.write_progress(step / stops[-1])
+            stage.reach(step / stops[-1])
         seconds = watch.seconds() + (state.history[-1].seconds if state.step else 0)
 
         val_loss, val_accuracy = task.validate()

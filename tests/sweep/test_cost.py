@@ -1,8 +1,10 @@
 import pytest
+from helpers import tiny_config
 
-from imdb_lab import LabError
+from imdb_lab import LabError, run_sweep
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import Settings
+from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep import cost
 from imdb_lab.workflow import Options, Sweep
 
@@ -30,3 +32,14 @@ def test_the_data_decides_how_many_workers_fit(tmp_path, monkeypatch):
     assert workers(8 * 10**9) == 1
     with pytest.raises(LabError, match=r"needs about 5 GB.*data\.train_size"):
         workers(4 * 10**9)
+
+
+def test_progress_goes_on_while_the_test_set_is_scored(inline, tmp_path, monkeypatch):
+    shares = []
+    monkeypatch.setattr("imdb_lab.training.progress.PROGRESS_SECONDS", 0)
+    monkeypatch.setattr("imdb_lab.data.batches.PREDICTION_SCORES", 5000)
+    monkeypatch.setattr(RunFolder, "write_progress", lambda folder, share: shares.append(share))
+    sizes = {"data.train_size": 16, "data.test_size": 48, "train.batch_size": 4, "train.epochs": 1}
+    run_sweep(tiny_config(sizes, seeds=1), out=tmp_path)
+    assert shares[:5] == [0, 0.125, 0.25, 0.375, 0.5]
+    assert shares == sorted(shares) and 0.9 < shares[-1] < 1
