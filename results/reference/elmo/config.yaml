@@ -1,0 +1,63 @@
+name: elmo
+question: Do ELMo's vectors, which depend on a word's context, help an LSTM?
+seeds:
+- 0
+- 1
+- 2
+data:
+  source: imdb
+  preprocess: null
+  tokens: words
+  vocab_size: 20000
+  maxlen: 200
+  keep: last
+  validation: 0.1
+  fold: 0
+  train_size: null
+  test_size: null
+model:
+  kind: lstm
+  embedding: lab
+  embed_dim: 48
+  evidence: 0
+  dropout: 0.1
+  classifier_dropout: same
+  mask_padding: true
+  hidden_dim: 20
+  output: softmax
+  units: 48
+  num_layers: 2
+  bidirectional: false
+pretrain:
+  objective: none
+  model: null
+  vectors: null
+  freeze: true
+  all_texts: false
+  epochs: 1
+  size: null
+  seed: 0
+  length: 32
+  batch_size: 128
+  learning_rate: 0.01
+train:
+  epochs: 1
+  min_epoch_size: 0
+  batch_size: 64
+  learning_rate: 0.005
+  loss: crossentropy
+  optimizer: adam
+  weight_decay: 0.0
+  schedule: linear
+  warmup: 0.0
+  checkpoint: best
+  early_stopping: null
+  stop_epoch: null
+  validations_per_epoch: 2
+  batch_by_length: true
+  precision: float32
+variants:
+  lstm: {}
+  with elmo:
+    pretrain.objective: elmo
+baseline: lstm
