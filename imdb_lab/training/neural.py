@@ -78,13 +78,13 @@ class Classification:
         return {"ids": ids, "evidence": self.evidence.look_up(ids, training_rows)}
 
     def probabilities(self, ids: np.ndarray, stage: Stage | None = None) -> np.ndarray:
-        tokens, read = np.count_nonzero(ids), 0
+        tokens, read = int(np.count_nonzero(ids)), 0
 
         def predict(batch: np.ndarray) -> np.ndarray:
             nonlocal read
             if stage:
                 stage.reach(read / max(tokens, 1))
-                read += np.count_nonzero(batch)
+                read += int(np.count_nonzero(batch))
             return softmax(self.steps.logits(self._inputs(batch)).astype("float64"), axis=-1)
 
         return predict_in_batches(predict, ids, self.settings) if self._reads_ids else predict(ids)
