@@ -12,18 +12,18 @@ from imdb_lab.code.blame import place_of
 from imdb_lab.config.offers import arguments_for, is_called_directly, load_callable
 from imdb_lab.config.schema import BUILT_IN_SOURCES, Settings
 from imdb_lab.data.corpus import CorpusInfo
-from imdb_lab.data.vocabulary import (
-    Vocabulary,
-)
-from imdb_lab.errors import LabError
 
-__all__ = [
-    *("SPACE", "TOKEN_PATTERN", "Tokenizer", "splits_whole_words", "tokenize", "tokenize_for"),
-    "whole_word_tokenizers",
-    # Released here, and defined in vocabulary.py and layout.py.
-    *("FIRST_WORD", "MASK", "PADDING", "SPECIAL_TOKENS", "START", "UNKNOWN", "VOCABULARY_FORMAT"),
-    *("Layout", "Vocabulary"),
-]
+# These were released here.
+from imdb_lab.data.layout import Layout as Layout
+from imdb_lab.data.vocabulary import FIRST_WORD as FIRST_WORD
+from imdb_lab.data.vocabulary import MASK as MASK
+from imdb_lab.data.vocabulary import PADDING as PADDING
+from imdb_lab.data.vocabulary import SPECIAL_TOKENS as SPECIAL_TOKENS
+from imdb_lab.data.vocabulary import START as START
+from imdb_lab.data.vocabulary import UNKNOWN as UNKNOWN
+from imdb_lab.data.vocabulary import VOCABULARY_FORMAT as VOCABULARY_FORMAT
+from imdb_lab.data.vocabulary import Vocabulary as Vocabulary
+from imdb_lab.errors import LabError
 
 SPACE = "▁"  # as a token, among characters
 
