@@ -13,7 +13,7 @@ from imdb_lab.machine import backend_problem
 
 
 def fast_kernels() -> dict[str, str]:
-    """oneDNN is off by default on AMD, and much faster."""
+    """oneDNN is off by default on older AMD processors, and much faster."""
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     return {"TF_ENABLE_ONEDNN_OPTS": "1"} if is_x86 else {}
 
