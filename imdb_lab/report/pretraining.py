@@ -42,8 +42,9 @@ def readable_pretraining(results: Results) -> list[Block]:
     if table.empty:
         return []
     if results.record.pointwise:  # most rows would repeat
-        shared = {v.label: results.pretraining_label(v) for v in results.variants}
-        table = table.drop_duplicates("run_id").replace({"variant": shared})
+        table, by_label = table.drop_duplicates("run_id"), {v.label: v for v in results.variants}
+        labels = [results.pretraining_label(by_label[label]) for label in table["variant"]]
+        table = table.assign(variant=labels)
     scores = table.reindex(columns=list(COLUMNS)).astype(float).fillna(0)
     shown = [name for name in COLUMNS if scores[name].any()]
     rows = [

@@ -13,6 +13,7 @@ from imdb_lab.config.choices import GATES as GATES
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord, stored_settings
+from imdb_lab.training.progress import SCORED_PER_TRAINED
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
 IMDB_CACHED_BYTES = 115_000_000
@@ -64,11 +65,15 @@ def work(settings: Settings, sizes: dict[str, int]) -> float:
     per_token = _work_per_token(settings, settings.maxlen)
     if settings.objective_row.network:  # the classifier runs it too
         per_token *= int(settings.objective_row.cost)
-    return min(settings.maxlen, MEAN_REVIEW_TOKENS) * per_token * (trained + scored / 3)
+    return (
+        min(settings.maxlen, MEAN_REVIEW_TOKENS)
+        * per_token
+        * (trained + scored / SCORED_PER_TRAINED)
+    )
 
 
 def _reviews_read(settings: Settings, sizes: dict[str, int]) -> tuple[float, float]:
-    """In training steps, and in scoring, which costs a third as much."""
+    """In training steps, and in scoring."""
     train = settings.train
     epochs = train.stop_epoch or train.epochs
     scored = epochs * train.validations_per_epoch * sizes["validation"] + sizes["test"]
@@ -85,12 +90,13 @@ def _published_work(settings: Settings, sizes: dict[str, int]) -> float:
     tokens = MEAN_REVIEW_PIECES * math.tanh(settings.maxlen / MEAN_REVIEW_PIECES)
     per_review = tokens * _work_per_token(settings, settings.maxlen)
     if "pretraining" in sizes:
-        return LOADING_WORK + per_review * sizes["pretraining"] / 3
+        return LOADING_WORK + per_review * sizes["pretraining"] / SCORED_PER_TRAINED
     trained, scored = _reviews_read(settings, sizes)
     if settings.shares_features:
         return LOADING_WORK + HEAD_STEP_WORK * trained / settings.train.batch_size
     return LOADING_WORK + per_review * (
-        trained / (1 if _needs_gradients(settings) else 3) + scored / 3
+        trained / (1 if _needs_gradients(settings) else SCORED_PER_TRAINED)
+        + scored / SCORED_PER_TRAINED
     )
 
 

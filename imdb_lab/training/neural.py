@@ -29,7 +29,7 @@ from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
 from imdb_lab.training.evidence import Evidence
 from imdb_lab.training.features import after_pooling, feature_dataset
 from imdb_lab.training.loop import best_by_validation, fit, last
-from imdb_lab.training.progress import Stage
+from imdb_lab.training.progress import SCORED_PER_TRAINED, Stage
 from imdb_lab.training.published import load_published
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
 from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
@@ -78,13 +78,13 @@ class Classification:
         return {"ids": ids, "evidence": self.evidence.look_up(ids, training_rows)}
 
     def probabilities(self, ids: np.ndarray, stage: Stage | None = None) -> np.ndarray:
-        tokens, read = int(np.count_nonzero(ids)), 0
+        tokens, read = int(lengths_of(ids).sum()), 0
 
         def predict(batch: np.ndarray) -> np.ndarray:
             nonlocal read
             if stage:
                 stage.reach(read / max(tokens, 1))
-                read += int(np.count_nonzero(batch))
+                read += int(lengths_of(batch).sum())
             return softmax(self.steps.logits(self._inputs(batch)).astype("float64"), axis=-1)
 
         return predict_in_batches(predict, ids, self.settings) if self._reads_ids else predict(ids)
@@ -112,9 +112,8 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     steps = _steps_for((after_pooling if settings.shares_features else logits_model)(trainee), spec)
     task = Classification(dataset, steps, spec, evidence)
     choose = last if settings.keeps_last else best_by_validation
-    # Scoring a review costs a third as much as training on it.
     trained = settings.train.epochs * task.steps_per_epoch * settings.train.batch_size
-    share = trained / (trained + len(dataset.test.labels) / 3)
+    share = trained / (trained + len(dataset.test.labels) / SCORED_PER_TRAINED)
     fitted = fit(steps, task, settings.train, folder, choose, share)
 
     watch = Stopwatch()

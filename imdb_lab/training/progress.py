@@ -5,6 +5,7 @@ import time
 from imdb_lab.store.runs import RunFolder
 
 PROGRESS_SECONDS = 0.5
+SCORED_PER_TRAINED = 3  # reviews that are scored in the time of training on one
 
 
 class Stage:

@@ -67,9 +67,10 @@ def test_predict_reads_arguments_files_and_stdin_alike(folders, cli, tmp_path, m
     first, _ = predictions = json.loads(out)
     assert (code, first["text"], first["label"]) == (0, texts[0], "positive")
     assert first["probability"] == first["probabilities"]["positive"] > 0.5
-    short, unknown = said.splitlines()
-    assert short.startswith("Text 1: far shorter than the training texts, of which 99% have 6 ")
-    assert unknown == "Text 2: mostly unknown words (3 of 3)."
+    assert said == (
+        "Text 1: far shorter than the training texts, of which 99% have 6 words or more, so don't "
+        "trust the percentage.\nText 2: mostly unknown words (3 of 3).\n"
+    )
     assert cli("predict", run, "superb great " * 3)[2] == ""
 
     saved = b"\xef\xbb\xbf" + "\r\n\r\n".join(texts).encode()

@@ -147,7 +147,7 @@ def test_attention_removes_the_bottleneck(tmp_path):
     ceiling = 0.7 + 0.3 / 16  # every visible word, and a guess at the others
     assert attending == pytest.approx(dict.fromkeys([1, 2, 4, 10], ceiling), abs=0.03)
     assert without[1] > without[2] > without[4] > without[10] > 1 / 16
-    assert without[10] < without[1] - 0.15
+    assert without[10] < without[1] - 0.15 and without[10] < attending[10] - 0.1
     alignment = load_writer(folders[1].path).write("w3 w9 w1 w12 w7 w5").alignment
     assert alignment.written == alignment.source[1:-1]
     assert (np.diff(alignment.weights.argmax(axis=1)) >= 0).all()
