@@ -38,17 +38,21 @@ def headline(results: Results) -> list[str]:
             f"{listed(groups[SAME])} {are(SAME)} the same as {results.baseline_name}: any gap is "
             f"smaller than {metric.amount(results.rule.margin)}."
         )
-    by_reason = defaultdict(list)
-    for label in groups[OPEN]:
-        by_reason[results.answers[label].why_open].append(label)
-    if by_reason:
-        parts = [
-            f"{listed(labels)} ({why.replace('it needs', 'each needs') if labels[1:] else why})"
-            for why, labels in by_reason.items()
-        ]
-        more = f"; and {len(parts) - MOST_NAMED} more" * (len(parts) > MOST_NAMED)
-        sentences.append(f"Still open: {'; '.join(parts[:MOST_NAMED])}{more}.")
+    if groups[OPEN]:
+        sentences.append(f"Still open: {_what_is_open(results, groups[OPEN])}.")
     return sentences + _about_stuck_seeds(results) + about_effects(results)
+
+
+def _what_is_open(results: Results, labels: list[str]) -> str:
+    by_reason = defaultdict(list)
+    for label in labels:
+        by_reason[results.answers[label].why_open].append(label)
+    if len(labels) > MOST_NAMED and len(by_reason) > 1:
+        return f"{len(labels)} variants, which the report's table names"
+    return "; ".join(
+        f"{listed(alike)} ({why.replace('it needs', 'each needs') if alike[1:] else why})"
+        for why, alike in by_reason.items()
+    )
 
 
 def _about_stuck_seeds(results: Results) -> list[str]:

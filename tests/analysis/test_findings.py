@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 from helpers import stored_results
@@ -34,6 +35,20 @@ def test_verdicts_in_the_table_and_in_words(tmp_path):
     assert summary["answer"].tolist() == ["worse", "baseline", "open", "better"]
     assert "num_heads=4 against num_heads=2 is open: it needs about" in sentences[2]
     assert "The best variant is num_heads=8" in sentences[4]
+
+
+def test_many_open_variants_are_counted_and_a_few_are_named(tmp_path):
+    def still_open(heads):
+        config = {"sweep": {"model.num_heads": heads}}
+        results = stored_results(
+            tmp_path / str(len(heads)),
+            config,
+            lambda job: 0.8 + job.spec.seed * job.spec.settings.model.num_heads / 200,
+        )
+        return next(line for line in headline(results) if line.startswith("Still open"))
+
+    assert re.match(r"Still open: num_heads=1 \(.*\); num_heads=9 \(", still_open([1, 2, 9]))
+    assert still_open(list(range(1, 10))).startswith("Still open: 8 variants,")
 
 
 def test_the_tables_have_the_promised_columns(tmp_path):
