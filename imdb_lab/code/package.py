@@ -16,7 +16,7 @@ TEXT_TO_IDS = ("data/tokenizer.py", "data/vocabulary.py", "data/layout.py")
 DECIDING = (
     *("models/**/*.py", "training/**/*.py", "data/exercises/*.py", "data/passages.py"),
     *("data/batches.py", "data/dataset.py", "data/pretraining_text.py", "data/splits.py"),
-    *TEXT_TO_IDS,
+    *("data/copies.py", "data/unlabelled.py", *TEXT_TO_IDS),
 )
 
 

@@ -74,6 +74,12 @@ def find_conflict(settings: Settings) -> Conflict | None:
             ("model.kind", "data.source"),
             f"{model.kind} counts words, and toy strings have none. Use a neural model.kind.",
         )
+    for key in ("pretrain.model", "pretrain.vectors"):
+        if settings.self_training and used.get(key):
+            return Conflict(
+                ("train.self_training", key),
+                f"train.self_training can't be used with {key}. Remove one of the two.",
+            )
     return _code_conflict(settings) or _pretraining_conflict(settings)
 
 

@@ -59,6 +59,8 @@ USERS: dict[tuple[str, ...], Callable[[Settings], Any]] = {
         lambda s: s.objective_row.passages
     ),
     ("training/published", "training/features"): lambda s: s.published,
+    ("data/unlabelled",): lambda s: s.self_training,
+    ("data/copies",): lambda s: s.self_training or s.is_pretrained,
     ("data/pretraining_text", "training/transfer", "models/word_table"): lambda s: s.is_pretrained,
     ("models/intermediates", "models/encoder", "training/check"): lambda s: False,
 }

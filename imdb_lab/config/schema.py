@@ -130,6 +130,9 @@ class DataSettings(Section):
         KINDS,
         needs="text",
     )
+    punctuation: bool = setting(
+        False, "Keep punctuation marks as tokens, as the linear models do.", needs="word tokens"
+    )
     vocab_size: int = setting(
         20_000, "Token ids in all; rarer words become unknown.", needs="text", ge=5, le=2_000_000
     )
@@ -352,6 +355,14 @@ class TrainSettings(Section):
     min_epoch_size: int = setting(
         0, "A smaller training set is repeated in each epoch, to this many reviews.", ge=0, le=10**7
     )
+    self_training: int = setting(
+        0,
+        "A first model guesses the labels of this many unlabelled reviews, and a second is trained "
+        "on those too.",
+        needs="text",
+        ge=0,
+        le=50_000,
+    )
     batch_size: int = setting(32, "Reviews in a training step.", ge=1, le=65_536)
     learning_rate: float = setting(
         0.001, "The optimizer's step size at its peak.", part="train.optimizer", gt=0
@@ -498,6 +509,15 @@ class Settings(BaseModel):
         return bool(self.published) and self.pretrain.freeze and is_fixed
 
     @property
+    def keeps_punctuation(self) -> bool:
+        return self.is_linear or bool(self.used_value("data.punctuation"))
+
+    @property
+    def self_training(self) -> int:
+        """The `train.self_training` that takes effect."""
+        return self.used_value("train.self_training") or 0
+
+    @property
     def counts_all_texts(self) -> bool:
         return bool(self.used_value("pretrain.all_texts"))
 
@@ -546,6 +566,10 @@ class Settings(BaseModel):
 # For each `needs`: whether it holds, and what to say when it doesn't.
 CONDITIONS: dict[str, tuple[Any, str]] = {
     "text": (lambda s: not s.is_toy, "data.source is toy"),
+    "word tokens": (
+        lambda s: not s.is_toy and not s.published and s.data.tokens == "words",
+        "data.source is toy, data.tokens is characters or pretrain.model is set",
+    ),
     "own data": (lambda s: s.has_own_data, "data.source is not a path"),
     "one file": (
         lambda s: s.has_own_data and not s.data.test_source,

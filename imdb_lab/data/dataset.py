@@ -20,6 +20,19 @@ class Examples:
     ids: np.ndarray  # (reviews, maxlen)
     labels: np.ndarray
     groups: np.ndarray | None = None  # None: each review is a group of its own
+    probabilities: np.ndarray | None = None  # (reviews, classes), if some labels are only guessed
+
+    @property
+    def group_ids(self) -> np.ndarray:
+        return np.arange(len(self.ids)) if self.groups is None else self.groups
+
+    def drawn_labels(self, rows: np.ndarray, seed: list[int]) -> np.ndarray:
+        """A guessed label is drawn from its probabilities, so on average a loss sees those."""
+        if self.probabilities is None:
+            return np.asarray(self.labels[rows])
+        draws = np.random.RandomState(seed).uniform(size=(len(rows), 1))
+        passed = draws >= self.probabilities[rows, :-1].cumsum(axis=1)
+        return np.asarray(passed.sum(axis=1), dtype="int32")
 
 
 @dataclass(frozen=True)

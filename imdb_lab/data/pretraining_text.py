@@ -1,13 +1,15 @@
 """The reviews that pretraining may read: unlabelled and training ones, never held-out ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.cache import CachedCorpus, tokenized
+from imdb_lab.data.cache import CachedArrays, CachedCorpus, tokenized
+from imdb_lab.data.copies import is_copy
 from imdb_lab.data.dataset import build_vocabulary, review_ids
-from imdb_lab.data.splits import fixed_order, split
+from imdb_lab.data.splits import Selection, fixed_order, split
 from imdb_lab.data.tokenizer import Tokenizer
 from imdb_lab.data.vocabulary import Vocabulary
 from imdb_lab.errors import LabError
@@ -31,27 +33,26 @@ def load_pretraining_text(
     """`unlabelled` is the fingerprint of the unlabelled reviews, or empty."""
     selections = split(corpus, settings)
     train, validation = selections["train"], selections["validation"]
-    tokenizer = Tokenizer.of(settings, corpus.info)
-    labelled = tokenized(corpus.fingerprint, tokenizer)
+    tokenizer, read = Tokenizer.of(settings, corpus.info), cache(tokenized)
+    labelled = read(corpus.fingerprint, tokenizer)
     vocabulary = build_vocabulary(labelled, train, settings)
 
     # Copies are found by their words, so a change of case or punctuation doesn't hide one.
-    tokens = labelled.tokens(validation.part)
-    held_out = {tokens[row].tobytes() for row in validation.rows}
-    held_out |= {review.tobytes() for review in labelled.tokens("test")}
-    tokens = labelled.tokens(train.part)
-    sources = [(labelled.words(), [tokens[row] for row in train.rows])]
+    by_words = replace(tokenizer, linear=False)
+    held_out = {validation.part: validation.rows, "test": np.arange(len(corpus.labels("test")))}
+    sources = [(corpus.fingerprint, train)]
     if unlabelled:
-        cached = tokenized(unlabelled, tokenizer)
-        sources.append((cached.words(), cached.tokens("unlabelled")))
+        count = len(CachedArrays(unlabelled).lengths("unlabelled"))
+        sources.append((unlabelled, Selection("unlabelled", np.arange(count))))
 
-    numbers = {word: number for number, word in enumerate(sources[0][0])}
     reviews, removed = list[np.ndarray](), 0
-    for words, candidates in sources:
-        as_in_corpus = np.array([numbers.get(word, -1) for word in words], dtype="int32")
-        as_ids = vocabulary.ids(words)
-        kept = [as_ids[r] for r in candidates if as_in_corpus[r].tobytes() not in held_out]
-        reviews, removed = reviews + kept, removed + len(candidates) - len(kept)
+    for source, offered in sources:
+        copies = is_copy(
+            read(source, by_words), offered.part, read(corpus.fingerprint, by_words), held_out
+        )[offered.rows]
+        kept = Selection(offered.part, offered.rows[~copies])
+        reviews += review_ids(read(source, tokenizer), kept, vocabulary)
+        removed += int(copies.sum())
 
     if not any(map(len, reviews)):
         raise LabError(

@@ -126,14 +126,16 @@ class Sources:
         return download.download_archive(cache_folder(), self.say)
 
     def pretraining_data(self, settings: Settings) -> str:
-        """Caches what pretraining reads beside the corpus, and returns its fingerprint, if any."""
-        if not settings.is_pretrained:
+        """Caches what a run reads beside the corpus, and returns its fingerprint, if any."""
+        if not (settings.is_pretrained or settings.self_training):
             return ""
         if name := settings.published:
             return self._models.get(name) or self._models.setdefault(name, self._published(name))
         corpus, file = self.open_for(settings), settings.used_value("pretrain.vectors")
         # Never the student's data.preprocess, which would then run outside a worker.
-        plain = Settings.from_flat({"data.tokens": settings.data.tokens})
+        plain = Settings.from_flat(
+            {k: settings.value(k) for k in ("data.tokens", "data.punctuation")}
+        )
         key = (file, corpus, tokenizer := Tokenizer.of(plain, corpus) if file else None)
         if key not in self._beside:
             self._beside[key] = (
@@ -141,6 +143,10 @@ class Sources:
                 if tokenizer
                 else self._unlabelled(corpus)
             )
+            if not (self._beside[key] or settings.self_training):
+                self.say(
+                    f"{corpus.title} has no unlabelled texts: pretraining reads its training part."
+                )
         if file:
             check_width(Path(file), self._beside[key], settings.model.embed_dim)
         return self._beside[key]
@@ -176,15 +182,10 @@ class Sources:
             found = read_unlabelled(path)
             return {"fingerprint": write_corpus(found).fingerprint if found else ""}
 
-        fingerprint = ""
-        if corpus.source == "imdb" and (stanford := self.stanford_path()):
-            path = stanford
-            fingerprint = _remembered("unlabelled", _signature([path]), build)["fingerprint"]
-        if not fingerprint:
-            self.say(
-                f"{corpus.title} has no unlabelled texts: pretraining reads its training part."
-            )
-        return fingerprint
+        if corpus.source != "imdb" or not (stanford := self.stanford_path()):
+            return ""
+        path = stanford
+        return str(_remembered("unlabelled", _signature([path]), build)["fingerprint"])
 
     def _cached(self, path: Path, read: Callable[[], Corpus]) -> CorpusInfo:
         known = _remembered("source", _signature([path]), partial(self._tokenized, read))

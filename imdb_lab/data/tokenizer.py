@@ -27,7 +27,7 @@ from imdb_lab.errors import LabError
 
 SPACE = "▁"  # as a token, among characters
 
-# For the linear models: words, and punctuation marks as words of their own.
+# Words, and punctuation marks as words of their own.
 TOKEN_PATTERN = r"[\w']+|[^\w\s]"
 # Signs that stand inside words, and what becomes of them. U+02BC counts as a letter.
 _INSIDE_WORDS = {
@@ -74,7 +74,7 @@ class Tokenizer:
     """Splits a text as one run does."""
 
     source: str = "imdb"
-    linear: bool = False
+    linear: bool = False  # the linear models' way, in which punctuation marks are tokens
     characters: bool = False
     whole_words: bool = False  # in any script; see `whole_word_tokenizers`
     preprocess: Callable[[str], str] | None = None
@@ -85,7 +85,7 @@ class Tokenizer:
         own = settings.own_code(["data.preprocess"])
         return cls(
             data.source,
-            settings.is_linear,
+            settings.keeps_punctuation,
             settings.used_value("data.tokens") == "characters",
             splits_whole_words(settings, data),
             _own_function(settings) if own else None,
@@ -135,7 +135,7 @@ def whole_word_tokenizers(source: str, texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def splits_whole_words(settings: Settings, data: CorpusInfo) -> bool:
-    family = "linear" if settings.is_linear else "neural"
+    family = "linear" if settings.keeps_punctuation else "neural"
     is_ours = settings.data.tokens == "words" and not settings.published
     return family in data.whole_words and is_ours
 

@@ -21,6 +21,7 @@ FINGERPRINTED = (*READING_KEYS, "pretrain.vectors", "pretrain.model")
 SHAPE_WORD_VECTORS = (
     *("data.source", "data.vocab_size", "data.validation", "data.fold", "data.train_size"),
     *("model.embed_dim", "data.tokens", "data.preprocess", "data.validation_source"),
+    "data.punctuation",
 )
 SHAPE_ENCODER = (
     *("data.maxlen", "model.kind", "model.num_blocks", "model.num_heads", "model.head_dim"),
@@ -74,7 +75,7 @@ class RunSpec:
             del changed["train.stop_epoch"]
         seed = None if self.settings.is_linear else self.seed
         identity = [ARITHMETIC_VERSION, self.data.fingerprint, without_folders(changed), seed]
-        if self.settings.is_pretrained:
+        if self.settings.is_pretrained or self.settings.self_training:
             identity += [self.pretraining_data, self.is_pretraining]
         if splits_whole_words(self.settings, self.data):
             identity.append("whole words")

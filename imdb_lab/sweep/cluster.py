@@ -156,7 +156,7 @@ class ClusterExecutor:
             raise InterruptedError
 
     def _send_data(self, worker: str, spec: RunSpec) -> None:
-        beside = spec.pretraining_data if spec.is_pretraining else ""
+        beside = spec.pretraining_data if spec.is_pretraining or spec.settings.self_training else ""
         for fingerprint in filter(None, [spec.data.fingerprint, beside]):
             if not self._call(worker, remote.has_corpus, fingerprint):
                 self._say(f"Sending the data to {worker}.")

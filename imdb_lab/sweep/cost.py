@@ -13,7 +13,7 @@ from imdb_lab.config.choices import GATES as GATES
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord, stored_settings
-from imdb_lab.training.progress import SCORED_PER_TRAINED
+from imdb_lab.training.progress import SCORED_PER_TRAINED, reviews_read
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
 IMDB_CACHED_BYTES = 115_000_000
@@ -74,10 +74,8 @@ def work(settings: Settings, sizes: dict[str, int]) -> float:
 
 def _reviews_read(settings: Settings, sizes: dict[str, int]) -> tuple[float, float]:
     """In training steps, and in scoring."""
-    train = settings.train
-    epochs = train.stop_epoch or train.epochs
-    scored = epochs * train.validations_per_epoch * sizes["validation"] + sizes["test"]
-    return epochs * max(sizes["train"], train.min_epoch_size), scored
+    trained, scored = zip(*reviews_read(settings, sizes).values(), strict=True)
+    return sum(trained), sum(scored)
 
 
 def _needs_gradients(settings: Settings) -> bool:
@@ -105,7 +103,7 @@ def data_memory(settings: Settings, texts: int, cached_bytes: int) -> int:
     if settings.is_linear:  # most of its memory is the counts, which grow with the text
         return int(memory(settings) * max(cached_bytes / IMDB_CACHED_BYTES - 1, 0))
     # Ids are int32, and the training part's are held twice while they are stacked.
-    needed = texts * (4 * settings.maxlen * 1.7 + 300) + cached_bytes
+    needed = (texts + 2 * settings.self_training) * (4 * settings.maxlen * 1.7 + 300) + cached_bytes
     return int(max(needed - 2 * IMDB_CACHED_BYTES, 0))
 
 
@@ -132,7 +130,8 @@ def memory(settings: Settings) -> int:
         activations //= 2 * (1 if _needs_gradients(settings) else max(model.num_blocks, 1))
     # Each weight also has a gradient, two moments, and copies for the checkpoint.
     numbers = 10 * weights(settings) + activations
-    return WORKER_BYTES + EVIDENCE_BYTES * bool(model.evidence) + 4 * numbers
+    evidence = EVIDENCE_BYTES * bool(model.evidence) * (2 if settings.self_training else 1)
+    return WORKER_BYTES + evidence + 4 * numbers
 
 
 def default_workers(

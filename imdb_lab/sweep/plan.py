@@ -133,6 +133,12 @@ class Planner:
                 return self.job(Variant(variant.label, whole), seed)
             self._sizes[key] = {name: len(chosen.rows) for name, chosen in selections.items()}
         beside = self.sources.pretraining_data(settings)
+        if settings.self_training and not beside:
+            raise LabError(
+                f"{self.experiment.places['train.self_training']}: train.self_training needs "
+                f"unlabelled reviews, and {data.title} has none. Use the full IMDB corpus, or set "
+                "it to 0."
+            )
         spec = RunSpec(settings, seed, data, beside, edits=self._edits(settings))
         return Job(variant.label, spec, self._sizes[key])
 

@@ -77,11 +77,12 @@ class LabHyperModel(keras_tuner.HyperModel):
             spec.settings.is_pretrained
             or spec.settings.used_value("model.evidence")
             or spec.settings.train.min_epoch_size
+            or spec.settings.self_training
             or own_training
         ):
             raise keras_tuner.errors.FailedTrialError(
-                "Pretraining, model.evidence, train.min_epoch_size and your own loss or optimizer "
-                "need `imdb-lab sweep`."
+                "Pretraining, self-training, model.evidence, train.min_epoch_size and your own "
+                "loss or optimizer need `imdb-lab sweep`."
             )
         with seeded(spec):
             model = build_classifier(spec.settings, len(spec.data.classes))

@@ -1,5 +1,6 @@
 """What happens inside a worker process."""
 
+import gc
 import os
 import signal
 import sys
@@ -20,6 +21,9 @@ from imdb_lab.store.identity import RunSpec, code_digests
 from imdb_lab.store.runs import RunFolder
 
 ERROR_LOG = "error.log"
+# Importing TensorFlow and tracing make millions of objects that live on. At Python's usual
+# threshold, looking for garbage among them takes seconds.
+NEW_OBJECTS_PER_COLLECTION = 50_000
 
 
 def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, str]:
@@ -46,6 +50,7 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
 def start_worker(parent_pid: int) -> None:
     """Leaves the terminal and Ctrl-C to the parent, and ties this process's life to it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
     sink = Path(os.devnull).open("r+", encoding="utf-8", errors="ignore")  # noqa: SIM115
     for descriptor in (0, 1, 2):
         os.dup2(sink.fileno(), descriptor)

@@ -24,6 +24,9 @@ class Checkpoint:
     total_seconds: float = 0
     variables: list[np.ndarray] = field(default_factory=list)  # the model's and the optimizer's
     best_weights: list[np.ndarray] = field(default_factory=list)
+    # In self-training, what the first model left: its probabilities, and the time that they took.
+    guesses: np.ndarray | None = None
+    guessing_seconds: float = 0
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
@@ -32,9 +35,12 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         "step": checkpoint.step,
         "history": [point.model_dump() for point in checkpoint.history],
         "total_seconds": checkpoint.total_seconds,
+        "guessing_seconds": checkpoint.guessing_seconds,
     }
     arrays: dict[str, Any] = {f"variable_{i}": v for i, v in enumerate(checkpoint.variables)}
     arrays |= {f"best_{i}": value for i, value in enumerate(checkpoint.best_weights)}
+    if checkpoint.guesses is not None:
+        arrays["guesses"] = checkpoint.guesses
     write_arrays(path, {"state": json.dumps(state), **arrays})
 
 
@@ -52,4 +58,5 @@ def load_checkpoint(path: Path) -> Checkpoint | None:
         for prefix in ("variable_", "best_")
     )
     history = [Point(**point) for point in state["history"]]
-    return Checkpoint(state["step"], history, state["total_seconds"], variables, best)
+    guessing = arrays.get("guesses"), state.get("guessing_seconds", 0)
+    return Checkpoint(state["step"], history, state["total_seconds"], variables, best, *guessing)

@@ -23,8 +23,7 @@ class Evidence:
 
     def __init__(self, layer: EvidenceTable, train: Examples) -> None:
         self._layer, watch = layer, Stopwatch()
-        movies = np.arange(len(train.labels)) if train.groups is None else train.groups
-        groups, group_of = np.unique(movies, return_inverse=True)
+        groups, group_of = np.unique(train.group_ids, return_inverse=True)
         self._part_of = (fixed_order(len(groups)) % PARTS)[group_of]
         parts = [np.flatnonzero(self._part_of == part) for part in range(PARTS)]
         total = self._count(train, np.arange(len(train.labels)))
@@ -41,10 +40,12 @@ class Evidence:
     def _count(self, train: Examples, reviews: np.ndarray) -> np.ndarray:
         """(rows, classes): how many of the reviews hold each n-gram."""
         counts = np.zeros((self._layer.size, self._layer.num_classes), "float32")
+        votes = train.probabilities
+        if votes is None:
+            votes = np.eye(self._layer.num_classes, dtype="float32")[train.labels]
         for batch in chunks(reviews, 64):
-            for rows, label in zip(self._rows(train.ids[batch]), train.labels[batch], strict=True):
-                counts[rows.ravel(), label] += 1  # a repeated index counts once
-        counts[0] = 0
+            for rows, vote in zip(self._rows(train.ids[batch]), votes[batch], strict=True):
+                counts[rows[rows > 0]] += vote  # a repeated index counts once; row 0 is padding
         return counts
 
     def look_up(self, ids: np.ndarray, training_rows: np.ndarray | None) -> np.ndarray:

@@ -56,20 +56,17 @@ def fit(
     train: TrainSettings,
     folder: RunFolder,
     choose: Callable[[list[Point]], Point],
-    share: float = 1,
+    stage: Stage | None = None,
 ) -> Fitted:
-    """Trains from the folder's checkpoint, if any, and leaves the chosen weights in the model.
-
-    That takes about `share` of the run's time.
-    """
+    """Trains from the folder's checkpoint, if any, and leaves the chosen weights in the model."""
     state = load_checkpoint(folder.path / CHECKPOINT) or Checkpoint()
     if [value.shape for value in state.variables] == [tuple(v.shape) for v in steps.variables]:
         write_values(steps.variables, state.variables)
-    else:
-        state = Checkpoint()  # there was none, or another version of Keras wrote it
+    else:  # there was none, or another version of Keras wrote it
+        state = Checkpoint(guesses=state.guesses, guessing_seconds=state.guessing_seconds)
     stops = validation_steps(train, task.steps_per_epoch)
     steps.warm_up(*task.batch(0))
-    stage = Stage(folder, end=share)
+    stage = stage or Stage(folder)
 
     for stop in (stop for stop in stops if stop > state.step):
         if _out_of_patience(state.history, train.early_stopping):
@@ -82,7 +79,9 @@ def fit(
             _check(task, scores[0], math.inf, step / task.steps_per_epoch)
             sums, seen = sums + np.multiply(scores, len(labels)), seen + len(labels)
             stage.reach(step / stops[-1])
-        seconds = watch.seconds() + (state.history[-1].seconds if state.step else 0)
+        seconds = watch.seconds() + (
+            state.history[-1].seconds if state.step else state.guessing_seconds
+        )
 
         val_loss, val_accuracy = task.validate()
         point = Point(
@@ -103,7 +102,9 @@ def fit(
         save_checkpoint(folder.path / CHECKPOINT, state)
 
     write_values(steps.model.weights, state.best_weights)
-    return Fitted(state.history, choose(state.history), state.total_seconds)
+    return Fitted(
+        state.history, choose(state.history), state.guessing_seconds + state.total_seconds
+    )
 
 
 def _out_of_patience(history: list[Point], patience: float | None) -> bool:

@@ -2,12 +2,14 @@
 
 import math
 from collections import OrderedDict
+from dataclasses import replace
 
 import keras
 import numpy as np
 from scipy.special import softmax
 
 from imdb_lab.code.blame import debugging
+from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import (
     lengths_of,
     may_trim,
@@ -18,6 +20,7 @@ from imdb_lab.data.batches import (
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, load_dataset
 from imdb_lab.data.published import vocabulary_in
+from imdb_lab.data.unlabelled import load_unlabelled, with_guessed
 from imdb_lab.files import atomic
 from imdb_lab.machine import Stopwatch
 from imdb_lab.models.classifier import build_classifier, logits_model
@@ -25,11 +28,12 @@ from imdb_lab.models.elmo import ScalarMix
 from imdb_lab.models.own import remarks_on
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Mix
-from imdb_lab.store.runs import MODEL, START, VOCABULARY, RunFolder
+from imdb_lab.store.runs import CHECKPOINT, MODEL, START, VOCABULARY, RunFolder
+from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from imdb_lab.training.evidence import Evidence
 from imdb_lab.training.features import after_pooling, feature_dataset
-from imdb_lab.training.loop import best_by_validation, fit, last
-from imdb_lab.training.progress import SCORED_PER_TRAINED, Stage
+from imdb_lab.training.loop import Fitted, best_by_validation, fit, last
+from imdb_lab.training.progress import Stage, stages_of
 from imdb_lab.training.published import load_published
 from imdb_lab.training.scoring import Trained, loss_and_accuracy
 from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
@@ -70,7 +74,9 @@ class Classification:
         rows = self._batches[index]
         ids = self.dataset.train.ids[rows]
         ids = trimmed(ids, self.steps.width_multiple) if self._trims else ids
-        return self._inputs(ids, rows), self.dataset.train.labels[rows]
+        return self._inputs(ids, rows), self.dataset.train.drawn_labels(
+            rows, [self.seed, passes, index]
+        )
 
     def _inputs(self, ids: np.ndarray, training_rows: np.ndarray | None = None) -> Inputs:
         if self.evidence is None:
@@ -93,31 +99,23 @@ class Classification:
         validation = self.dataset.validation
         return loss_and_accuracy(self.probabilities(validation.ids), validation.labels)
 
+    def fit(self, train: TrainSettings, folder: RunFolder, stage: Stage) -> Fitted:
+        choose = last if self.settings.keeps_last else best_by_validation
+        return fit(self.steps, self, train, folder, choose, stage)
+
 
 def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
-    settings = spec.settings
-    dataset = _dataset(spec, folder)
-    watch, evidence, num_classes = Stopwatch(), None, len(spec.data.classes)
-    with seeded(spec):
-        classifier = trainee = build_classifier(settings, num_classes, evidence_as_input=True)
-        if settings.used_value("model.evidence"):
-            classifier = build_classifier(settings, num_classes)
-            evidence = Evidence(classifier.get_layer("evidence_table"), dataset.train)
-    if settings.published:
-        with np.load(folder.path / START) as arrays:
-            load_published(arrays, trainee, settings.pretrain.freeze)
-    elif settings.is_pretrained:
-        start_from(folder.path / START, trainee, settings.pretrain.freeze, settings)
-    preparing, counting = watch.seconds(), evidence.seconds if evidence else None
-    steps = _steps_for((after_pooling if settings.shares_features else logits_model)(trainee), spec)
-    task = Classification(dataset, steps, spec, evidence)
-    choose = last if settings.keeps_last else best_by_validation
-    trained = settings.train.epochs * task.steps_per_epoch * settings.train.batch_size
-    share = trained / (trained + len(dataset.test.labels) / SCORED_PER_TRAINED)
-    fitted = fit(steps, task, settings.train, folder, choose, share)
+    settings, dataset = spec.settings, _dataset(spec, folder)
+    sizes = {part: len(getattr(dataset, part).labels) for part in ("train", "validation", "test")}
+    stages = stages_of(folder, settings, sizes)
+    if settings.self_training:
+        dataset = _with_guessed_reviews(dataset, spec, folder, stages)
+    classifier, task, preparing = _untrained(dataset, spec, folder)
+    steps, counting = task.steps, task.evidence.seconds if task.evidence else None
+    fitted = task.fit(settings.train, folder, stages["training"])
 
     watch = Stopwatch()
-    probabilities = task.probabilities(dataset.test.ids, Stage(folder, start=share))
+    probabilities = task.probabilities(dataset.test.ids, stages["testing"])
     for layer in (layer for layer in steps.model.layers if layer.weights):
         classifier.get_layer(layer.name).set_weights(layer.get_weights())
     with atomic(folder.path / MODEL) as partial:
@@ -130,6 +128,47 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     return Trained(
         params, fitted.history, fitted.chosen, probabilities, seconds, remarks, counting, mix
     )
+
+
+def _untrained(
+    dataset: Dataset, spec: RunSpec, folder: RunFolder
+) -> tuple[keras.Model, Classification, float]:
+    """The model to save, the task that trains its layers, and the seconds that making them took."""
+    settings, watch = spec.settings, Stopwatch()
+    evidence, num_classes = None, len(spec.data.classes)
+    with seeded(spec):
+        classifier = trainee = build_classifier(settings, num_classes, evidence_as_input=True)
+        if settings.used_value("model.evidence"):
+            classifier = build_classifier(settings, num_classes)
+            evidence = Evidence(classifier.get_layer("evidence_table"), dataset.train)
+    if settings.published:
+        with np.load(folder.path / START) as arrays:
+            load_published(arrays, trainee, settings.pretrain.freeze)
+    elif settings.is_pretrained:
+        start_from(folder.path / START, trainee, settings.pretrain.freeze, settings)
+    seconds = watch.seconds()
+    steps = _steps_for((after_pooling if settings.shares_features else logits_model)(trainee), spec)
+    return classifier, Classification(dataset, steps, spec, evidence), seconds
+
+
+def _with_guessed_reviews(
+    dataset: Dataset, spec: RunSpec, folder: RunFolder, stages: dict[str, Stage]
+) -> Dataset:
+    """Self-training's first half: a model of the labelled reviews guesses the unlabelled ones."""
+    corpus, settings = CachedCorpus(spec.data), spec.settings
+    unlabelled = load_unlabelled(corpus, spec.pretraining_data, settings, dataset.vocabulary)
+    guesses = (load_checkpoint(folder.path / CHECKPOINT) or Checkpoint()).guesses
+    if guesses is None:
+        _, task, preparing = _untrained(dataset, spec, folder)
+        # To the end, so that a run that stops early is still a prefix of the full one.
+        whole = settings.train.model_copy(update={"stop_epoch": None})
+        fitted, watch = task.fit(whole, folder, stages["first model"]), Stopwatch()
+        guesses = task.probabilities(unlabelled.ids, stages["guessing"]).astype("float32")
+        seconds = preparing + fitted.total_seconds + watch.seconds()
+        save_checkpoint(
+            folder.path / CHECKPOINT, Checkpoint(guesses=guesses, guessing_seconds=seconds)
+        )
+    return replace(dataset, train=with_guessed(dataset.train, unlabelled, guesses))
 
 
 def _dataset(spec: RunSpec, folder: RunFolder) -> Dataset:

@@ -1,5 +1,6 @@
 """Pretraining on a made-up language, whose texts walk round one of two rings of ten words."""
 
+import re
 import shutil
 
 import keras
@@ -166,21 +167,26 @@ def test_the_classifier_starts_from_the_encoder_and_keeps_it_if_frozen(language,
         assert np.array_equal(now, then) == freeze
 
 
-def test_held_out_reviews_are_never_pretrained_on(corpus_folder, tmp_path):
-    root, settings = tmp_path / "aclImdb", tiny_settings({"pretrain.objective": "cbow"})
+@pytest.mark.parametrize("punctuation", [False, True])
+def test_held_out_reviews_are_never_pretrained_on(corpus_folder, tmp_path, punctuation):
+    root = tmp_path / "aclImdb"
+    settings = tiny_settings({"pretrain.objective": "cbow", "data.punctuation": punctuation})
     shutil.copytree(corpus_folder, root)
     shutil.copy(root / "test/pos/0_8.txt", root / "train/pos/9_8.txt")
     corpus = CachedCorpus(Sources(root).open("imdb"))
     parts = {name: corpus.texts(s.part, s.rows) for name, s in split(corpus, settings).items()}
     assert parts["test"][200] in parts["train"]
     (root / "train/unsup").mkdir()
-    extra = [parts["test"][3], parts["validation"][0].upper(), "Dull w1, but a novelty."]
+    extra = [parts["test"][3] + "?", parts["validation"][0].upper(), "Dull w1, but a novelty."]
     for number, text in enumerate(extra):
         (root / f"train/unsup/{number}_0.txt").write_text(text)
 
     text = load_pretraining_text(corpus, Sources(root).pretraining_data(settings), settings)
     allowed = [review for review in parts["train"] if review != parts["test"][200]] + extra[2:]
-    expected = [text.vocabulary.ids(tokenize(review)).tolist() for review in allowed]
+    spaced = (re.sub("([,.!])", r" \1", review.lower()).split() for review in allowed)
+    expected = [
+        text.vocabulary.ids(t).tolist() for t in (spaced if punctuation else map(tokenize, allowed))
+    ]
     assert sorted(review.tolist() for review in text.reviews) == sorted(expected)
     assert text.removed == 3
 
