@@ -142,7 +142,11 @@ def _about_models(results: Results) -> list[str]:
     sentences = []
     sizes = [variant.mean("params") for variant in results.finished]
     may_differ = any(a.word not in (SAME, BASELINE) for a in results.answers.values())
-    if may_differ and sizes and max(sizes) > SIZE_RATIO * min(sizes):
+    # Reading further only adds position vectors, unless the classifier reads every position.
+    only_positions = results.record.varied == ["data.maxlen"] and not any(
+        variant.settings.model.pooling_row.side_by_side for variant in results.finished
+    )
+    if may_differ and not only_positions and sizes and max(sizes) > SIZE_RATIO * min(sizes):
         sentences.append(
             f"The variants differ in size, from {min(sizes):,.0f} to {max(sizes):,.0f} parameters, "
             "so a gap may come from size rather than design."

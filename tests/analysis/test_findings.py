@@ -161,3 +161,12 @@ def test_seeds_that_never_learned_stand_in_the_answer(tmp_path):
     ]
     assert remark.startswith("num_heads=4 is unreliable: 1 of its 3 seeds")
     assert "would be 80.38%" in remark  # 321 and 322 of 400
+
+
+@pytest.mark.parametrize(("pooling", "warns"), [("average", False), ("flatten", True)])
+def test_position_vectors_alone_are_no_difference_in_size(tmp_path, pooling, warns):
+    config = {"model.pooling": pooling, "sweep": {"data.maxlen": [50, 200]}}
+    results = stored_results(tmp_path, config, lambda job: 0.6 + job.spec.settings.maxlen / 1000)
+    for variant in results.variants:
+        variant.done[0].scores.params += variant.settings.maxlen
+    assert any("differ in size" in caveat for caveat in caveats(results)) == warns

@@ -3,6 +3,7 @@ from helpers import stored_results, tiny_config
 
 from imdb_lab import run_sweep
 from imdb_lab.analysis.headline import headline
+from imdb_lab.report.figures.heatmap import draw_heatmap
 from imdb_lab.report.figures.lines import draw_lines, find_lines
 from imdb_lab.training.neural import Classification
 
@@ -61,3 +62,13 @@ def test_a_small_training_set_is_repeated_to_fill_an_epoch(inline, tmp_path, mon
     values = {"data.train_size": 40, "train.min_epoch_size": 100, "train.epochs": 2}
     run_sweep(tiny_config(values, seeds=1), out=tmp_path)
     assert sum(len(labels) for _, labels in seen.values()) == 2 * 120
+
+
+@pytest.mark.parametrize(("gap", "span"), [(0.0025, 2), (0.1, 10)])
+def test_a_heatmap_does_not_paint_tiny_gaps_in_strong_colours(tmp_path, gap, span):
+    config = {"sweep": {"model.embed_dim": [16, 32], "model.num_heads": [1, 2]}}
+    results = stored_results(
+        tmp_path, config, lambda job: 0.7 + gap * job.spec.settings.model.num_heads
+    )
+    low, high = draw_heatmap(results).axes[0].images[0].get_clim()
+    assert high - low == pytest.approx(span)

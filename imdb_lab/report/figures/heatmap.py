@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis.results import Results
@@ -26,13 +27,17 @@ def draw_heatmap(results: Results) -> Figure:
     figure = style.titled_figure(results, width, height, note)
     axes = figure.subplots()
     metric = results.metric
-    image = axes.imshow(metric.scale * scores, cmap="cividis", aspect="auto")
+    # The colours span at least the margin each way, or mere luck would look like a pattern.
+    middle = (np.nanmax(scores) + np.nanmin(scores)) / 2
+    half = max(results.rule.margin, np.nanmax(scores) - middle)
+    limits = Normalize(metric.scale * (middle - half), metric.scale * (middle + half))
+    image = axes.imshow(metric.scale * scores, cmap="cividis", norm=limits, aspect="auto")
     for (row, column), variant in zip(np.ndindex(scores.shape), results.variants, strict=True):
         if not variant.done:
             continue
         mean = float(scores[row, column])
         text = f"{metric.number(mean)}\n{results.answers[variant.label].word}"
-        colour = "white" if mean < (np.nanmin(scores) + np.nanmax(scores)) / 2 else "black"
+        colour = "white" if mean < middle + half / 5 else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
     axes.set_xticks(range(len(columns)), [show(value) for value in columns])
     axes.set_yticks(range(len(rows)), [show(value) for value in rows])

@@ -1,0 +1,67 @@
+name: width_and_rate
+question: Does the best learning rate depend on the model's width?
+seeds:
+- 0
+- 1
+- 2
+data:
+  source: imdb
+  preprocess: null
+  tokens: words
+  vocab_size: 20000
+  maxlen: 200
+  keep: last
+  validation: 0.1
+  fold: 0
+  train_size: null
+  test_size: null
+model:
+  kind: transformer
+  embedding: lab
+  num_blocks: 1
+  block: lab
+  num_heads: 2
+  head_dim: full
+  ff_dim: 32
+  activation: relu
+  residual: true
+  norm: post
+  norm_epsilon: 1e-06
+  window: null
+  cls_attends_to_self: true
+  positional: learned
+  pooling: average
+  evidence: 0
+  dropout: 0.1
+  classifier_dropout: same
+  mask_padding: true
+  hidden_dim: 20
+  output: softmax
+pretrain:
+  objective: none
+  model: null
+  vectors: null
+train:
+  epochs: 2
+  min_epoch_size: 0
+  batch_size: 32
+  loss: crossentropy
+  optimizer: adam
+  weight_decay: 0.0
+  schedule: constant
+  warmup: 0.0
+  checkpoint: best
+  early_stopping: null
+  stop_epoch: null
+  validations_per_epoch: 4
+  batch_by_length: true
+  precision: float32
+sweep:
+  model.embed_dim:
+  - 16
+  - 32
+  train.learning_rate:
+  - 0.0003
+  - 0.001
+  - 0.003
+baseline: embed_dim=32, learning_rate=0.001
