@@ -40,10 +40,18 @@ def peak_memory_by_runs(command, store):
 
 
 def main():
-    choose_data(arguments(__doc__).parse_args())
+    parser = arguments(__doc__)
+    parser.add_argument("--memory-of", help="measure only a worker's peak through this config")
+    options = parser.parse_args()
+    choose_data(options)
     Sources().open("imdb")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        if options.memory_of:
+            command = [*IMDB_LAB, "sweep", options.memory_of, "--out", scratch, "--workers", "1"]
+            for runs, peak in peak_memory_by_runs(command, scratch / "_runs").items():
+                print(f"worker's peak with {runs} runs done: {peak / 1e9:.2f} GB")
+            return
         print(f"--help: {median_seconds([*IMDB_LAB, '--help']):.2f} s")
         print(f"config error: {median_seconds(sweep(scratch, 'typo', sedes=3), expect=2):.2f} s")
 
