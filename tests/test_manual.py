@@ -11,6 +11,7 @@ from urllib.request import url2pathname
 
 import pytest
 import typer
+import yaml
 from hatchling.builders.wheel import WheelBuilder
 from helpers import ROOT
 
@@ -61,13 +62,44 @@ def test_the_wheel_brings_a_manual_whose_links_work(tmp_path):
                 assert not link.fragment or link.fragment in anchors(target), (page.name, link)
 
 
+def command_lines(code):
+    lines = re.findall(r"(?m)^ *(?:uv run )?imdb-lab (.*)", code.replace("\\\n", ""))
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.mark.thorough
+def test_a_students_path_runs_as_printed(tmp_path, monkeypatch, cli, inline):
+    """On the made-up corpus, and with the configs cut down to a few steps."""
+    monkeypatch.chdir(tmp_path)
+    assert cli("init")[0] == 0
+    for path in [*tmp_path.glob("configs/*.yaml"), *tmp_path.glob("sweeps/*.yaml")]:
+        config = yaml.safe_load(path.read_text("utf-8"))
+        config["data"] = config.get("data", {}) | {"train_size": 64, "test_size": 40, "maxlen": 16}
+        path.write_text(yaml.safe_dump(config | {"seeds": 2}, sort_keys=False))
+    Path("reviews.txt").write_text("Superb.\nDull.\n")
+    Path("other_reviews.csv").write_text("text,label\nSuperb.,positive\nDull.,negative\n")
+    assert cli("sweep", "configs/pooling.yaml")[0] == 0  # reports.md takes it as given
+
+    ran = 0
+    for name in ("assignment", "diagnosing", "inspecting", "reports"):
+        for code in (code for page, code in examples("sh") if page.stem == name):
+            for arguments in command_lines(code):
+                status, _, errors = cli(*arguments)
+                assert status == 0, (name, arguments, errors)
+                ran += 1
+    assert ran > 12
+    names = {}
+    for code in (code for page, code in examples("python") if page.stem in ("python", "search")):
+        exec(code, names)
+    assert Path("curves.svg").is_file() and Path("results/tuner").is_dir()
+
+
 def test_every_command_has_the_flags_and_configs_that_it_is_printed_with():
     commands, checked = typer.main.get_command(app).commands, 0
     for page, code in examples("sh"):
-        for line in re.findall(r"(?m)^ *(?:uv run )?imdb-lab (.*)", code.replace("\\\n", "")):
-            name, *arguments = shlex.split(line, comments=True)
+        for name, *arguments in command_lines(code):
             given = commands[name].make_context(name, arguments).params
-            assert name != "sweep" or (ROOT / given["config"]).is_file(), (page.name, line)
+            assert name != "sweep" or (ROOT / given["config"]).is_file(), (page.name, arguments)
             checked += 1
     assert checked > 25
 

@@ -151,6 +151,12 @@ def _about_models(results: Results) -> list[str]:
             f"The variants differ in size, from {min(sizes):,.0f} to {max(sizes):,.0f} parameters, "
             "so a gap may come from size rather than design."
         )
+    if names := [variant.label for variant in results.finished if variant.settings.self_training]:
+        sentences.append(
+            f"{listed(names)} also trained on unlabelled reviews, whose labels a first model "
+            "guessed. The time includes that model, an epoch has more steps, and training loss "
+            "and accuracy are partly against those guesses."
+        )
     if len({variant.settings.is_linear for variant in results.finished}) > 1:
         sentences.append(
             "The linear models read whole reviews with no limit on their vocabulary, while the "

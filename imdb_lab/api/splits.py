@@ -57,7 +57,7 @@ def load_data(
     offline: bool = False,
     trust_code: bool = False,
 ) -> Splits:
-    """The texts exactly as a variant trains on them; by default the baseline's.
+    """The labelled texts exactly as a variant trains on them; by default the baseline's.
 
     `experiment` is a config, as `run_sweep` takes it, or a stored result.
     """

@@ -6,6 +6,7 @@ from typing import Any
 from imdb_lab.config.schema import SHORTEST_PAIR, SHORTEST_PASSAGE, Settings
 
 MAX_SEEDS = 2
+MOST_GUESSED = 8000
 SIZES = {"data.train_size": 8000, "data.test_size": 2500, "pretrain.size": 8000}
 
 
@@ -13,7 +14,7 @@ def quick_settings(settings: Settings, varied: Collection[str]) -> Settings:
     """Fewer and shorter reviews. Varied sizes stay, or their labels would be wrong."""
     values: dict[str, Any] = settings.flat()
     smaller = {key: min(values[key] or cap, cap) for key, cap in SIZES.items()}
-    smaller["train.self_training"] = min(values["train.self_training"], SIZES["pretrain.size"])
+    smaller["train.self_training"] = min(values["train.self_training"], MOST_GUESSED)
     shortest = SHORTEST_PASSAGE if settings.objective_row.passages else 2
     shortest = SHORTEST_PAIR if settings.has_segments else shortest
     smaller["data.maxlen"] = max(values["data.maxlen"] // 2, shortest)

@@ -357,8 +357,8 @@ class TrainSettings(Section):
     )
     self_training: int = setting(
         0,
-        "A first model guesses the labels of this many unlabelled reviews, and a second is trained "
-        "on those too.",
+        "A first model guesses the labels of up to this many unlabelled reviews, and a second is "
+        "trained on those too.",
         needs="text",
         ge=0,
         le=50_000,

@@ -38,7 +38,7 @@ def load_pretraining_text(
     vocabulary = build_vocabulary(labelled, train, settings)
 
     # Copies are found by their words, so a change of case or punctuation doesn't hide one.
-    by_words = replace(tokenizer, linear=False)
+    by_words = replace(tokenizer, linear=False)  # which drops punctuation
     held_out = {validation.part: validation.rows, "test": np.arange(len(corpus.labels("test")))}
     sources = [(corpus.fingerprint, train)]
     if unlabelled:

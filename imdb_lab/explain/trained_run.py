@@ -108,7 +108,8 @@ class TrainedRun:
         warnings, kept, unknown = [], len(reading.words), reading.known.count(False)
         if kept < reading.total:
             end = {"both": "first and last"}.get(self.settings.data.keep, self.settings.data.keep)
-            warnings.append(f"cut to its {end} {kept} of {reading.total} words")
+            pieces = "words and marks" if self.settings.keeps_punctuation else "words"
+            warnings.append(f"cut to its {end} {kept} of {reading.total} {pieces}")
         if 2 * unknown > kept:
             warnings.append(f"mostly unknown words ({unknown} of {kept})")
         count, usual = len(tokenize_for(self.record.data.source, text)), self.record.fewest_words

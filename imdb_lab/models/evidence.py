@@ -13,12 +13,13 @@ from imdb_lab.data.vocabulary import PADDING
 from imdb_lab.models.tensor import Shape, Tensor
 
 HASH_MULTIPLIER = 1_597_334_677  # odd and large, so that products wrap around 32 bits and scatter
-MAX_ENTRIES = 16_000_000
+MAX_ENTRIES = 16_000_000  # for the labelled reviews; the unlabelled ones bring as many again
 
 
-def table_size(vocab_size: int, num_classes: int) -> int:
+def table_size(vocab_size: int, num_classes: int, with_unlabelled: bool = False) -> int:
     """On IMDB, about twice as many rows as there are different n-grams of up to three words."""
-    return min(200 * vocab_size, MAX_ENTRIES // num_classes) + 1
+    rows = min(200 * vocab_size, MAX_ENTRIES // num_classes)
+    return rows * (2 if with_unlabelled else 1) + 1
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")

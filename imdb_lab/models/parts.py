@@ -73,9 +73,7 @@ class Parts:
             evidence = keras.Input(shape=(None, longest, classes), name="evidence")
             self.more_inputs["evidence"] = evidence
         else:
-            size = table_size(self.settings.vocab_size, classes)
-            if self.settings.self_training:  # its reviews bring as many n-grams again
-                size = 2 * size - 1
+            size = table_size(self.settings.vocab_size, classes, self.settings.self_training > 0)
             evidence = EvidenceTable(longest, size, classes, name="evidence_table")(ids)
         return x + EvidenceEmbedding(self.model.embed_dim, name="evidence_embedding")(evidence)
 

@@ -136,8 +136,8 @@ class Planner:
         if settings.self_training and not beside:
             raise LabError(
                 f"{self.experiment.places['train.self_training']}: train.self_training needs "
-                f"unlabelled reviews, and {data.title} has none. Use the full IMDB corpus, or set "
-                "it to 0."
+                f"unlabelled reviews, and {data.title} has none. Set it to 0, or use the whole "
+                "IMDB corpus with its train/unsup/ folder: leave out --offline, or give --data."
             )
         spec = RunSpec(settings, seed, data, beside, edits=self._edits(settings))
         return Job(variant.label, spec, self._sizes[key])

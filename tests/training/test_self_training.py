@@ -2,10 +2,11 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import curves_of, tiny_config, tiny_spec, trained_folder
+from helpers import curves_of, stored_results, tiny_config, tiny_spec, trained_folder
 from numpy.testing import assert_allclose, assert_array_equal
 
 from imdb_lab import LabError, load_run, run_sweep
+from imdb_lab.analysis.caveats import caveats
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Examples, load_dataset
 from imdb_lab.data.unlabelled import load_unlabelled, with_guessed
@@ -103,6 +104,12 @@ def test_a_promoted_run_equals_a_fresh_one(tmp_path, uninterrupted):
     RunStore(tmp_path).folder(tiny_spec(SELF_TRAINED).run_id).adopt_checkpoint(short)
     promoted = trained_folder(tmp_path, SELF_TRAINED)
     assert curves_of(promoted.read()) == curves_of(uninterrupted.read())
+
+
+def test_a_report_says_which_variants_trained_on_guesses(tmp_path):
+    results = stored_results(tmp_path, {"sweep": {"train.self_training": [0, 400]}})
+    (caveat,) = caveats(results)
+    assert caveat.startswith("self_training=400 also trained on unlabelled reviews")
 
 
 def test_the_first_models_time_counts(tmp_path, monkeypatch):
