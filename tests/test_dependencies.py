@@ -75,3 +75,19 @@ def test_a_badly_indented_line_is_the_one_named(tmp_path):
     (config := tmp_path / "c.yaml").write_text("seeds: 2\nmodel:\n    norm: pre\n  pooling: max\n")
     with pytest.raises(LabError, match=r"c\.yaml:4: not valid YAML"):
         load_experiment(config)
+
+
+def test_a_worker_trains_without_the_extras_of_keras_and_can_still_import_them(tmp_path):
+    script = f"""
+import sys
+from pathlib import Path
+from helpers import tiny_spec
+from imdb_lab.store.runs import RunFolder
+from imdb_lab.sweep.worker import KERAS_EXTRAS, execute_in_worker
+
+spec, folder, before = tiny_spec(), RunFolder(Path({str(tmp_path)!r})), set(sys.modules)
+execute_in_worker(spec, folder)
+assert folder.is_done() and not (sys.modules.keys() - before) & set(KERAS_EXTRAS)
+import sklearn
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT / "tests", check=True)

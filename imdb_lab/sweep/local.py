@@ -16,7 +16,7 @@ from imdb_lab import machine
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep.executor import WorkerDiedError
-from imdb_lab.sweep.worker import execute, start_worker, worker_environment
+from imdb_lab.sweep.worker import execute_in_worker, start_worker, worker_environment
 
 NO_GPU = "-1"
 
@@ -72,7 +72,7 @@ class LocalExecutor:
             )
         try:
             with starting:
-                running = slot.pool.submit(execute, spec, folder)
+                running = slot.pool.submit(execute_in_worker, spec, folder)
         except BrokenProcessPool:  # it died during an earlier run, or while idle
             slot.pool = None
             return self.submit(spec, folder)

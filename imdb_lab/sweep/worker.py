@@ -7,6 +7,8 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import psutil
@@ -24,6 +26,8 @@ ERROR_LOG = "error.log"
 # Importing TensorFlow and tracing make millions of objects that live on. At Python's usual
 # threshold, looking for garbage among them takes seconds.
 NEW_OBJECTS_PER_COLLECTION = 50_000
+# Keras imports these if it finds them, for features that no run uses. That takes 100 MB.
+KERAS_EXTRAS = ("pandas", "matplotlib", "sklearn", "IPython")
 
 
 def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, str]:
@@ -37,7 +41,7 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
         "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "0",
         "PYTHONBREAKPOINT": "0",  # nobody could answer it; `--debug` can
         "MALLOC_ARENA_MAX": "1",
-        "LOKY_MAX_MEMORY_LEAK_SIZE": "2.4e8",  # a worker that has grown this much is renewed
+        "LOKY_MAX_MEMORY_LEAK_SIZE": "2e8",  # a worker that has grown this much is renewed
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     }
@@ -66,6 +70,17 @@ def _exit_with(pid: int) -> None:
             time.sleep(0.2)
     finally:
         os._exit(1)
+
+
+def execute_in_worker(spec: RunSpec, folder: RunFolder) -> None:
+    if spec.trains_a_network and "keras" not in sys.modules:
+        hidden = [name for name in KERAS_EXTRAS if name not in sys.modules]
+        sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+        with suppress(Exception):  # `execute` meets it again, and records it
+            import_module("keras")
+        for name in hidden:
+            del sys.modules[name]
+    execute(spec, folder)
 
 
 def execute(spec: RunSpec, folder: RunFolder) -> None:
