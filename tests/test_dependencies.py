@@ -66,7 +66,7 @@ def test_loky_takes_the_limit_on_a_workers_growth_and_words_its_warning_as_we_fi
     limit = subprocess.check_output(
         [sys.executable, "-c", script], env=os.environ | worker_environment()
     )
-    assert int(limit) == 240_000_000
+    assert int(limit) == 200_000_000
     source = inspect.getsource(process_executor)
     assert "A worker was restarted" in source or "A worker stopped" in source
 
