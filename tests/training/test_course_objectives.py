@@ -33,7 +33,8 @@ def test_neither_direction_of_elmo_sees_the_word_that_it_predicts():
     passages = np.vstack([passage, np.where(np.eye(8), 50, passage)])
     inputs, targets = make_exercise("elmo", passages, 60, np.random.RandomState(0))
     logits = np.reshape(model(inputs), (9, 13, -1))
-    depends_on = (logits[1:] != logits[0]).any(axis=-1).T  # (predictions, words)
+    # A word that is seen moves a logit by about 1e-5; a row's place in the batch, by up to 1e-10.
+    depends_on = np.abs(logits[1:] - logits[0]).max(axis=-1).T > 1e-8  # (predictions, words)
     for index, (word, seen) in enumerate(zip(targets[:13] - 10, depends_on, strict=True)):
         expected = range(word) if index < 7 else range(word + 1, 7)
         assert np.flatnonzero(seen).tolist() == list(expected)
