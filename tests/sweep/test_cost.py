@@ -39,7 +39,8 @@ def test_progress_goes_on_while_the_test_set_is_scored(inline, tmp_path, monkeyp
     monkeypatch.setattr("imdb_lab.training.progress.PROGRESS_SECONDS", 0)
     monkeypatch.setattr("imdb_lab.data.batches.PREDICTION_SCORES", 5000)
     monkeypatch.setattr(RunFolder, "write_progress", lambda folder, share: shares.append(share))
-    sizes = {"data.train_size": 16, "data.test_size": 48, "train.batch_size": 4, "train.epochs": 1}
+    # Training on 16 reviews costs as much as scoring 48, and 40 are validated twice: 128 in all.
+    sizes = {"data.train_size": 16, "data.test_size": 128, "train.batch_size": 4, "train.epochs": 1}
     run_sweep(tiny_config(sizes, seeds=1), out=tmp_path)
     assert shares[:5] == [0, 0.125, 0.25, 0.375, 0.5]
     assert shares == sorted(shares) and 0.9 < shares[-1] < 1
