@@ -31,7 +31,7 @@ pretrain:
 train:
   self_training: 50000
   epochs: 2
-  checkpoint: last  # 500 validation reviews are too few to choose one
+  checkpoint: last  # the validation reviews are too few to choose one
   learning_rate: 0.003
   schedule: linear
   warmup: 0.04
