@@ -8,6 +8,7 @@ data:
   source: imdb
   preprocess: null
   tokens: words
+  punctuation: false
   vocab_size: 20000
   keep: last
   validation: 0.1
@@ -44,6 +45,7 @@ pretrain:
 train:
   epochs: 2
   min_epoch_size: 0
+  self_training: 0
   batch_size: 32
   learning_rate: 0.001
   loss: crossentropy

@@ -8,6 +8,7 @@ data:
   source: imdb
   preprocess: null
   tokens: words
+  punctuation: false
   vocab_size: 20000
   maxlen: 200
   keep: last
@@ -44,6 +45,7 @@ pretrain:
 train:
   epochs: 2
   min_epoch_size: 0
+  self_training: 0
   batch_size: 32
   loss: crossentropy
   optimizer: adam
