@@ -43,6 +43,12 @@ def blank_pictures(request, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def every_checkpoint(monkeypatch):
+    """A test's runs are too short to reach a second one otherwise."""
+    monkeypatch.setattr("imdb_lab.training.checkpoint.SECONDS_BETWEEN", 0)
+
+
+@pytest.fixture(autouse=True)
 def online_if_marked(request, monkeypatch):
     if request.node.get_closest_marker("hub"):
         monkeypatch.delenv("IMDB_LAB_OFFLINE")

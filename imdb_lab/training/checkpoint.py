@@ -4,6 +4,8 @@ Keras's own formats leave out dropout's random state, so a run resumed from them
 """
 
 import json
+import math
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from imdb_lab.files import read_arrays, write_arrays
 from imdb_lab.store.records import Point
 
 CHECKPOINT_FORMAT = 1
+# A cloud drive uploads every checkpoint, and keeps the replaced ones against the user's quota.
+SECONDS_BETWEEN = 60
 
 
 @dataclass
@@ -27,6 +31,18 @@ class Checkpoint:
     # In self-training, what the first model left: its probabilities, and the time that they took.
     guesses: np.ndarray | None = None
     guessing_seconds: float = 0
+
+
+class Pace:
+    """A run saves its first checkpoint at once, and later ones only after enough new work."""
+
+    def __init__(self) -> None:
+        self._saved = -math.inf
+
+    def is_due(self) -> bool:
+        if is_due := time.monotonic() - self._saved >= SECONDS_BETWEEN:
+            self._saved = time.monotonic()
+        return is_due
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:

@@ -11,8 +11,7 @@ from imdb_lab.config.schema import TrainSettings
 from imdb_lab.machine import Stopwatch
 from imdb_lab.store.records import Point, validation_rank
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
-from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from imdb_lab.training.progress import PROGRESS_SECONDS as PROGRESS_SECONDS  # released here
+from imdb_lab.training.checkpoint import Checkpoint, Pace, load_checkpoint, save_checkpoint
 from imdb_lab.training.progress import Stage
 from imdb_lab.training.schedule import learning_rate, validation_steps
 from imdb_lab.training.steps import Inputs, Steps, read_values, write_values
@@ -66,7 +65,7 @@ def fit(
         state = Checkpoint(guesses=state.guesses, guessing_seconds=state.guessing_seconds)
     stops = validation_steps(train, task.steps_per_epoch)
     steps.warm_up(*task.batch(0))
-    stage = stage or Stage(folder)
+    stage, pace = stage or Stage(folder), Pace()
 
     for stop in (stop for stop in stops if stop > state.step):
         if _out_of_patience(state.history, train.early_stopping):
@@ -99,7 +98,8 @@ def fit(
         if choose(state.history) is point:
             state.best_weights = read_values(steps.model.weights)
         state.total_seconds += watch.seconds()
-        save_checkpoint(folder.path / CHECKPOINT, state)
+        if pace.is_due() or (train.stop_epoch and stop == stops[-1]):  # a longer run goes on here
+            save_checkpoint(folder.path / CHECKPOINT, state)
 
     write_values(steps.model.weights, state.best_weights)
     return Fitted(
