@@ -303,9 +303,13 @@ class Sweep:
 
     def _settle(self, runner: Runner) -> None:
         cap = min(self.experiment.switches.max_seeds, MAX_RUNS // len(self.variants))
-        while wanted := self._results().seeds_to_settle(cap):
+        from imdb_lab.analysis.headline import headline
+
+        while wanted := (results := self._results()).seeds_to_settle(cap):
             counts = "; ".join(f"{label} to {count}" for label, count in wanted.items())
-            self.display.say(f"Some answers are open. Adding seeds: {counts}.")
+            if self.record.interprets:
+                self.display.say(f"So far: {headline(results)[0]}")
+            self.display.say(f"Adding seeds for the open answers: {counts}. Ctrl-C stops that.")
             self.planner.seed_counts |= wanted
             self._plan(self.variants, self.record.baseline, self.record.search)
             self._save(self.record)

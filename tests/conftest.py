@@ -49,6 +49,12 @@ def every_checkpoint(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def no_trials_on_stalled_runs(monkeypatch):
+    """Many a test's run is too short to learn, and the trials would take longer than it does."""
+    monkeypatch.setattr("imdb_lab.training.schedule.TRIAL_STEPS", 0)
+
+
+@pytest.fixture(autouse=True)
 def online_if_marked(request, monkeypatch):
     if request.node.get_closest_marker("hub"):
         monkeypatch.delenv("IMDB_LAB_OFFLINE")

@@ -22,6 +22,11 @@ LOOKS_PENALTY = 2.5
 SKEWED_FREEDOM = 0.7  # skewed seeds tell less about their spread than normal ones
 UNSEEN_SEED = 1  # points by which one more seed might fall short
 
+# Steadily scored seeds lie close together, so "same" needs less caution. Simulation set these.
+STEADY_LOOKS_PENALTY = 2
+STEADY_FREEDOM = 1  # added to Welch's, which three seeds estimate too low as often as not
+STEADY_UNSEEN_SEED = 0.8
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -32,12 +37,18 @@ class Answer:
     more_seeds: int | None = None  # about how many would close it
     why_open: str = ""
 
+    @property
+    def is_real(self) -> bool:
+        """Whether the gap is more than luck. One that is `SAME` can be."""
+        return self.low * self.high > 0
+
 
 @dataclass(frozen=True)
 class Rule:
     margin: float = 0.01  # the smallest gap worth caring about
     settling: bool = False  # seeds are added for as long as the answer is open
     point: float = 0.01  # the size of a difference that counts as one point of accuracy does
+    steady: bool = False  # every variant's runs are steadily scored
 
     def reach(self, gap: Gap, comparisons: int) -> float:
         """Half the width of the interval."""
@@ -45,17 +56,29 @@ class Rule:
         if self.settling and gap.sides:
             level *= min(gap.seeds / BOLDEST_LOOK, BOLDEST_LOOK / gap.seeds) ** 2 / LOOKS_PENALTY
             freedom, unseen = SKEWED_FREEDOM * freedom, UNSEEN_SEED * self.point / gap.seeds
+        return self._reach(gap, level, freedom) + unseen
+
+    def _steady_reach(self, gap: Gap, comparisons: int) -> tuple[float, float]:
+        """The narrower one that may show a gap to be the same; and the same without its allowance
+        for an unlucky seed."""
+        if not (self.steady and self.settling and gap.seeds >= 3):
+            return math.inf, math.inf
+        level = ALPHA / comparisons / STEADY_LOOKS_PENALTY
+        reach = self._reach(gap, level, gap.seed_freedom + STEADY_FREEDOM)
+        return reach + STEADY_UNSEEN_SEED * self.point / gap.seeds, reach
+
+    def _reach(self, gap: Gap, level: float, freedom: float) -> float:
         widest = sum(
             max((WIDEST_SPREAD * self.point) ** 2, WIDEST_RATIO**2 * side.variance) / side.seeds
             for side in gap.sides
         )
         t, z = stdtrit(freedom, level / 2), ndtri(level / 2)
         from_seeds = min(t**2 * gap.seed_variance, z**2 * widest)
-        return math.sqrt(from_seeds + z**2 * gap.review_variance) + unseen
+        return math.sqrt(from_seeds + z**2 * gap.review_variance)
 
     def word(self, gap: Gap, comparisons: int) -> str:
         size, reach = abs(gap.value), self.reach(gap, comparisons)
-        if size + reach < self.margin:
+        if size + min(reach, self._steady_reach(gap, comparisons)[0]) < self.margin:
             return SAME
         return OPEN if size <= reach else BETTER if gap.value > 0 else WORSE
 
@@ -79,10 +102,12 @@ class Rule:
         return [self._answer(gap, n) for gap, n in zip(gaps, among, strict=True)]
 
     def _answer(self, gap: Gap, comparisons: int) -> Answer:
-        reach = self.reach(gap, comparisons)
-        answer = Answer(
-            self.word(gap, comparisons), gap.value, gap.value - reach, gap.value + reach
-        )
+        word, away = self.word(gap, comparisons), self.reach(gap, comparisons)
+        towards = away  # 0
+        if word == SAME:
+            away, towards = (min(away, end) for end in self._steady_reach(gap, comparisons))
+        below, above = (towards, away) if gap.value > 0 else (away, towards)
+        answer = Answer(word, gap.value, gap.value - below, gap.value + above)
         if answer.word != OPEN:
             return answer
         endless = Gap(gap.value, (), gap.with_seeds(10**9).review_variance)
@@ -96,7 +121,7 @@ class Rule:
                 return replace(answer, more_seeds=more, why_open=why)
         return replace(answer, why_open=f"it needs over {MOST_SEEDS} seeds")
 
-
-def next_look(seeds: int) -> int:
-    """How many seeds an open comparison gets next: 3, 6, 9, 12, 18, 27, ..."""
-    return seeds - seeds % 3 + 3 if seeds < BOLDEST_LOOK else seeds + seeds // 2
+    def next_look(self, seeds: int) -> int:
+        """How many seeds an open comparison gets next."""
+        looks = (3, 4, 5, 6, 8, 10, 12) if self.steady else (3, 6, 9, 12)
+        return next((look for look in looks if look > seeds), seeds + seeds // 2)

@@ -3,9 +3,7 @@
 from collections import defaultdict
 
 from imdb_lab.analysis.answers import SAME
-from imdb_lab.analysis.learning import CHANCE_SHARE as CHANCE_SHARE  # released here
-from imdb_lab.analysis.learning import IMPROVING, OVERFITS, learning, never_learned
-from imdb_lab.analysis.learning import OVERFIT_RISE as OVERFIT_RISE
+from imdb_lab.analysis.learning import IMPROVING, OVERFITS, learning
 from imdb_lab.analysis.phrases import first_few, listed
 from imdb_lab.analysis.results import BASELINE, Results
 from imdb_lab.analysis.tables import trials_table
@@ -162,27 +160,11 @@ def _about_models(results: Results) -> list[str]:
             "The linear models read whole reviews with no limit on their vocabulary, while the "
             "others see at most data.maxlen tokens of data.vocab_size kinds."
         )
-    if any(len(v.done) > 1 and v.settings.objective != "none" for v in results.finished):
-        sentences.append(
-            "A variant's seeds all start from one pretrained model, so the intervals leave out the "
-            "luck of pretraining. Sweep pretrain.seed to see it."
-        )
     return sentences
 
 
 def about_learning(results: Results) -> list[str]:
     sentences, overfitting, learned = [], defaultdict(list), learning(results)
-    if guessing := never_learned(results):
-        blind = any(
-            v.settings.model.pooling_row.first_token_only and not v.settings.model.has_blocks
-            for v in results.finished
-            if v.label in guessing
-        )
-        advice = "Train for longer, or try another learning rate."
-        sentences.append(
-            f"Never learned: {listed(guessing)}. Even training accuracy stayed at chance. "
-            + ("CLS sees no text without a transformer block." if blind else advice)
-        )
     for label, found in learned.items():
         if found.state == OVERFITS:
             overfitting[round(found.lowest_epoch, 2)].append(label)

@@ -24,7 +24,7 @@ class Effect:
 def effects(results: Results) -> list[Effect]:
     """Empty unless every cell has finished the same two or more seeds, on the same test set."""
     keys, variants = results.record.grid, results.variants
-    if len(keys) != 2:
+    if len(keys) != 2 or any(map(results.has_lost_seeds, variants)):
         return []
     seeds = set.intersection(*({run.seed for run in variant.done} for variant in variants))
     enough = len(seeds) > 1 or all(variant.settings.is_linear and seeds for variant in variants)

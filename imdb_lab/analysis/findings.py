@@ -7,6 +7,7 @@ import numpy as np
 from imdb_lab.analysis.answers import OPEN, SAME
 from imdb_lab.analysis.caveats import caveats as caveats  # released under this name too
 from imdb_lab.analysis.learning import learning, milestone
+from imdb_lab.analysis.metrics import METRICS
 from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.results import BASELINE, Results, VariantResult
 from imdb_lab.analysis.statistics import BETTER, WORSE
@@ -28,9 +29,11 @@ def comparisons(results: Results) -> list[str]:
     sentences += [_against_baseline(results, variant) for variant in results.finished]
     sentences += pretraining_findings(results)
     if len(results.finished) > 1 and (winner := results.winner()):
+        metric = METRICS["f1" if results.best_by == "f1" else "accuracy"]
+        score = winner.mean(metric.score_name.replace("test_", "val_").replace("macro_", ""))
         sentences.append(
-            f"The best variant is {winner.label}, with a mean validation accuracy of "
-            f"{winner.mean('val_accuracy'):.2%} and a loss of {winner.mean('val_loss'):.3f}. "
+            f"The best variant is {winner.label}, with a mean validation {metric.name} of "
+            f"{metric.score(score)} and a loss of {winner.mean('val_loss'):.3f}. "
             "Some variant always leads; the answers say whether a gap is real."
         )
     return sentences
@@ -78,7 +81,7 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
         which = "a" if results.record.pointwise else "the"
         role = f", {which} baseline," if len(results.variants) > 1 else ""
         sentence = f"{label}{role} has a test {metric.name} of {mean}"
-        if len(variant.done) > 1:
+        if len(variant.done) > 1 and low != high:
             sentence += f" (95% interval over {len(variant.done)} seeds: {low} to {high})"
         return f"{sentence}."
     unit = " points" * metric.is_share
@@ -89,7 +92,7 @@ def _against_baseline(results: Results, variant: VariantResult) -> str:
     if answer.word in (BETTER, WORSE):
         return f"{label} is {answer.word} than {baseline}. {gap}"
     if answer.word == SAME:
-        tiny = " So there is one, but too small to matter." * (answer.low * answer.high > 0)
+        tiny = " So there is one, but too small to matter." * answer.is_real
         return f"{label} is the same as {baseline}, within the margin. {gap}{tiny}"
     if not answer.high - answer.low < HOPELESS_WIDTH * metric.point:
         scores = list(map(metric.score, sorted(variant.values(metric.score_name))))

@@ -6,41 +6,80 @@ import numpy as np
 
 from imdb_lab.analysis.answers import OPEN, SAME, Answer
 from imdb_lab.analysis.effects import Effect, effects
-from imdb_lab.analysis.learning import never_learned, stuck_runs
+from imdb_lab.analysis.learning import never_learned, stuck_runs, why_stuck
 from imdb_lab.analysis.phrases import MOST_NAMED, first_few, listed
-from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.analysis.statistics import BETTER, WORSE
 
 
 def headline(results: Results) -> list[str]:
-    metric, baseline, groups = results.metric, results.baseline, defaultdict(list)
-    if not baseline.done:
+    """The first line can stand alone: it has the names, the scores and the verdict."""
+    if not results.baseline.done:
         return []
-    scores = f"has a test {metric.name} of {metric.score(baseline.mean(metric.score_name))}."
+    first = [*_about_rebuilding(results), _scores(results), *_verdicts(results)]
+    return [
+        " ".join(first),
+        *_about_stuck_seeds(results),
+        *_about_reach(results),
+        *about_effects(results),
+    ]
+
+
+def _scores(results: Results) -> str:
+    metric, record = results.metric, results.record
+
+    def score(variant: VariantResult) -> str:
+        return metric.score(variant.mean(metric.score_name))
+
+    def named(variant: VariantResult) -> str:
+        is_baseline = variant is results.baseline and not (record.stepwise or record.pointwise)
+        return f"{score(variant)} for {variant.label}" + " (the baseline)" * is_baseline
+
     if len(results.variants) == 1:
-        return [f"The model {scores}", *_about_stuck_seeds(results)]
+        return f"The model has a test {metric.name} of {score(results.baseline)}."
+    if len(results.finished) <= MOST_NAMED:
+        return f"Test {metric.name} is {listed([named(v) for v in results.finished])}."
+    low, *_, high = sorted(results.finished, key=lambda variant: variant.mean(metric.score_name))
+    # In a ladder, the question is where it ends.
+    also = results.finished[-1] if record.stepwise else results.baseline
+    between = f", and is {named(also)}" * (also is not low and also is not high)
+    return f"Test {metric.name} ranges from {named(low)} to {named(high)}{between}."
+
+
+def _verdicts(results: Results) -> list[str]:
+    metric, groups, sentences = results.metric, defaultdict(list), []
     for variant in results.variants:
         groups[results.answers[variant.label].word].append(variant.label)
+    baseline, margin = results.baseline_name, metric.amount(results.rule.margin)
 
-    def are(word: str) -> str:
-        return "is" if len(groups[word]) == 1 else "are"
+    def are(labels: list[str]) -> str:
+        return "is" if len(labels) == 1 else "are"
 
-    first = "The first variant" if results.record.stepwise else "The baseline"
-    first = "The first baseline" if results.record.pointwise else first
-    sentences = [f"{_lead(results)} {first}, {baseline.label}, {scores}"]
-    for word in (word for word in (BETTER, WORSE) if groups[word]):
-        sizes = [
-            f"{n} (by {metric.amount(abs(results.answers[n].difference))})" for n in groups[word]
-        ]
-        sentences.append(f"{listed(sizes)} {are(word)} {word} than {results.baseline_name}.")
-    if groups[SAME]:
+    def with_sizes(labels: list[str]) -> str:
+        sizes = (metric.amount(abs(results.answers[label].difference)) for label in labels)
+        return listed([f"{label} (by {size})" for label, size in zip(labels, sizes, strict=True)])
+
+    slight = [label for label in groups[SAME] if results.answers[label].is_real]
+    for word in (BETTER, WORSE):
+        if labels := groups[word]:
+            sentences.append(f"{with_sizes(labels)} {are(labels)} {word} than {baseline}.")
+        is_ahead = {n: metric.sign * results.answers[n].difference > 0 for n in slight}
+        if labels := [label for label in slight if is_ahead[label] == (word == BETTER)]:
+            sentences.append(
+                f"{with_sizes(labels)} {are(labels)} slightly {word} than {baseline}: that is more "
+                f"than luck, but less than the {margin} worth caring about."
+            )
+    if labels := [label for label in groups[SAME] if label not in slight]:
+        is_all = len(labels) == len(results.variants) - 1 > 1
         sentences.append(
-            f"{listed(groups[SAME])} {are(SAME)} the same as {results.baseline_name}: any gap is "
-            f"smaller than {metric.amount(results.rule.margin)}."
+            f"They are all the same: any gap from {baseline} is smaller than {margin}."
+            if is_all
+            else f"{listed(labels)} {are(labels)} the same as {baseline}: any gap is smaller "
+            f"than {margin}."
         )
     if groups[OPEN]:
         sentences.append(f"Still open: {_what_is_open(results, groups[OPEN])}.")
-    return sentences + _about_stuck_seeds(results) + about_effects(results)
+    return sentences
 
 
 def _what_is_open(results: Results, labels: list[str]) -> str:
@@ -55,30 +94,64 @@ def _what_is_open(results: Results, labels: list[str]) -> str:
     )
 
 
+def _about_rebuilding(results: Results) -> list[str]:
+    """Where decoders are compared, the question is about them, and not about the classifier."""
+    shares = {
+        results.pretraining_label(variant): run.pretraining.reconstruction
+        for variant in results.finished
+        if (run := variant.pretraining) and run.pretraining and run.pretraining.reconstruction
+    }
+    if len(shares) < 2 or "pretrain.attention" not in results.record.varied:
+        return []
+    length = max(set.intersection(*map(set, shares.values())))
+    parts = [f"{found[length]:.0%} for {label}" for label, found in shares.items()]
+    return [
+        f"In passages of {length} words, the share that the decoder rebuilds rightly is "
+        f"{listed(parts)}. The rest is about the classifier that starts from each encoder."
+    ]
+
+
 def _about_stuck_seeds(results: Results) -> list[str]:
     """A mean of runs that learned and runs that didn't describes neither kind."""
     sentences, metric, guessing = [], results.metric, never_learned(results)
+    by_cause = defaultdict(list)
     for variant in results.finished:
-        if (stuck := stuck_runs(variant)).any() and variant.label not in guessing:
+        if variant.label in guessing:
+            by_cause[why_stuck(variant)].append(variant.label)
+        elif (stuck := stuck_runs(variant)).any():
             rest = np.array(variant.values(metric.score_name))[~stuck].mean()
             sentences.append(
                 f"{variant.label} is unreliable: {stuck.sum()} of its {len(stuck)} seeds never got "
                 f"beyond guessing. They count in its score; without them its test {metric.name} "
-                f"would be {metric.score(rest)}."
+                f"would be {metric.score(rest)}. {why_stuck(variant)}"
             )
-    return first_few(sentences, "More variants with such seeds")
+    never = [f"{listed(names)} never got beyond guessing. {why}" for why, names in by_cause.items()]
+    return first_few(never + sentences, "More variants with seeds that didn't learn")
 
 
-def _lead(results: Results) -> str:
-    answers = results.answers.values()
-    words = {answer.word for answer in answers}
-    if real := [abs(answer.difference) for answer in answers if answer.word in (BETTER, WORSE)]:
-        return f"It makes a {'small ' * (max(real) < results.rule.margin)}difference."
-    if OPEN not in words:
-        return "It makes no difference worth caring about."
-    if SAME in words:
-        return "No difference has shown so far, though not every comparison is settled."
-    return "These runs can't tell yet."
+def _about_reach(results: Results) -> list[str]:
+    """What the answers are, and are not, about."""
+    sentences = []
+    same = {
+        side.label: side
+        for variant in results.finished
+        if results.answers[variant.label].word == SAME
+        for side in (variant, results.baseline_of(variant))
+        if not side.settings.is_linear
+    }
+    if stuck := [run for side in same.values() for run in stuck_runs(side)]:
+        count = f"{len(stuck) - sum(stuck)} of the" if any(stuck) else "All"
+        sentences.append(
+            f"“Same” is about runs that learn. {count} {len(stuck)} runs behind it did, but a rare "
+            "seed might not."
+        )
+    shared = [v.label for v in results.finished if v.settings.used_value("pretrain.seed") is not None]
+    if shared and len(results.variants) > 1:
+        sentences.append(
+            f"The seeds of {listed(shared)} share one pretraining (pretrain.seed), so the answer "
+            "is about that one pretrained model."
+        )
+    return sentences
 
 
 def about_effects(results: Results) -> list[str]:

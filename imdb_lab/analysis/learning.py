@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.phrases import listed
+from imdb_lab.config.values import show
+from imdb_lab.store.records import CHANCE_SHARE, has_learned
 
 OVERFIT_RISE = 1.05  # validation loss this far above its lowest, while training loss falls
-CHANCE_SHARE = 0.06  # of the way from guessing to 100%
 MILESTONE_SHARE = 0.9  # of the way from guessing to the leading variant's best
 NEVER_LEARNED, OVERFITS, IMPROVING, LEVEL = "never learned", "overfits", "still improving", "level"
 
@@ -35,8 +37,41 @@ def _chance(variant: VariantResult) -> float:
 
 def stuck_runs(variant: VariantResult) -> np.ndarray:
     """For each finished run, whether it never learned."""
-    curves = np.hstack([variant.curve("accuracy"), variant.curve("val_accuracy")])
-    return np.asarray(np.nanmax(curves, axis=1) < _chance(variant))
+    return np.array([not has_learned(run.history, _guess(variant)) for run in variant.done])
+
+
+def why_stuck(variant: VariantResult) -> str:
+    """The cause that was measured on a run that never learned, and the setting to try."""
+    model, stalls = variant.settings.model, [run.stall for run in variant.done if run.stall]
+    if model.pooling_row.first_token_only and not model.has_blocks:
+        return "Without a transformer block, the CLS token sees none of the text. Add a block."
+    if not stalls:
+        return "Train for longer, or try another learning rate."
+    stall, causes = max(stalls, key=lambda found: bool(found.cure)), []
+    if rate := stall.cure.get("train.learning_rate"):
+        too = "high" if rate < variant.settings.train.learning_rate else "low"
+        causes.append(f"The learning rate is too {too}.")
+    if stall.is_dead:
+        causes.append(
+            f"In a dense layer, {stall.dead_units} of the {stall.units} ReLU units died: they give "
+            "0 for every text, and so they can't learn any more."
+        )
+    if "train.epochs" in stall.cure:
+        causes.append(f"Training ended after only {stall.steps:,} steps.")
+
+    def written(change: dict[str, int | float]) -> str:
+        return " with ".join(f"{key}: {show(value)}" for key, value in change.items())
+
+    if stall.cure:
+        advice = f"Try {written(stall.cure)}. In a short trial, the model then began to learn."
+    elif stall.tried:
+        advice = (
+            f"Short trials with {listed([*map(written, stall.tried)])} didn't learn either. Check "
+            "that the model can see what tells the labels apart, or train for much longer."
+        )
+    else:
+        advice = f"Try {'a lower' if stall.is_dead else 'more epochs, or another'} learning rate."
+    return " ".join([*causes, advice])
 
 
 def milestone(results: Results) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imdb_lab.analysis.phrases import points
-from imdb_lab.analysis.statistics import confusion, macro_f1
+from imdb_lab.training.scoring import confusion, macro_f1
 
 
 def _right(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ MEANINGS = {
     probes.SHUFFLED: (
         "Shuffling each text's words",
         "word order is in use",
-        "the model is a bag of words: it goes by which words occur, hardly by their order",
+        "the model goes mostly by which words occur, and gains little from their order",
     ),
     probes.UNIFORM: (
         "Making attention uniform, so that every token looks at all others equally,",
@@ -28,7 +28,7 @@ MEANINGS = {
     ),
     probes.HEAD_OFF: (
         "Switching off the most important head",
-        "some head has a job that the rest of the model can't make up for",
+        "the rest of the model has come to rely on what that head passes on",
         "no single head is needed",
     ),
 }
@@ -116,7 +116,11 @@ def _about_cost(diagnosis: Diagnosis, probe: str) -> list[str]:
     groups: dict[str, Found] = defaultdict(dict)
     for label, measure in costliest(diagnosis, probe).items():
         groups[cost_of(measure)][label] = measure
-    if probe == probes.HEAD_OFF:  # "no head is needed" must hold for every head
+    if probe == probes.HEAD_OFF:
+        # Switching off the only head removes all attention, which says nothing about heads.
+        for label in (v for v, heads in measured(diagnosis, probe).items() if len(heads) == 1):
+            groups[cost_of(costliest(diagnosis, probe)[label])].pop(label)
+        # "No head is needed" must hold for every head.
         for label in list(groups[LITTLE]):
             if any(cost_of(m) != LITTLE for m in measured(diagnosis, probe)[label]):
                 groups[UNCLEAR][label] = groups[LITTLE].pop(label)

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer, Rule, next_look
+from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer, Rule
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.statistics import Gap, Verdict, judge
@@ -31,7 +31,9 @@ NO_RESULT = "no verdict: no finished run"
 NO_BASELINE = "no verdict: no baseline result"
 ONE_SEED = "no verdict: one seed"
 OTHER_DATA = "no verdict: different test data"
+FAILED_SEEDS = "no verdict: some seeds failed"
 WHY_OPEN = {
+    FAILED_SEEDS: "some seeds failed, and the others alone would give too good a picture",
     NO_RESULT: "it has no finished run",
     NO_BASELINE: "its baseline has no finished run",
     ONE_SEED: "one seed can't tell a difference from luck; add at least 2 more",
@@ -170,12 +172,28 @@ class Results:
         splits = {variant.validation_set for variant in self.finished}
         if self.validates_on_test or len(splits) != 1:
             return None
-        return self._best_of(self.finished)
+        sound = [variant for variant in self.finished if not self.has_lost_seeds(variant)]
+        return self._best_of(sound) if sound else None
+
+    def has_lost_seeds(self, variant: VariantResult) -> bool:
+        """The seeds that diverge are the unlucky ones, so the rest are no fair sample."""
+        has_failed = any(run and run.status == "failed" for run in variant.runs.values())
+        return has_failed and self.record.rules > 1
+
+    @property
+    def best_by(self) -> str:
+        """The validation score that ranks runs and variants."""
+        if self.record.search and self.record.search.objective == "val_loss":
+            return "loss"
+        wanted = {variant.settings.train.best_by for variant in self.variants}
+        return wanted.pop() if len(wanted) == 1 else "accuracy"
 
     def _best_of(self, variants: list[VariantResult]) -> VariantResult:
-        if self.record.search and self.record.search.objective == "val_loss":
-            return min(variants, key=lambda variant: variant.mean("val_loss"))
-        return max(variants, key=lambda v: (v.mean("val_accuracy"), -v.mean("val_loss")))
+        def mean_rank(variant: VariantResult) -> list[float]:
+            ranks = [validation_rank(r.scores, self.best_by) for r in variant.done if r.scores]
+            return list(np.mean(ranks, axis=0))
+
+        return max(variants, key=mean_rank)
 
     def best_run(self, among: list[VariantResult] | None = None) -> RunRecord:
         """The best variant's best seed. Where validation is the test set, the first run."""
@@ -183,7 +201,7 @@ class Results:
         if self.validates_on_test:
             return variants[0].done[0]
         runs = [(run, run.scores) for run in self._best_of(variants).done if run.scores]
-        return max(runs, key=lambda pair: validation_rank(pair[1]))[0]
+        return max(runs, key=lambda pair: validation_rank(pair[1], self.best_by))[0]
 
     @property
     def metric(self) -> Metric:
@@ -193,7 +211,8 @@ class Results:
     def rule(self) -> Rule:
         written, metric = self.record.margin, self.metric
         margin = metric.point if written is None else written / metric.scale
-        return Rule(margin, self.record.settling, metric.point)
+        is_steady = all(variant.is_steady for variant in self.variants)
+        return Rule(margin, self.record.settling, metric.point, is_steady)
 
     def _unanswerable(self, variant: VariantResult) -> str | None:
         pair = (variant, baseline := self.baseline_of(variant))
@@ -203,6 +222,8 @@ class Results:
             return NO_BASELINE if variant.done else NO_RESULT
         if not variant.shares_test_set(baseline):
             return OTHER_DATA
+        if any(map(self.has_lost_seeds, pair)):
+            return FAILED_SEEDS
         has_one_seed = any(len(side.done) == 1 and not side.settings.is_linear for side in pair)
         return ONE_SEED if has_one_seed else None
 
@@ -277,7 +298,7 @@ class Results:
                 sides = [
                     v for v in (variant, self.baseline_of(variant)) if not v.settings.is_linear
                 ]
-                count = min(next_look(min(len(side.runs) for side in sides)), cap)
+                count = min(self.rule.next_look(min(len(side.runs) for side in sides)), cap)
                 for side in (side for side in sides if len(side.runs) < count):
                     wanted[side.label] = max(wanted.get(side.label, 0), count)
         return wanted
@@ -336,6 +357,7 @@ def combine(experiments: list[Results], folder: Path) -> Results:
             "search": None,
             "stepwise": False,
             "pointwise": False,
+            "rules": max(results.record.rules for results in experiments),
             "settling": any(results.record.settling for results in experiments),
             "baseline": baseline.label,
         }

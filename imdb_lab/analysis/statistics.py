@@ -162,17 +162,3 @@ def judge(differences: Sequence[Difference]) -> list[Verdict]:
         could_hide = min(abs(gap.value) + gap.reach(ALPHA / len(differences)), 1)
         verdicts.append(Verdict(word, gap.value, max(low, -1), min(high, 1), p, could_hide))
     return verdicts
-
-
-def confusion(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(true class, predicted class) counts."""
-    counts = np.zeros((probabilities.shape[1],) * 2, dtype=int)
-    np.add.at(counts, (labels, probabilities.argmax(axis=1)), 1)
-    return counts
-
-
-def macro_f1(probabilities: np.ndarray, labels: np.ndarray) -> float:
-    """The plain mean of F1 over the classes that occur or are predicted, however rare."""
-    counts = confusion(probabilities, labels)
-    mentions = counts.sum(axis=0) + counts.sum(axis=1)
-    return float(np.mean(2 * counts.diagonal()[mentions > 0] / mentions[mentions > 0]))

@@ -16,6 +16,8 @@ from imdb_lab.files import write_text
 from imdb_lab.store.records import Point, PretrainingScores, Scores
 
 SUMMARY_SCORES = ("val_loss", "val_accuracy", "test_accuracy", "train_seconds")
+RUN_SCORES = [name for name in Scores.model_fields if name != "val_f1"]
+POINT_SCORES = [name for name in Point.model_fields if name != "val_f1"]
 
 
 def _identity(results: Results, variant: VariantResult) -> dict[str, Any]:
@@ -50,11 +52,7 @@ def runs_table(results: Results) -> pd.DataFrame:
             **_identity(results, variant),
             "seed": seed,
             "status": run.status if run else "pending",
-            **(
-                run.scores.model_dump()
-                if run and run.scores
-                else dict.fromkeys(Scores.model_fields)
-            ),
+            **{name: getattr(run and run.scores, name, None) for name in RUN_SCORES},
             **_occasional(results, variant, [seed]),
             "error": run.error if run else "",
             "data": results.data_name([variant]),
@@ -63,20 +61,20 @@ def runs_table(results: Results) -> pd.DataFrame:
         for seed, run in variant.runs.items()
     ]
     return pd.DataFrame(rows).astype(
-        dict.fromkeys(Scores.model_fields, float) | {"params": "Int64"}
+        dict.fromkeys(RUN_SCORES, float) | {"params": "Int64"}
     )
 
 
 def history_table(results: Results) -> pd.DataFrame:
     rows = [
-        [run.run_id, label, run.seed, *point.model_dump().values(), data, *settings]
+        [run.run_id, label, run.seed, *(getattr(point, n) for n in POINT_SCORES), data, *settings]
         for variant in results.variants
         for label, *settings in [_identity(results, variant).values()]
         for data in [results.data_name([variant])]
         for run in variant.done
         for point in run.history
     ]
-    columns = ["run_id", "variant", "seed", *Point.model_fields, "data", *results.record.varied]
+    columns = ["run_id", "variant", "seed", *POINT_SCORES, "data", *results.record.varied]
     return pd.DataFrame(rows, columns=columns)
 
 
@@ -175,7 +173,7 @@ def trials_table(results: Results) -> pd.DataFrame:
 
 
 def pretraining_table(results: Results) -> pd.DataFrame:
-    """A row for each variant whose pretraining has finished. Variants may share a run."""
+    """A row for each variant whose first seed's pretraining has finished. They may share a run."""
     rare = {"next_sentence_accuracy", "reconstruction"}  # columns only where some run has them
     rows = [
         {

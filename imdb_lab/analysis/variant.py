@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from imdb_lab.analysis.metrics import METRICS, Metric
-from imdb_lab.analysis.statistics import macro_f1, mean_interval
+from imdb_lab.analysis.statistics import mean_interval
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings, frozen
 from imdb_lab.data.corpus import CorpusInfo
@@ -18,6 +18,8 @@ from imdb_lab.store.records import (
     VariantRecord,
 )
 from imdb_lab.store.runs import RunStore
+from imdb_lab.training.average import FULL_STEP
+from imdb_lab.training.scoring import macro_f1
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,27 @@ class VariantResult:
     def settings(self) -> Settings:
         return self.record.parsed_settings()
 
+    @property
+    def steps(self) -> int:
+        """In a run that goes to its end."""
+        train = self.settings.train
+        texts = max(self.record.sizes["train"], train.min_epoch_size)
+        return train.epochs * -(-texts // train.batch_size)
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether its seeds' scores are free of the luck of their last few batches."""
+        train = self.settings.train
+        is_averaged = train.average and train.checkpoint != "best" and self.steps >= FULL_STEP
+        return self.settings.is_linear or is_averaged
+
     @cached_property
     def done(self) -> list[RunRecord]:
         return [run for run in self.runs.values() if run and run.status == "done"]
 
     @cached_property
     def pretraining(self) -> RunRecord | None:
-        """The finished run that all the seeds started from."""
+        """The finished run that the first seed started from."""
         run = self.record.pretrained and self.store.folder(self.record.pretrained).read()
         return run if run and run.pretraining else None
 

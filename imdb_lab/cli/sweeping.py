@@ -81,19 +81,26 @@ def sweep(
     written = [planned.folder / name for name in ("best.yaml", "report.md")]
     written += [planned.folder / "tensorboard"] * tensorboard + [out / "index.html"]
     print_results(results, planned.figures + [path for path in written if path.exists()])
-    _suggest_next(results)
+    _suggest_next(results, planned.experiment.switches.max_seeds)
     if results.has_failures():
         note("Some runs failed. The same command tries them again.")
         raise Exit(1)
 
 
-def _suggest_next(results: "Results") -> None:
-    needs = [answer.more_seeds for answer in results.answers.values() if answer.more_seeds]
-    if needs and not results.record.settling:
-        note("\nTo close the open comparisons, run the same command with --settle.")
+def _suggest_next(results: "Results", max_seeds: int) -> None:
+    needs = [
+        len(variant.runs) + more
+        for variant in results.variants
+        if (more := results.answers[variant.label].more_seeds)
+    ]
+    if results.record.quick and len(results.variants) > 1:
+        note("\nFor answers, run the same command without --quick.")
     elif needs:
-        enough = max(len(variant.runs) for variant in results.variants) + max(needs)
-        note(f"\nSettling stopped at its cap. To go on, add --set max_seeds={enough}.")
+        is_capped = max(needs) > max_seeds
+        flags = ["--settle"] * (not results.record.settling)
+        flags += [f"--set max_seeds={max(needs)}"] * is_capped
+        if flags:
+            note(f"\nTo close the open comparisons, run the same command with {' '.join(flags)}.")
     if results.finished and not results.diagnosis:
         note(f"To see why the models score so: imdb-lab diagnose {command_line(results.folder)}")
 

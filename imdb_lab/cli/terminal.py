@@ -76,10 +76,11 @@ def print_results(results: "Results", paths: list[Path]) -> None:
     title = Heading(f"{results.record.name} on {results.data_name()}", 1)
     unit = "points" if results.metric.is_share else results.metric.name
     key = Paragraph(f"Accuracy in %, difference in {unit}, ± a 95% interval.\n")
-    remarks = headline(results) + search_findings(results) + caveats(results)
+    answer, remarks = headline(results), search_findings(results) + caveats(results)
     if not results.record.interprets:
-        remarks = about_set_up(results)
-    print_blocks([title, readable_summary(results), key])
+        answer, remarks = [], about_set_up(results)
+    lead, remarks = [Paragraph(f"{line}\n") for line in answer[:1]], answer[1:] + remarks
+    print_blocks([title, *lead, readable_summary(results), key])
     if pretraining := readable_pretraining(results):
         print_blocks([*pretraining, Paragraph("")])
     print_blocks([Bullets(remarks)])

@@ -60,6 +60,7 @@ class Experiment:
     switches: Switches = field(default_factory=Switches.model_construct)
     pointwise: bool = False  # or with the baseline's namesake at the same point of the sweep
     published: list[dict[str, Any]] = field(default_factory=list)  # each model with its sizes
+    needs_settle_flag: bool = False  # it settles, and wouldn't without `--settle`
 
     def first_seeds(self, count: int) -> list[int]:
         """Its own seeds, then the lowest others."""
@@ -109,10 +110,18 @@ def load_experiment(
     top = document.top
     given = {k: checked_field(Switches, k, top[k], k) for k in Switches.model_fields if k in top}
     switches = Switches.model_validate(given | ({"settle": True} if settle else {}))
+    # Whoever asks for a quick look, or for a seed or two, doesn't want the file's settling.
+    is_glance = quick or (_is_override(top.get("seeds")) and len(_seeds(top["seeds"])) < 3)
+    if is_glance and switches.settle and not settle and not _is_override(top["settle"]):
+        switches = switches.model_copy(update={"settle": False})
+    needs_settle_flag = settle and (is_glance or not given.get("settle"))
     quick = quick or switches.quick
     name, seeds = _name(top.get("name", document.default_name)), _seeds(top.get("seeds"))
     question = " ".join(str(top["question"].plain()).split()) if "question" in top else ""
 
+    if switches.metric != "accuracy":  # validation then goes by the same score, unless told not to
+        follows = {"train.best_by": Located(switches.metric, top["metric"].where)}
+        document = replace(document, settings=follows | document.settings)
     grid, named = expand.read_grid(document), expand.read_named(document)
     cells = expand.cross(document, named, grid)
     variants = expand.resolve_all(document, cells, models)
@@ -195,7 +204,12 @@ def load_experiment(
         switches=switches,
         pointwise=against.pointwise,
         published=list(models.values()),
+        needs_settle_flag=needs_settle_flag,
     )
+
+
+def _is_override(written: Located | None) -> bool:
+    return written is not None and written.where.startswith(("--set", "overrides"))
 
 
 def _ends(parameter: Choice | Range) -> list[Any]:

@@ -1,6 +1,7 @@
 """Every setting of a run: its type, default, meaning, and the models and data that use it.
 
-A released default never changes, because run ids leave out the settings that are at their default.
+Run ids leave out the settings that are at their first default. So when a default changes, the one
+that was released goes into `FIRST_DEFAULTS`.
 """
 
 from collections.abc import Collection
@@ -39,6 +40,13 @@ NOT_FOR_LAYERS = (
     *("model.evidence", "model.output", "model.ngrams", "model.regularization"),
     "model.norm_epsilon",
 )
+
+FIRST_DEFAULTS = {
+    "train.average": False,
+    "train.checkpoint": "best",
+    "train.batch_by_length": False,  # but true for the lab's masked layers; see `RunSpec`
+    "pretrain.seed": 0,
+}
 
 TOY_LONGEST = 200
 TOY_VOCAB_SIZE = 7  # four special ids, then a, b and c
@@ -335,8 +343,11 @@ class PretrainSettings(Section):
     size: Annotated[int, Field(ge=2)] | None = setting(
         None, "Pretrain on this many reviews at most; `all` for no limit.", needs="objective"
     )
-    seed: int = setting(
-        0, "The pretraining's own seed: all `seeds` share it.", needs="objective", ge=0, lt=2**31
+    seed: Annotated[int, Field(ge=0, lt=2**31)] | None = setting(
+        None,
+        "With a number, all `seeds` share one pretraining, which is quicker, but the answer is "
+        "then about that one model. With `none`, each seed has its own.",
+        needs="objective",
     )
     context: int = setting(
         10, "Words on each side that count as a word's context.", needs="words", ge=1, le=1000
@@ -382,13 +393,23 @@ class TrainSettings(Section):
     warmup: float = setting(
         0.0, "Share of the steps over which the learning rate rises from 0.", ge=0, lt=1
     )
-    checkpoint: Literal["best", "last"] = setting(
-        "best",
-        "Which weights are tested: those with the best validation accuracy, or those at the end, "
-        "which show what overfitting costs.",
+    average: bool = setting(
+        True,
+        "Score a running average of the weights, which is steadier. `false` scores the raw weights.",
+    )
+    checkpoint: Literal["steady", "best", "last"] = setting(
+        "steady",
+        "Which weights are tested. `steady` takes the lowest validation loss among those within a "
+        "point of the best validation score, `best` takes the best score, and `last` takes those "
+        "at the end, which show what overfitting costs.",
+    )
+    best_by: Literal["accuracy", "f1", "loss"] = setting(
+        "accuracy",
+        "The validation score that picks the checkpoint and the best variant. It follows `metric`.",
+        KINDS,
     )
     early_stopping: Annotated[float, Field(gt=0)] | None = setting(
-        None, "Stop after this many epochs without a better validation accuracy."
+        None, "Stop after this many epochs without a better validation score."
     )
     stop_epoch: Annotated[float, Field(gt=0)] | None = setting(
         None, "Stop at the first validation from this epoch on; the schedule still spans `epochs`."
@@ -397,7 +418,7 @@ class TrainSettings(Section):
         4, "Validations, and checkpoints, in an epoch.", ge=1, le=1000
     )
     batch_by_length: bool = setting(
-        True, "Batch reviews of similar length, which saves work on padding.", needs="trimming"
+        False, "Batch reviews of similar length. It saves a little time and costs some accuracy."
     )
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = setting(
         "float32",
@@ -594,10 +615,6 @@ CONDITIONS: dict[str, tuple[Any, str]] = {
             s.model.classifier_dropout == "same" or (s.model.has_blocks and s.model.block == "lab")
         ),
         "model.classifier_dropout is set and none of the lab's blocks is used",
-    ),
-    "trimming": (
-        lambda s: s.model.mask_padding and not s.has_own_layers,
-        "model.mask_padding is false or a layer is your own",
     ),
     "pretrained": (lambda s: s.is_pretrained, "nothing is pretrained"),
     "objective": (lambda s: s.objective != "none", "pretrain.objective is none"),

@@ -126,5 +126,6 @@ def _machine(run: RunRecord) -> dict[str, str]:
 
 
 def _numbers(run: RunRecord) -> object:
-    untimed: dict[str, Any] = {"scores": {"train_seconds"}, "history": {"__all__": {"seconds"}}}
-    return run.model_dump(include={"scores", "history"}, exclude=untimed)
+    apart = {"train_seconds", "seconds", "val_f1"}  # older runs have no F1
+    skipped: dict[str, Any] = {"scores": apart, "history": {"__all__": apart}}
+    return run.model_dump(include={"scores", "history"}, exclude=skipped)

@@ -9,7 +9,7 @@ from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.located import read_file
 from imdb_lab.config.paths import absolute_paths, without_folders
-from imdb_lab.config.schema import BUILT_IN_SOURCES, SUBSET_KEYS, Settings
+from imdb_lab.config.schema import BUILT_IN_SOURCES, FIRST_DEFAULTS, SUBSET_KEYS, Settings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
 from imdb_lab.data.sources import Sources
@@ -58,7 +58,10 @@ def config_findings(results: Results) -> Iterator[Finding]:
             values = absolute_paths(variant.record.settings, results.folder)
             searched = values.keys() & experiment.search.parameters
             settings = experiment.with_values({key: values[key] for key in searched})
-        if _compared(settings, record.quick) != _compared(variant.settings, record.quick):
+        asked, used = (_compared(side, record.quick) for side in (settings, variant.settings))
+        # A setting that came with a later release is in neither the config nor the record.
+        newer = {*FIRST_DEFAULTS, "train.best_by"} - variant.record.settings.keys()
+        if any(asked.get(key) != used.get(key) for key in {*asked, *used} - newer):
             yield Finding(MISMATCH, f"{variant.label} has other settings than {name} gives it.")
         count = 1 if settings.is_linear else max(len(variant.runs), len(experiment.seeds))
         if list(variant.runs) != experiment.first_seeds(count):
@@ -83,7 +86,7 @@ def _experiment(results: Results) -> Experiment | None:
 def _compared(settings: Settings, is_quick: bool) -> dict[str, Any]:
     # A quick run drops the subsets if the data is smaller.
     skipped = (*FINGERPRINTED, *SUBSET_KEYS * is_quick)
-    return {k: v for k, v in without_folders(settings.changed()).items() if k not in skipped}
+    return {k: v for k, v in without_folders(settings.used()).items() if k not in skipped}
 
 
 def record_findings(results: Results, has_files: bool) -> Iterator[Finding]:
@@ -119,6 +122,8 @@ def settings_to_run(results: Results, variant: VariantResult) -> dict[str, Any]:
         variant.record.data.source,
     )
     is_built_in = source in BUILT_IN_SOURCES and not variant.settings.has_own_data
+    used = variant.settings.used()
+    values = {key: used[key] for key in FIRST_DEFAULTS if key in used} | values
     return values | ({"data.source": source} if is_built_in else {})
 
 

@@ -21,9 +21,12 @@ class Pooling(keras.layers.Layer):
             an average weighted by a learned query; or "flatten", all vectors side by side, which
             gives (batch, maxlen * width). Each has its file in poolings/.
         maxlen: The length that "flatten" pads to.
+        divisor: What "flatten" divides by. The default is the number of real tokens.
     """
 
-    def __init__(self, method: str = "average", maxlen: int = 0, **kwargs: Any) -> None:
+    def __init__(
+        self, method: str = "average", maxlen: int = 0, divisor: float | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         if method not in POOLINGS:
             raise ValueError(f"`method` must be one of {POOLINGS}. Received: method={method!r}")
@@ -31,6 +34,7 @@ class Pooling(keras.layers.Layer):
             raise ValueError(f"`maxlen` is required to {method}. Received: maxlen={maxlen}")
         self.method = method
         self.maxlen = maxlen
+        self.divisor = divisor
 
     def call(
         self, x: Tensor, padding_mask: Tensor | None = None, mask: Tensor | None = None
@@ -55,10 +59,12 @@ class Pooling(keras.layers.Layer):
         """The padding is gone."""
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"method": self.method, "maxlen": self.maxlen}
+        names = ("method", "maxlen", "divisor")
+        return super().get_config() | {name: getattr(self, name) for name in names}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:
         # Reading an .h5 file, Keras swaps "average" for its own function of that name.
         method = getattr(config["method"], "__name__", config["method"])
-        return cls(**config | {"method": method})
+        earlier = {"divisor": config["maxlen"] ** 0.5}  # for models saved without one
+        return cls(**earlier | config | {"method": method})

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from imdb_lab.analysis.results import Results
-from imdb_lab.analysis.statistics import confusion
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import FIELDS, SUBSET_KEYS, in_order, is_default
 from imdb_lab.config.values import show
@@ -21,6 +20,7 @@ from imdb_lab.report.blocks import (
 )
 from imdb_lab.report.own_files import EDITS, own_data, package_edits, trained_sources
 from imdb_lab.store.diagnosis import Diagnosis
+from imdb_lab.training.scoring import confusion
 
 MISTAKES_SHOWN = 3
 MOST_COLUMNS = 6
@@ -47,10 +47,6 @@ def set_up(results: Results) -> list[Block]:
     )
     if len({len(v.runs) for v in variants if not v.settings.is_linear}) > 1:
         sentence += " Variants got the later seeds only while their answers were open."
-    if not any(variant.settings.keeps_last for variant in variants):
-        sentence += " Validation picks each run's checkpoint, which is scored once on the test set."
-    elif all(variant.settings.keeps_last for variant in variants):
-        sentence += " Each run is scored once on the test set, as it stands at its last step."
     varied, shared = [], []
     settings = [variant.effective_settings for variant in variants]
     searched = without_folders(results.record.config).get("search", {}).get("parameters", {})

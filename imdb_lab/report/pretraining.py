@@ -53,7 +53,7 @@ def readable_pretraining(results: Results) -> list[Block]:
     ]
     header = ["Pretraining for", *(COLUMNS[name][0] for name in shown)]
     key = [
-        "A time such as 90 + 40 s is pretraining, done once, plus each seed's training.",
+        "A time such as 90 + 40 s is pretraining plus training. This table shows the first seed.",
         *(COLUMNS[name][2] for name in shown if COLUMNS[name][2]),
         *(text for name, text in ABOUT_OBJECTIVES.items() if name in set(table["objective"])),
     ]

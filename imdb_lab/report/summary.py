@@ -1,17 +1,19 @@
 """The summary table as people read it, for the terminal and for documents."""
 
 import math
+from collections import defaultdict
 from statistics import fmean
 
-from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer
+from imdb_lab.analysis.answers import OPEN, SAME, TOO_FEW_TEXTS, Answer
 from imdb_lab.analysis.findings import HOPELESS_WIDTH
 from imdb_lab.analysis.metrics import METRICS, Metric
-from imdb_lab.analysis.phrases import points
+from imdb_lab.analysis.phrases import listed, points
 from imdb_lab.analysis.results import BASELINE, Results, VariantResult
 from imdb_lab.report.blocks import Table
 from imdb_lab.report.pretraining import (
     readable_pretraining as readable_pretraining,  # released here
 )
+from imdb_lab.training.average import FIRST_STEP, LONGEST_REACH
 
 LEGEND = (
     "Runs is the number of seeds: trainings that differ only in their luck. Accuracies are in %, "
@@ -27,9 +29,29 @@ BEST = (
 )
 
 
+def what_was_scored(results: Results) -> str:
+    """One sentence for each way in which the experiment's networks were scored."""
+    ways = defaultdict(list)
+    for variant in (v for v in results.variants if not v.settings.is_linear):
+        train = variant.settings.train
+        score = f"best validation {METRICS[train.best_by].name}"
+        when = {
+            "steady": f"where validation loss was lowest among those within a point of the {score}",
+            "best": f"with the {score}",
+            "last": "at the end of training",
+        }["last" if variant.settings.keeps_last else train.checkpoint]
+        what = "its weights"
+        if train.average and variant.steps > FIRST_STEP:
+            what = f"a running average of its weights over the last {LONGEST_REACH} steps or so"
+        ways[f"is tested once, using {what}, at the checkpoint {when}."].append(variant.label)
+    return " ".join(
+        f"Each run{f' of {listed(labels)}' * (len(ways) > 1)} {way}" for way, labels in ways.items()
+    )
+
+
 def legend(results: Results) -> str:
     text = LEGEND.replace("the baseline", results.baseline_name)
-    return text + BEST * bool(_best(results))
+    return f"{text}{BEST * bool(_best(results))} {what_was_scored(results)}".strip()
 
 
 def _best(results: Results) -> VariantResult | None:
@@ -72,15 +94,16 @@ def _with_interval(
     if math.isnan(mean):
         return "–"
     centre, start, end = (metric.number(value, signed) for value in (mean, low, high))
-    if math.isnan(low):
+    if math.isnan(low) or not float(metric.number((high - low) / 2)):  # one seed, or tied ones
         return centre
     if math.isclose(mean - low, high - mean, abs_tol=1e-9):
         return f"{centre} ± {metric.number(high - mean)}"
-    # One end was cut at the limit of the scale, so no single margin gives both.
     return f"{centre} ({start} to {end})"
 
 
 def short_answer(answer: Answer) -> str:
+    if answer.word == SAME and answer.is_real:
+        return "same: a small, real gap"
     if answer.more_seeds:
         return f"{answer.word}: ~{answer.more_seeds} more seed{'s' * (answer.more_seeds > 1)}"
     return f"{answer.word}: too few test texts" if answer.why_open == TOO_FEW_TEXTS else answer.word
@@ -106,7 +129,8 @@ def _against_imbalance(variant: VariantResult) -> list[str]:
 
 
 def readable_summary(results: Results) -> Table:
-    header = ["Variant", "Runs", "Parameters", "Epoch", "Time", "Validation", "Test"]
+    header = ["Variant", "Runs", "Parameters", "Epoch", "Time"]
+    header += ["Validation" + " F1" * (results.best_by == "f1"), "Test"]
     metrics = list(dict.fromkeys([METRICS["accuracy"], results.metric]))
     header += [f"Test {metric.name}" for metric in metrics[1:]]
     header += ["Macro F1", "Majority"] * results.is_unbalanced
@@ -118,7 +142,7 @@ def readable_summary(results: Results) -> Table:
                 f"{variant.mean('params'):,.0f}",
                 "–" if variant.settings.is_linear else f"{variant.mean('best_epoch'):.2f}",
                 _time(variant),
-                points(variant.mean("val_accuracy")),
+                points(variant.mean("val_f1" if results.best_by == "f1" else "val_accuracy")),
             ]
         answer = results.answers[variant.label]
         rows.append(

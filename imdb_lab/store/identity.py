@@ -9,7 +9,7 @@ from imdb_lab.code import package
 from imdb_lab.code.reference import PACKAGE
 from imdb_lab.config.edits import edits_for
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import FIELDS, OPTIONS, READING_KEYS, Settings
+from imdb_lab.config.schema import FIELDS, FIRST_DEFAULTS, OPTIONS, READING_KEYS, Settings
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.tokenizer import splits_whole_words
 
@@ -38,6 +38,7 @@ NOT_IN_AN_ENCODER = ("model.pooling", "model.evidence", "model.output", "model.d
 # Marks on the ids of runs that were once trained wrongly, so that those stored are not reused.
 FOLDS_APART = "folds apart"  # the offline copy's folds overlapped
 ONE_VOCABULARY = "one vocabulary"  # with data.validation_source, pretraining counted another
+FLATTEN_AVERAGED = "flatten averaged"  # it was scaled so that a quarter of its seeds never learned
 
 CodeDigests = dict[str, dict[str, str]]  # by "file.py:Name" or the package's name, then by file
 
@@ -70,7 +71,15 @@ class RunSpec:
 
     def _identity(self) -> list[object]:
         """Leaves out defaults, so that adding a setting keeps every existing id."""
-        changed = {k: v for k, v in self.settings.changed().items() if k not in FINGERPRINTED}
+        was_by_length = self.settings.model.mask_padding and not self.settings.has_own_layers
+        defaults = {key: field.default for key, field in FIELDS.items()} | FIRST_DEFAULTS
+        defaults["train.batch_by_length"] = was_by_length
+        changed = {
+            key: value
+            for key, value in self.settings.used().items()
+            if key not in FINGERPRINTED and (key not in defaults or value != defaults[key])
+            if not (self.is_pretraining and key in FIRST_DEFAULTS and key.startswith("train."))
+        }
         if changed.get("train.stop_epoch") == self.settings.train.epochs:
             del changed["train.stop_epoch"]
         seed = None if self.settings.is_linear else self.seed
@@ -83,6 +92,8 @@ class RunSpec:
             identity.append(FOLDS_APART)
         if self.settings.is_pretrained and self.settings.used_value("data.validation_source"):
             identity.append(ONE_VOCABULARY)
+        if self.settings.used_value("model.pooling") == "flatten":
+            identity.append(FLATTEN_AVERAGED)
         if self.code:
             identity.append(self.code)
         return identity
@@ -92,11 +103,13 @@ class RunSpec:
         """The run whose weights this one starts from."""
         if self.is_pretraining or not self.settings.is_pretrained:
             return None
-        settings = pretraining_settings(self.settings)
-        edits = {file: self.edits[file] for file in edits_for(settings) if file in self.edits}
-        return replace(
-            self, settings=settings, seed=settings.pretrain.seed, is_pretraining=True, edits=edits
+        pinned, is_random = self.settings.pretrain.seed, self.settings.objective != "none"
+        seed = (self.seed if pinned is None else pinned) if is_random else 0
+        settings = pretraining_settings(
+            Settings.from_flat(self.settings.flat() | {"pretrain.seed": seed})
         )
+        edits = {file: self.edits[file] for file in edits_for(settings) if file in self.edits}
+        return replace(self, settings=settings, seed=seed, is_pretraining=True, edits=edits)
 
 
 @dataclass(frozen=True)
@@ -111,8 +124,11 @@ class StoredSpec(RunSpec):
 
     def has_id(self, run_id: str) -> bool:
         """In any release."""
-        unmarked = [part for part in self._identity() if part not in (FOLDS_APART, ONE_VOCABULARY)]
-        return run_id in (self.run_id, _hashed(unmarked))
+        identity, marks = self._identity(), (FOLDS_APART, ONE_VOCABULARY, FLATTEN_AVERAGED)
+        return any(
+            run_id == _hashed([part for part in identity if part not in marks[known:]])
+            for known in range(len(marks) + 1)  # each release knew one more
+        )
 
 
 def _hashed(identity: list[object]) -> str:

@@ -5,14 +5,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from imdb_lab.config.schema import SECTIONS, Settings, is_default, unnest
+from imdb_lab.config.schema import FIRST_DEFAULTS, SECTIONS, Settings, is_default, unnest
 from imdb_lab.data.census import Census
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.errors import LabError
 
 RUN_FORMAT = 1
 EXPERIMENT_FORMAT = 1
+RULES = 2
 SETTLING = ("settle", "max_seeds")  # keys of a config
+CHANCE_SHARE = 0.06  # of the way from guessing to 100%; a run below it has learned nothing
+DEAD_SHARE = 0.75  # of a layer's units; healthy models lose some too
 
 RUN_ID = "^[0-9a-f]{16}$"
 RunId = Annotated[str, Field(pattern=RUN_ID)]
@@ -22,8 +25,9 @@ Amount = Annotated[float, Field(ge=0, le=10**15)]
 
 
 def stored_settings(values: dict[str, Any]) -> Settings:
+    """A setting that a record doesn't mention had its first default."""
     try:
-        return Settings.from_flat(values)
+        return Settings.from_flat(FIRST_DEFAULTS | values)
     except ValueError:
         raise LabError(
             "These results use a setting that this imdb-lab doesn't know. Upgrade imdb-lab."
@@ -39,6 +43,7 @@ class Point(BaseModel):
     val_loss: float
     val_accuracy: float
     seconds: float  # spent in training steps so far
+    val_f1: float | None = None  # macro F1; older runs and language models have none
 
 
 class Mistake(BaseModel):
@@ -56,11 +61,33 @@ class Scores(BaseModel):
     test_loss: float
     test_accuracy: Share
     train_seconds: Amount
+    val_f1: Share | None = None
 
 
-def validation_rank(scored: Point | Scores) -> tuple[float, float]:
-    """Higher is better: accuracy, then loss."""
-    return scored.val_accuracy, -scored.val_loss
+def validation_rank(scored: Point | Scores, by: str) -> tuple[float, float]:
+    """Higher is better: the score that `train.best_by` names, then loss."""
+    scores = {"accuracy": scored.val_accuracy, "f1": scored.val_f1 or 0, "loss": -scored.val_loss}
+    return scores[by], -scored.val_loss
+
+
+def has_learned(history: list[Point], guess: float) -> bool:
+    """Whether any accuracy got clear of `guess`, that of always answering the commonest class."""
+    best = max(max(point.accuracy, point.val_accuracy) for point in history)
+    return best >= guess + CHANCE_SHARE * (1 - guess)
+
+
+class Stall(BaseModel):
+    """What was measured on a run that learned nothing."""
+
+    steps: Count
+    dead_units: Count = 0  # ReLUs that are 0 for every text, of the `units` in their layer
+    units: Count = 0
+    cure: dict[str, int | float] = {}  # settings with which a short trial did learn
+    tried: list[dict[str, int | float]] = []  # those with which it didn't
+
+    @property
+    def is_dead(self) -> bool:
+        return self.dead_units > DEAD_SHARE * self.units
 
 
 class PretrainingScores(BaseModel):
@@ -94,6 +121,7 @@ class RunRecord(BaseModel):
     scores: Scores | None = None
     pretraining: PretrainingScores | None = None  # in place of `scores`
     mix: Mix | None = None
+    stall: Stall | None = None
     fewest_words: Count = 0  # that 99% of the training texts reach; 0 where that wasn't recorded
     history: list[Point] = []
     mistakes: list[Mistake] = []
@@ -115,7 +143,8 @@ class VariantRecord(BaseModel):
     data: CorpusInfo
     sizes: dict[str, Count]
     runs: Annotated[dict[int, RunId], Field(min_length=1)]  # by seed
-    pretrained: RunId | None = None
+    pretrained: RunId | None = None  # the first seed's
+    later_pretrained: list[RunId] = []  # those of the other seeds, where each has its own
     census: Census = Census()
 
     def parsed_settings(self) -> Settings:
@@ -155,6 +184,7 @@ class ExperimentRecord(BaseModel):
     metric: Literal["accuracy", "f1", "loss"] = "accuracy"
     margin: Annotated[float, Field(gt=0, le=100)] | None = None  # as written; None is the default
     settling: bool = False  # seeds were added while answers were open
+    rules: int = 1  # the edition of the rules for answers; stored results keep their answers
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -182,7 +212,9 @@ class ExperimentRecord(BaseModel):
     def run_ids(self) -> set[str]:
         """Those of the variants, their pretraining and a search's trials."""
         trials = [trial.run_id for trial in self.search.trials] if self.search else []
-        others = (i for v in self.variants for i in (*v.runs.values(), v.pretrained))
+        others = (
+            i for v in self.variants for i in (*v.runs.values(), v.pretrained, *v.later_pretrained)
+        )
         return {run_id for run_id in (*trials, *others) if run_id}
 
     def describes_the_same(self, other: "ExperimentRecord") -> bool:

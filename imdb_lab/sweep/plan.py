@@ -20,7 +20,7 @@ from imdb_lab.data.splits import OversizedSubsetError, SplitError, split
 from imdb_lab.data.stanford import UNLABELLED_COUNT
 from imdb_lab.errors import LabError
 from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests
-from imdb_lab.store.records import ExperimentRecord, VariantRecord
+from imdb_lab.store.records import RULES, ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
 from imdb_lab.sweep.command import sweep_command
 
@@ -67,7 +67,8 @@ class Job:
             return Job(f"{doing} for '{self.label}'", spec, {"pretraining": read})
         reviews = train + UNLABELLED_COUNT * bool(spec.pretraining_data)
         sizes = {"pretraining": min(reviews, spec.settings.pretrain.size or reviews)}
-        return Job(f"pretraining for '{self.label}'", spec, sizes)
+        is_own = spec.settings.objective != "none" and self.spec.settings.pretrain.seed is None
+        return Job(f"pretraining for '{self.label}'" + f", seed {spec.seed}" * is_own, spec, sizes)
 
 
 def with_pretraining(jobs: list[Job]) -> list[Job]:
@@ -178,6 +179,7 @@ class Planner:
             metric=experiment.switches.metric,
             margin=experiment.switches.margin,
             settling=experiment.switches.settle,
+            rules=RULES,
             variants=[
                 VariantRecord(
                     label=variant.label,
@@ -186,10 +188,12 @@ class Planner:
                     sizes=jobs[0].sizes,
                     runs={job.spec.seed: job.run_id for job in jobs},
                     census=self._census(jobs[0].spec),
-                    pretrained=jobs[0].pretraining.run_id if jobs[0].pretraining else None,
+                    pretrained=starts[0] if starts else None,
+                    later_pretrained=starts[1:],
                 )
                 for variant in variants
                 for jobs in [by_label[variant.label]]
+                for starts in [[*{j.pretraining.run_id: 0 for j in jobs if j.pretraining}]]
             ],
         )
 
@@ -216,7 +220,6 @@ class Planner:
     def command(self, config: ConfigSource, overrides: Overrides, folder: Path) -> str:
         """The command that repeats the experiment, on any machine and in any shell."""
         flags = ["--set", "data.source=imdb-offline"] * self.fell_back()
-        flags += ["--quick"] * self.experiment.quick + [
-            "--settle"
-        ] * self.experiment.switches.settle
+        flags += ["--quick"] * self.experiment.quick
+        flags += ["--settle"] * self.experiment.needs_settle_flag
         return sweep_command(config, overrides, flags, folder)

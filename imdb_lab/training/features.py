@@ -43,7 +43,7 @@ def extract_features(
     pooled = [Pooling(name)(states, keras.ops.not_equal(ids, PADDING)) for name in SHARED_POOLINGS]
     encoder = keras.Model(ids, keras.ops.stack(pooled, axis=1))  # (reviews, poolings, width)
     # One graph serves every batch shape, so a resumed run rounds as an unbroken one does.
-    encode = build_steps(encoder, TrainSettings()).logits
+    encode = build_steps(encoder, TrainSettings(average=False)).logits
 
     pieces = [ids for part in PARTS for ids in chunks(getattr(dataset, part).ids, CHUNK)]
     state = load_checkpoint(folder.path / CHECKPOINT) or Checkpoint()

@@ -19,7 +19,7 @@ from imdb_lab.models.language_model import LanguageModel
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
 from imdb_lab.store.runs import MODEL, VOCABULARY, RunFolder
-from imdb_lab.training.loop import fit, last
+from imdb_lab.training.loop import fit
 from imdb_lab.training.scoring import Pretrained
 from imdb_lab.training.steps import Inputs, Steps, build_steps, seeded
 from imdb_lab.training.transfer import weights_by_layer
@@ -94,13 +94,14 @@ class TokenPrediction:
         sampled = {"targets": targets, "negatives": negatives, "log_expected": log_expected}
         return inputs | sampled, np.zeros_like(targets)
 
-    def validate(self) -> tuple[float, float]:
+    def validate(self) -> dict[str, float]:
         losses, right = [], []
         for inputs, targets in self.held_out:
             logits = self.steps.logits(inputs)
             losses.append(-log_softmax(logits, axis=1)[np.arange(len(targets)), targets])
             right.append(logits.argmax(axis=1) == targets)
-        return float(np.concatenate(losses).mean()), float(np.concatenate(right).mean())
+        loss, accuracy = (float(np.concatenate(part).mean()) for part in (losses, right))
+        return {"val_loss": loss, "val_accuracy": accuracy}
 
     def unigram_loss(self) -> float:
         targets = np.concatenate([exercise.targets for exercise in self.held_out])
@@ -140,12 +141,14 @@ def train_language_model(spec: RunSpec, folder: RunFolder) -> Pretrained:
         learning_rate=settings.pretrain.learning_rate,
         schedule="linear",
         warmup=0.03,
+        average=False,  # the rate falls to 0, which steadies the last weights as well
+        checkpoint="last",
     )
     steps = build_steps(model, train, settings)
     task = TokenPrediction(text, steps, spec)
     model.token_logits.bias.assign(np.log(task.unigram))  # it starts as the unigram model
     preparing = watch.seconds()
-    fitted = fit(steps, task, train, folder, last)
+    fitted = fit(steps, task, train, folder)
 
     with atomic(folder.path / MODEL) as partial:
         model.save(partial)

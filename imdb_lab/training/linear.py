@@ -23,7 +23,7 @@ from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Point
 from imdb_lab.store.runs import LINEAR_MODEL, VOCABULARY, RunFolder
-from imdb_lab.training.scoring import Trained, loss_and_accuracy
+from imdb_lab.training.scoring import Trained, loss_and_accuracy, validation_scores
 
 USUAL_TOKENIZER = Tokenizer(linear=True)
 # scikit-learn's C. Unit-length TF-IDF rows need a weaker penalty than raw indicators do.
@@ -140,15 +140,8 @@ def train_linear(spec: RunSpec, folder: RunFolder) -> Trained:
     on_validation, on_test = (
         model.probabilities(model.features(texts_of(corpus, part))) for part in (validation, test)
     )
-    val_loss, val_accuracy = loss_and_accuracy(on_validation, labels_of(corpus, validation))
-    point = Point(
-        epoch=1,
-        loss=loss,
-        accuracy=accuracy,
-        val_loss=val_loss,
-        val_accuracy=val_accuracy,
-        seconds=seconds,
-    )
+    held_out = validation_scores(on_validation, labels_of(corpus, validation))
+    point = Point(epoch=1, loss=loss, accuracy=accuracy, seconds=seconds, **held_out)
     model.save(folder.path)
     regressions = 1 if len(model.bias) == 2 else len(model.bias)
     params = (len(model.terms) + 1) * regressions

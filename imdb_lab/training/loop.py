@@ -1,7 +1,6 @@
 """The training loop: step, validate, keep the best weights, checkpoint."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -18,6 +17,7 @@ from imdb_lab.training.steps import Inputs, Steps, read_values, write_values
 
 # Guessing costs 0.69 with two classes. A mean loss beyond this is a blow-up, though finite.
 DIVERGED_LOSS = 1000
+NEAR_BEST = 0.01  # validation scores this close differ by luck, so the loss decides between them
 
 
 class Task(Protocol):
@@ -30,16 +30,21 @@ class Task(Protocol):
     def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
         """The inputs and labels of a step, the same every time it is asked for."""
 
-    def validate(self) -> tuple[float, float]:
-        """Loss and accuracy on held-out data."""
+    def validate(self) -> dict[str, float]:
+        """The `val_` fields of a `Point`."""
 
 
-def best_by_validation(history: list[Point]) -> Point:
-    return max(history, key=validation_rank)
-
-
-def last(history: list[Point]) -> Point:
-    return history[-1]
+def choose(history: list[Point], train: TrainSettings) -> Point:
+    """The point whose weights are kept. It is the newest, or the one chosen before that."""
+    if train.checkpoint == "last":
+        return history[-1]
+    near = NEAR_BEST if train.checkpoint == "steady" else 0
+    chosen, best = history[0], -math.inf
+    for point in history:
+        best = max(best, validation_rank(point, train.best_by)[0])
+        rivals = [p for p in (chosen, point) if validation_rank(p, train.best_by)[0] >= best - near]
+        chosen = min(rivals or [chosen], key=lambda rival: rival.val_loss)
+    return chosen
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,6 @@ def fit(
     task: Task,
     train: TrainSettings,
     folder: RunFolder,
-    choose: Callable[[list[Point]], Point],
     stage: Stage | None = None,
 ) -> Fitted:
     """Trains from the folder's checkpoint, if any, and leaves the chosen weights in the model."""
@@ -68,7 +72,7 @@ def fit(
     stage, pace = stage or Stage(folder), Pace()
 
     for stop in (stop for stop in stops if stop > state.step):
-        if _out_of_patience(state.history, train.early_stopping):
+        if _out_of_patience(state.history, train):
             break
         steps.start_stretch(hash((task.seed, state.step)) % 2**31, *task.batch(state.step))
         watch, sums, seen = Stopwatch(), np.zeros(2), 0
@@ -76,42 +80,42 @@ def fit(
             inputs, labels = task.batch(step)
             scores = steps.train(inputs, labels, learning_rate(train, step, task.steps_per_epoch))
             _check(task, scores[0], math.inf, step / task.steps_per_epoch)
+            steps.update_average(step + 1)
             sums, seen = sums + np.multiply(scores, len(labels)), seen + len(labels)
             stage.reach(step / stops[-1])
         seconds = watch.seconds() + (
             state.history[-1].seconds if state.step else state.guessing_seconds
         )
 
-        val_loss, val_accuracy = task.validate()
-        point = Point(
-            epoch=stop / task.steps_per_epoch,
-            loss=sums[0] / seen,
-            accuracy=sums[1] / seen,
-            val_loss=val_loss,
-            val_accuracy=val_accuracy,
-            seconds=seconds,
-        )
+        with steps.scored_weights(stop):
+            point = Point(
+                epoch=stop / task.steps_per_epoch,
+                loss=sums[0] / seen,
+                accuracy=sums[1] / seen,
+                seconds=seconds,
+                **task.validate(),
+            )
+            state.history.append(point)
+            if choose(state.history, train) is point:
+                state.best_weights = read_values(steps.model.weights)
         _check(task, point.loss, DIVERGED_LOSS, point.epoch)
         _check(task, point.val_loss, math.inf, point.epoch)
-        state.step, state.variables = stop, read_values(steps.variables)
-        state.history.append(point)
-        if choose(state.history) is point:
-            state.best_weights = read_values(steps.model.weights)
+        state.step = stop
         state.total_seconds += watch.seconds()
         if pace.is_due() or (train.stop_epoch and stop == stops[-1]):  # a longer run goes on here
+            state.variables = read_values(steps.variables)
             save_checkpoint(folder.path / CHECKPOINT, state)
 
     write_values(steps.model.weights, state.best_weights)
-    return Fitted(
-        state.history, choose(state.history), state.guessing_seconds + state.total_seconds
-    )
+    seconds = state.guessing_seconds + state.total_seconds
+    return Fitted(state.history, choose(state.history, train), seconds)
 
 
-def _out_of_patience(history: list[Point], patience: float | None) -> bool:
-    if patience is None or not history:
+def _out_of_patience(history: list[Point], train: TrainSettings) -> bool:
+    if train.early_stopping is None or not history:
         return False
-    best = max(history, key=lambda point: point.val_accuracy)
-    return history[-1].epoch - best.epoch >= patience - 1e-9
+    best = max(history, key=lambda point: validation_rank(point, train.best_by)[0])
+    return history[-1].epoch - best.epoch >= train.early_stopping - 1e-9
 
 
 def _check(task: Task, loss: float, limit: float, epoch: float) -> None:

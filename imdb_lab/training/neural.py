@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from imdb_lab.code.blame import debugging
-from imdb_lab.config.schema import TrainSettings
+from imdb_lab.config.schema import Settings, TrainSettings
 from imdb_lab.data.batches import (
     lengths_of,
     may_trim,
@@ -22,25 +22,27 @@ from imdb_lab.data.dataset import Dataset, load_dataset
 from imdb_lab.data.published import vocabulary_in
 from imdb_lab.data.unlabelled import load_unlabelled, with_guessed
 from imdb_lab.files import atomic
-from imdb_lab.machine import Stopwatch
+from imdb_lab.machine import Stopwatch, gpu_count
 from imdb_lab.models.classifier import build_classifier, logits_model
 from imdb_lab.models.elmo import ScalarMix
 from imdb_lab.models.own import remarks_on
 from imdb_lab.store.identity import RunSpec
-from imdb_lab.store.records import Mix
+from imdb_lab.store.records import Mix, Stall, has_learned
 from imdb_lab.store.runs import CHECKPOINT, MODEL, START, VOCABULARY, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from imdb_lab.training.evidence import Evidence
 from imdb_lab.training.features import after_pooling, feature_dataset
-from imdb_lab.training.loop import Fitted, best_by_validation, fit, last
+from imdb_lab.training.loop import Fitted, fit
 from imdb_lab.training.progress import Stage, stages_of
 from imdb_lab.training.published import load_published
-from imdb_lab.training.scoring import Trained, loss_and_accuracy
+from imdb_lab.training.scoring import Trained, validation_scores
+from imdb_lab.training.stall import Batches, dead_units, find_cure
 from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
 from imdb_lab.training.steps import seeded as seeded
 from imdb_lab.training.transfer import start_from
 
 KEPT_STEPS = 4
+BATCHES_PROBED = 4  # for dead units
 
 _kept_steps: OrderedDict[str, tuple[Steps, list[np.ndarray]]] = OrderedDict()
 
@@ -61,15 +63,15 @@ class Classification:
         self.steps_per_epoch = passes * self._steps_per_pass
         self._reads_ids = not spec.settings.shares_features  # or else pooled vectors
         self._trims = self._reads_ids and may_trim(spec.settings)
+        self._by_length = self._reads_ids and train.batch_by_length
         self._pass, self._batches = -1, list[np.ndarray]()
 
     def batch(self, step: int) -> tuple[Inputs, np.ndarray]:
         passes, index = divmod(step, self._steps_per_pass)
         if passes != self._pass:
             lengths = lengths_of(self.dataset.train.ids)
-            by_length = self._reads_ids and bool(self.settings.used_value("train.batch_by_length"))
             size = self.settings.train.batch_size
-            self._batches = shuffled_batches(lengths, size, self.seed, passes, by_length)
+            self._batches = shuffled_batches(lengths, size, self.seed, passes, self._by_length)
             self._pass = passes
         rows = self._batches[index]
         ids = self.dataset.train.ids[rows]
@@ -95,13 +97,14 @@ class Classification:
 
         return predict_in_batches(predict, ids, self.settings) if self._reads_ids else predict(ids)
 
-    def validate(self) -> tuple[float, float]:
+    def validate(self) -> dict[str, float]:
         validation = self.dataset.validation
-        return loss_and_accuracy(self.probabilities(validation.ids), validation.labels)
+        return validation_scores(self.probabilities(validation.ids), validation.labels)
 
     def fit(self, train: TrainSettings, folder: RunFolder, stage: Stage) -> Fitted:
-        choose = last if self.settings.keeps_last else best_by_validation
-        return fit(self.steps, self, train, folder, choose, stage)
+        if self.settings.keeps_last:
+            train = train.model_copy(update={"checkpoint": "last"})
+        return fit(self.steps, self, train, folder, stage)
 
 
 def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
@@ -125,9 +128,29 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     params, remarks = classifier.count_params(), remarks_on(classifier, settings)
     mixes = (layer.learned() for layer in classifier.layers if isinstance(layer, ScalarMix))
     mix = next((Mix(shares=shares, scale=scale) for shares, scale in mixes), None)
+    stall = _stall(task, fitted, spec, folder)
     return Trained(
-        params, fitted.history, fitted.chosen, probabilities, seconds, remarks, counting, mix
+        params, fitted.history, fitted.chosen, probabilities, seconds, remarks, counting, mix, stall
     )
+
+
+def _stall(task: Classification, fitted: Fitted, spec: RunSpec, folder: RunFolder) -> Stall | None:
+    """Why the run learned nothing, if so. The trials use up the model, so save it first."""
+    settings, labels = spec.settings, task.dataset.train.labels
+    guess = np.bincount(labels).max() / len(labels)
+    if has_learned(fitted.history, guess) or settings.train.stop_epoch:
+        return None
+    dead, units = dead_units(task.steps.model, [task.batch(n)[0] for n in range(BATCHES_PROBED)])
+    taken = round(fitted.history[-1].epoch * task.steps_per_epoch)
+    stall = Stall(steps=taken, dead_units=dead, units=units)
+    if settings.published and not settings.shares_features:  # trials would take too long
+        return stall
+
+    def start(changed: Settings) -> tuple[Steps, Batches]:
+        trial = _untrained(task.dataset, replace(spec, settings=changed), folder)[1]
+        return trial.steps, trial.batch
+
+    return find_cure(stall, settings, task.steps_per_epoch, guess, start)
 
 
 def _untrained(
@@ -183,17 +206,20 @@ def _dataset(spec: RunSpec, folder: RunFolder) -> Dataset:
 def _steps_for(model: keras.Model, spec: RunSpec) -> Steps:
     """Steps that start from `model`'s variables, traced for an earlier seed if there was one."""
     settings, train = spec.settings, spec.settings.train
+    is_mixed = may_trim(settings) and not train.batch_by_length and not gpu_count()
     # Such layers may hold more than variables, and a published model is too large to keep.
     if settings.own_code() or spec.edits or debugging.get() or settings.published:
-        return build_steps(model, train, settings)
+        return build_steps(model, train, settings, is_mixed)
     weights = [(tuple(weight.shape), weight.trainable) for weight in model.weights]
     shape = (settings.model, settings.maxlen, [layer.name for layer in model.layers], weights)
-    key = repr((*shape, train.optimizer, train.weight_decay, train.precision))
+    key = repr(
+        (*shape, is_mixed, train.optimizer, train.weight_decay, train.precision, train.average)
+    )
     if key not in _kept_steps:
         if len(_kept_steps) == KEPT_STEPS:
             _kept_steps.popitem(last=False)
-        steps = build_steps(model, train)
-        _kept_steps[key] = steps, read_values(steps.optimizer.variables)
-    steps, fresh_optimizer = _kept_steps[key]
-    write_values(steps.variables, [*read_values(model.variables), *fresh_optimizer])
+        steps = build_steps(model, train, has_mixed_lengths=is_mixed)
+        _kept_steps[key] = steps, read_values(steps.variables[len(model.variables) :])
+    steps, fresh = _kept_steps[key]  # the optimizer's variables and the average
+    write_values(steps.variables, [*read_values(model.variables), *fresh])
     return steps

@@ -4,6 +4,8 @@ import math
 
 from imdb_lab.config.schema import TrainSettings
 
+TRIAL_STEPS = 300  # the longest that one trial on a stalled run may train
+
 
 def validation_steps(train: TrainSettings, steps_per_epoch: int) -> list[int]:
     """The step counts after which the run validates; the last is where it ends."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.splits import Selection
-from imdb_lab.store.records import Mistake, Mix, Point, PretrainingScores
+from imdb_lab.store.records import Mistake, Mix, Point, PretrainingScores, Stall
 
 MISTAKES_KEPT = 5
 EXCERPT_LENGTH = 300
@@ -22,6 +22,7 @@ class Trained:
     remarks: list[str] = field(default_factory=list)
     evidence_seconds: float | None = None
     mix: Mix | None = None
+    stall: Stall | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,25 @@ def loss_and_accuracy(probabilities: np.ndarray, labels: np.ndarray) -> tuple[fl
     of_truth = probabilities[np.arange(len(labels)), labels].astype("float64")
     loss = -np.log(np.maximum(of_truth, 1e-30)).mean()
     return float(loss), float((probabilities.argmax(axis=1) == labels).mean())
+
+
+def confusion(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(true class, predicted class) counts."""
+    counts = np.zeros((probabilities.shape[1],) * 2, dtype=int)
+    np.add.at(counts, (labels, probabilities.argmax(axis=1)), 1)
+    return counts
+
+
+def macro_f1(probabilities: np.ndarray, labels: np.ndarray) -> float:
+    """The plain mean of F1 over the classes that occur or are predicted, however rare."""
+    counts = confusion(probabilities, labels)
+    mentions = counts.sum(axis=0) + counts.sum(axis=1)
+    return float(np.mean(2 * counts.diagonal()[mentions > 0] / mentions[mentions > 0]))
+
+
+def validation_scores(probabilities: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+    loss, accuracy = loss_and_accuracy(probabilities, labels)
+    return {"val_loss": loss, "val_accuracy": accuracy, "val_f1": macro_f1(probabilities, labels)}
 
 
 def confident_mistakes(

@@ -13,6 +13,7 @@ from imdb_lab.config.schema import Settings, TrainSettings, is_own
 from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.store.identity import RunSpec
+from imdb_lab.training.average import FIRST_STEP, WeightAverage, newest_share
 from imdb_lab.training.losses import own_loss
 from imdb_lab.training.optimizers import build_optimizer, rate_scale
 
@@ -36,7 +37,9 @@ class Steps:
         self.rate_scale = rate_scale(self.optimizer, train)
         self.loss = own_loss(self.settings, model.output.shape[-1]) if is_own(train.loss) else None
         self._prepare()
-        self.variables = [*self.model.variables, *self.optimizer.variables]
+        self.average = WeightAverage(model.trainable_variables if train.average else [])
+        self.variables = [*model.variables, *self.optimizer.variables, *self.average.values]
+        self.has_mixed_lengths = False  # batches hold much padding, which no layer reads
 
     def _prepare(self) -> None:
         self.model.compile(
@@ -57,6 +60,23 @@ class Steps:
         self.model.reset_metrics()
         loss, accuracy = self.model.train_on_batch(ids, labels)
         return float(loss), float(accuracy)
+
+    def update_average(self, step: int) -> None:
+        """Called with the number of steps taken, after each."""
+        if self.average.values and (share := newest_share(step)):
+            self._blend(np.float32(share))
+
+    def _blend(self, share: np.float32) -> None:
+        self.average.blend(float(share))
+
+    @contextmanager
+    def scored_weights(self, step: int) -> Iterator[None]:
+        """In here the model has the averaged weights, if it has any by this step."""
+        weights = self.average.weights if step >= FIRST_STEP else []
+        raw = read_values(weights)
+        write_values(weights, self.average.values[: len(weights)])
+        yield
+        write_values(weights, raw)
 
     def warm_up(self, ids: Inputs, labels: np.ndarray) -> None:
         """Does any one-off work that should stay off the training clock."""
@@ -79,8 +99,10 @@ class TensorFlowSteps(Steps):
     def _train(self, ids: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
         import tensorflow as tf
 
+        from imdb_lab.models.fast.tensorflow_kernels import skipping_padding
+
         weights = self.model.trainable_variables
-        with tf.GradientTape() as tape:
+        with tf.GradientTape() as tape, skipping_padding(self.has_mixed_lengths):
             logits = self.model(ids, training=True)
             measure = self.loss or tf.nn.sparse_softmax_cross_entropy_with_logits
             loss = tf.cast(tf.reduce_mean(measure(labels, logits)), "float32")
@@ -100,6 +122,9 @@ class TensorFlowSteps(Steps):
 
     def _logits(self, ids: Tensor) -> Tensor:
         return self.model(ids, training=False)
+
+    def _blend(self, share: np.float32) -> None:
+        self._graph(self.average.blend, share)(share)
 
     def _graph(self, function: Any, *arguments: Any) -> Any:
         if function.__name__ not in self._graphs:
@@ -171,9 +196,14 @@ def seeded(spec: RunSpec) -> Iterator[None]:
 
 
 def build_steps(
-    model: keras.Model, train: TrainSettings, settings: Settings | None = None
+    model: keras.Model,
+    train: TrainSettings,
+    settings: Settings | None = None,
+    has_mixed_lengths: bool = False,
 ) -> Steps:
-    return (TensorFlowSteps if ON_TENSORFLOW else Steps)(model, train, settings)
+    steps = (TensorFlowSteps if ON_TENSORFLOW else Steps)(model, train, settings)
+    steps.has_mixed_lengths = has_mixed_lengths
+    return steps
 
 
 def read_values(variables: Sequence[Any]) -> list[np.ndarray]:

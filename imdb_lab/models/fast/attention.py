@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from functools import partial
 from typing import Any
 
 from keras import ops
@@ -61,7 +62,8 @@ def attention(layer: Any, askers: Tensor, x: Tensor, padding_mask: Tensor | None
 
     # Folding makes every head cost as much as a full-width one, and rotation stands in its way.
     foldable = layer.may_fold and not layer.rotary and 2 * layer.head_dim >= x.shape[-1]
-    return (_folded if foldable else _head_by_head)(layer, askers, x, key_bias, pair_bias)
+    attend = partial(_attend, is_padded_alike=askers is x and not layer.window)
+    return (_folded if foldable else _head_by_head)(layer, askers, x, key_bias, pair_bias, attend)
 
 
 self_attention = attention  # released under this name too
@@ -81,7 +83,7 @@ def attention_in_windows(layer: Any, x: Tensor, padding_mask: Tensor | None) -> 
 
 
 def _folded(
-    layer: Any, query_tokens: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor
+    layer: Any, query_tokens: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor, attend: Any
 ) -> Tensor:
     """Multiplies W_q by W_k^T and W_v by W_o first, so all heads share x as keys and values.
 
@@ -100,12 +102,12 @@ def _folded(
     queries = ops.reshape(_project(query_tokens, in_kernel, in_bias), (batch, -1, width))
     if pair_bias is not None:
         pair_bias = ops.repeat(pair_bias, heads, axis=0)
-    gathered = _attend(queries, x, x, key_bias, pair_bias)
+    gathered = attend(queries, x, x, key_bias, pair_bias)
     return ops.reshape(_project(gathered, out_kernel, out_bias), (batch, -1, width))
 
 
 def _head_by_head(
-    layer: Any, query_tokens: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor
+    layer: Any, query_tokens: Tensor, x: Tensor, key_bias: Tensor, pair_bias: Tensor, attend: Any
 ) -> Tensor:
     """Heads become extra batch rows: (batch * heads, length, head size)."""
     batch, heads, size = ops.shape(x)[0], layer.num_heads, layer.head_dim
@@ -116,7 +118,7 @@ def _head_by_head(
         return ops.reshape(ops.transpose(projected, (0, 2, 1, 3)), (batch * heads, -1, size))
 
     root = math.sqrt(size)
-    gathered = _attend(
+    gathered = attend(
         split(query_tokens, layer.query_kernel / root, layer.query_bias / root, layer.rotary),
         split(x, layer.key_kernel, layer.key_bias, layer.rotary),
         split(x, layer.value_kernel, layer.value_bias, rotary=False),
@@ -136,10 +138,17 @@ def _project(inputs: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
 
 
 def _attend(
-    queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor, pair_bias: Tensor | None
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    key_bias: Tensor,
+    pair_bias: Tensor | None,
+    is_padded_alike: bool,
 ) -> Tensor:
     """softmax(queries keys^T + biases) values, for (batch, rows, size) inputs."""
     if ON_TENSORFLOW and pair_bias is None:
+        if is_padded_alike and tensorflow_kernels.skips_padding.get():
+            return tensorflow_kernels.attend_by_length(queries, keys, values, key_bias)
         return tensorflow_kernels.attend(queries, keys, values, key_bias)
     scores = ops.matmul(queries, ops.swapaxes(keys, 1, 2)) + key_bias[:, None, :]
     return ops.matmul(ops.softmax(scores if pair_bias is None else scores + pair_bias), values)
