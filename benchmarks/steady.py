@@ -1,7 +1,7 @@
-"""What steady scoring gains and costs, judged on held-out training movies and never on the test set.
+"""What steady scoring gains and costs, judged on held-out training movies, never on the test set.
 
-Each run is trained once. A quarter of the training movies is held out: 2,500 of those reviews choose
-the checkpoint, as validation does, and the others judge the choice.
+Each run is trained once. A quarter of the training movies is held out: 2,500 of those reviews
+choose the checkpoint, as validation does, and the others judge the choice.
 """
 
 import os

@@ -145,7 +145,9 @@ def _about_reach(results: Results) -> list[str]:
             f"“Same” is about runs that learn. {count} {len(stuck)} runs behind it did, but a rare "
             "seed might not."
         )
-    shared = [v.label for v in results.finished if v.settings.used_value("pretrain.seed") is not None]
+    shared = [
+        v.label for v in results.finished if v.settings.used_value("pretrain.seed") is not None
+    ]
     if shared and len(results.variants) > 1:
         sentences.append(
             f"The seeds of {listed(shared)} share one pretraining (pretrain.seed), so the answer "

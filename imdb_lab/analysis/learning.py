@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.analysis.phrases import listed
+from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.values import show
 from imdb_lab.store.records import CHANCE_SHARE, has_learned
 

@@ -60,9 +60,7 @@ def runs_table(results: Results) -> pd.DataFrame:
         for variant in results.variants
         for seed, run in variant.runs.items()
     ]
-    return pd.DataFrame(rows).astype(
-        dict.fromkeys(RUN_SCORES, float) | {"params": "Int64"}
-    )
+    return pd.DataFrame(rows).astype(dict.fromkeys(RUN_SCORES, float) | {"params": "Int64"})
 
 
 def history_table(results: Results) -> pd.DataFrame:

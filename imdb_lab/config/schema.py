@@ -395,7 +395,8 @@ class TrainSettings(Section):
     )
     average: bool = setting(
         True,
-        "Score a running average of the weights, which is steadier. `false` scores the raw weights.",
+        "Score a running average of the weights, which is steadier. `false` scores the raw "
+        "weights.",
     )
     checkpoint: Literal["steady", "best", "last"] = setting(
         "steady",
