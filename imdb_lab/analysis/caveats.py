@@ -8,7 +8,10 @@ from imdb_lab.analysis.phrases import first_few, listed
 from imdb_lab.analysis.results import BASELINE, Results
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.code.reference import PACKAGE
+from imdb_lab.config.published import pinned
 from imdb_lab.data.census import Census
+from imdb_lab.data.corpus import LEFT_OUT
+from imdb_lab.data.tokenizer import tokens_of
 
 SIZE_RATIO = 1.005
 
@@ -38,7 +41,7 @@ def _about_data(results: Results) -> list[str]:
             "The data is the offline copy, whose test part is cut from IMDB's training reviews. "
             "Its scores can't be compared with published ones."
         )
-    if models := results.outside_data:
+    if models := [pinned(name, results.record.published) for name in results.outside_data]:
         sentences.append(
             f"Outside data was used: others pretrained {listed(models)} on far more text, which "
             "may include movie reviews, even test ones. Such scores don't compare with those of "
@@ -51,7 +54,10 @@ def _about_data(results: Results) -> list[str]:
         )
     for variant in results.variants:
         sentences += _about_census(variant.record.census)
-        if variant.record.census.unspaced and variant.settings.data.tokens == "words":
+        data = variant.record.data
+        sentences += [LEFT_OUT.format(data.left_out)] * bool(data.left_out)
+        by_words = tokens_of(variant.settings, data) == "words" and not variant.settings.published
+        if variant.record.census.unspaced and by_words:
             sentences.append(
                 "These texts have hardly any spaces, so each “word” is a whole phrase that the "
                 "model will rarely meet again. Set data.tokens: characters."
@@ -68,18 +74,13 @@ def _about_census(census: Census) -> list[str]:
         )
     if census.majority_before_subset:
         sentences.append(
-            "The subset (data.train_size, data.test_size or --quick) takes from each class in "
-            "turn, so it is more balanced than the data, whose commonest class has "
-            f"{census.majority_before_subset:.0%} of the texts. Scores on all of it will differ."
+            "An earlier version took a subset that is more balanced than the data, whose commonest "
+            f"class has {census.majority_before_subset:.0%} of the texts. Run the sweep again."
         )
-    for part, count in census.repeated.items():
+    if census.repeated or census.shared_groups:
         sentences.append(
-            f"Texts that stand in both {part}: {count:,}. They can make scores read too high; "
-            "remove the copies, or keep them together with data.group_column."
-        )
-    if census.shared_groups:
-        sentences.append(
-            f"Test texts whose group also stands in the training data: {census.shared_groups:,}."
+            "An earlier version let copies of a text, or rows of a group, stand on both sides of "
+            "a split, so these scores can read too high. Run the sweep again."
         )
     if census.wordless:
         sentences.append(f"Texts without any word: {census.wordless:,}. They were kept.")

@@ -14,6 +14,8 @@ from imdb_lab.analysis.statistics import Gap, Verdict, judge
 from imdb_lab.analysis.variant import VariantResult as VariantResult
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import OPTIONS
+from imdb_lab.data.splits import subsets_by_share
+from imdb_lab.data.tokenizer import tokens_of
 from imdb_lab.errors import LabError
 from imdb_lab.shell import command_line
 from imdb_lab.store.diagnosis import Diagnosis, read_diagnosis
@@ -383,7 +385,8 @@ def _merged(first: VariantResult, second: VariantResult) -> VariantResult:
 def _same_model(variant: VariantResult) -> object:
     changed = without_folders(variant.settings.changed())
     settings = [(k, v) for k, v in changed.items() if k not in FINGERPRINTED]
-    data = variant.record.data.fingerprint
+    info = variant.record.data
+    data = info.fingerprint, *(how(variant.settings, info) for how in (tokens_of, subsets_by_share))
     return data, variant.record.pretrained, repr(variant.code), repr(settings)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.statistics import mean_interval
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import Settings, frozen
+from imdb_lab.config.schema import Settings, frozen, is_default
 from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.data.splits import subsets_by_share
 from imdb_lab.store.identity import FINGERPRINTED
 from imdb_lab.store.records import (
     Point,
@@ -93,12 +94,15 @@ class VariantResult:
     def test_set(self) -> tuple[str, int]:
         """Equal for variants that were scored on the same reviews."""
         data = self.record.data
-        return data.test_fingerprint or data.fingerprint, self.record.sizes["test"]
+        by_share = "data.test_size" in subsets_by_share(self.settings, data)
+        texts = (data.test_fingerprint or data.fingerprint) + " by share" * by_share
+        return texts, self.record.sizes["test"]
 
     def shares_test_set(self, other: "VariantResult") -> bool:
         """Across experiments too, of which one may be stored without a `test_fingerprint`."""
         whole = {(v.record.data.fingerprint, v.record.sizes["test"]) for v in (self, other)}
-        return len(whole) == 1 or self.test_set == other.test_set
+        has_both = all(v.record.data.test_fingerprint for v in (self, other))
+        return self.test_set == other.test_set if has_both else len(whole) == 1
 
     @property
     def validation_set(self) -> object:
@@ -110,6 +114,7 @@ class VariantResult:
         mine = self._portable_settings
         # Runs that differ only in these share an id.
         compared = (mine.keys() & run.settings.keys()) - {*FINGERPRINTED, "train.stop_epoch"}
+        compared -= {key for key in mine if key == "data.tokens" and is_default(key, mine[key])}
         return (
             all(mine[key] == frozen(run.settings[key]) for key in compared)
             and (run.seed == seed or self.settings.is_linear)

@@ -16,7 +16,7 @@ PATH_KEYS = (
     *("data.source", "data.test_source", "data.validation_source"),
     *("pretrain.vectors", "pretrain.model"),
 )
-HUB_NAME = r"\w[\w.-]*(/[\w.-]+)?"
+HUB_NAME = r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?"  # with a revision, if one is pinned
 
 
 def is_path(key: str, value: Any) -> bool:

@@ -40,6 +40,7 @@ DESIGN = {
     "model.mask_padding": True,
 }
 PLAIN_BERT = {"position_embedding_type": "absolute", "is_decoder": False}
+REVISION = "revision"  # kept beside the sizes of a model from the hub
 MAY_BE_LOWER = ("model.num_blocks", "data.maxlen")
 
 READING = {"data.maxlen": 256, "data.keep": "both", "model.hidden_dim": 0}
@@ -78,6 +79,11 @@ def sizes_of(source: ModelSource) -> dict[str, Any]:
             for key, value in sizes.items()
             if not _fits(key, value)
         )
+        if not _fits("model.activation", activation := sizes["model.activation"]):
+            raise LabError(
+                f"{source.name} has {names['model.activation']} {activation!r}, an activation that "
+                f"the lab's block lacks. Use a model with gelu or relu, such as {EXAMPLE}."
+            )
     if problem:
         raise LabError(
             f"{source.name} is not supported ({problem}). Use a BERT, DistilBERT or MiniLM, such "
@@ -111,8 +117,16 @@ class Sizes(dict[str, dict[str, Any]]):
         self.offline = offline
 
     def __missing__(self, name: str) -> dict[str, Any]:
-        sizes = {"pretrain.model": name} | sizes_of(ModelSource(name, self.offline))
-        return self.setdefault(name, sizes)
+        source = ModelSource(name, self.offline)
+        sizes = {"pretrain.model": name} | sizes_of(source)
+        revision = source.revision()
+        return self.setdefault(name, sizes | ({REVISION: revision} if revision else {}))
+
+
+def pinned(name: str, models: Iterable[dict[str, Any]]) -> str:
+    """The name that gives everyone the version of the model that `models` recorded."""
+    found = (m[REVISION] for m in models if m.get("pretrain.model") == name and REVISION in m)
+    return f"{name.partition('@')[0]}@{revision}" if (revision := next(found, None)) else name
 
 
 def brought_settings(written: dict[str, Located], models: Sizes) -> dict[str, Any]:
@@ -121,13 +135,14 @@ def brought_settings(written: dict[str, Located], models: Sizes) -> dict[str, An
     if not (name := Settings.from_flat(values).published):
         return {}
     try:
-        sizes = models[name]
+        sizes = {key: value for key, value in models[name].items() if key != REVISION}
     except LabError as error:
         written["pretrain.model"].fail(str(error))
     head_size = sizes["model.embed_dim"] // sizes["model.num_heads"]
     for key in (key for key in sizes if key in written):
         is_lower = key in MAY_BE_LOWER and values[key] < sizes[key]
         is_same = values[key] in (sizes[key], *[head_size] * (key == "model.head_dim"))
+        is_same |= is_default(key, values[key]) and is_default(key, sizes[key])
         if not is_lower and not is_same:
             written[key].fail(
                 f"{key} is {show(values[key])}, but {name} needs {show(sizes[key])}"

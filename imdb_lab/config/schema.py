@@ -132,9 +132,9 @@ class DataSettings(Section):
     preprocess: OwnCode | None = setting(
         None, "Your function from text to text, applied before it is split.", KINDS, needs="text"
     )
-    tokens: Literal["words", "characters"] = setting(
-        "words",
-        "What a text is split into. Use `characters` for scripts without spaces.",
+    tokens: Literal["auto", "words", "characters"] = setting(
+        "auto",
+        "What a text is split into. `auto` takes characters where your texts have no spaces.",
         KINDS,
         needs="text",
     )
@@ -164,10 +164,14 @@ class DataSettings(Section):
         le=999,
     )
     train_size: Annotated[int, Field(ge=2)] | None = setting(
-        None, "Train on a fixed, label-balanced subset of this size; `all` for no limit.", KINDS
+        None,
+        "Train on this many texts, in the classes' own shares; `all` for no limit.",
+        KINDS,
     )
     test_size: Annotated[int, Field(ge=2)] | None = setting(
-        None, "Test on a fixed, label-balanced subset of this size; `all` for no limit.", KINDS
+        None,
+        "Test on this many texts, in the classes' own shares; `all` for no limit.",
+        KINDS,
     )
 
 
@@ -589,7 +593,7 @@ class Settings(BaseModel):
 CONDITIONS: dict[str, tuple[Any, str]] = {
     "text": (lambda s: not s.is_toy, "data.source is toy"),
     "word tokens": (
-        lambda s: not s.is_toy and not s.published and s.data.tokens == "words",
+        lambda s: not s.is_toy and not s.published and s.data.tokens != "characters",
         "data.source is toy, data.tokens is characters or pretrain.model is set",
     ),
     "own data": (lambda s: s.has_own_data, "data.source is not a path"),
@@ -656,7 +660,9 @@ def is_setting(key: str) -> bool:
 
 
 def is_default(key: str, value: Any) -> bool:
-    return key in FIELDS and value == FIELDS[key].default
+    """`words` counts as `auto`, which nearly always means it. Where it doesn't, ids have a mark."""
+    is_words = (key, value) == ("data.tokens", "words")
+    return is_words or (key in FIELDS and value == FIELDS[key].default)
 
 
 def in_order(keys: Collection[str]) -> list[str]:

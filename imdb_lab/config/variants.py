@@ -142,6 +142,8 @@ def resolve_all(
                 f"two variants would be called '{cell.label}'. Name them under `variants:`."
             )
         changed = variant.settings.changed()
+        if variant.settings.has_own_data:  # where `auto` need not mean `words`
+            changed["data.tokens"] = variant.settings.data.tokens
         if has_idle_rotary(variant.settings):
             changed["model.positional"] = "none"
         twin = seen.setdefault(tuple(changed.items()), cell.label)

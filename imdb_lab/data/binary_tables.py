@@ -3,6 +3,7 @@
 import io
 import warnings
 import zipfile
+from itertools import islice
 from typing import Any
 
 from imdb_lab.data.columns import (
@@ -50,8 +51,8 @@ def _read_sheet(request: Request, frame: Any) -> Cells:
     header = Header(0, "", [""] * len(columns))
     if request.header:
         header = find_header(request, (Header(n, "", row) for n, row in enumerate(top, 1)))
-    below = [*range(header.line + 1, len(frame) + 1)], [cells[header.line :] for cells in columns]
-    return gather(request, header, top[: max(header.line - 1, 0)], [below])
+    below = islice(enumerate(map(list, zip(*columns, strict=True)), 1), header.line, None)
+    return gather(request, header, top[: max(header.line - 1, 0)], below)
 
 
 def read_parquet(request: Request, content: bytes) -> Cells:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from platformdirs import user_cache_path
 
 from imdb_lab.code import package
 from imdb_lab.data.corpus import Corpus, CorpusInfo
-from imdb_lab.data.tokenizer import Tokenizer, tokenize_for, whole_word_tokenizers
+from imdb_lab.data.tokenizer import Tokenizer, suited_tokens, tokenize_for, whole_word_tokenizers
 from imdb_lab.files import write_arrays
 
 CACHE_FORMAT = 1
@@ -24,9 +25,7 @@ TOKENIZER = "data/tokenizer.py"
 def cache_folder() -> Path:
     if chosen := os.environ.get("IMDB_LAB_CACHE"):
         return Path(chosen).expanduser().absolute()
-    import pooch
-
-    return Path(pooch.os_cache("imdb-lab"))
+    return user_cache_path("imdb-lab")
 
 
 def corpus_path(fingerprint: str) -> Path:
@@ -127,9 +126,10 @@ def tokenized(fingerprint: str, tokenizer: Tokenizer) -> CachedArrays:
 
 def write_corpus(corpus: Corpus) -> CorpusInfo:
     texts = (text for part in corpus.parts.values() for text in part.texts)
-    info = corpus.info().model_copy(
-        update={"whole_words": whole_word_tokenizers(corpus.source, texts)}
-    )
+    found: dict[str, Any] = {"whole_words": whole_word_tokenizers(corpus.source, texts)}
+    if corpus.checked:
+        found["auto_tokens"] = suited_tokens(corpus.parts["train"].texts)
+    info = corpus.info().model_copy(update=found)
     numbers: dict[str, int] = defaultdict(itertools.count().__next__)
     arrays: dict[str, Any] = {}
     for name, part in corpus.parts.items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from imdb_lab.data.labels import label_key
+from imdb_lab.data.labels import ONE_CLASS, label_key
 from imdb_lab.data.wording import Say
 from imdb_lab.errors import LabError
 
@@ -22,7 +22,7 @@ LABEL_NAMES = (
     ("rating", "stars", "score"),
 )
 
-RowChunk = tuple[list[int], list[list[str]]]  # some rows' lines, and their cells column by column
+Row = tuple[int, list[str]]  # the line that it starts on, and a cell for each column
 
 
 class NoHeaderError(LabError):
@@ -65,6 +65,7 @@ class Request:
     columns: Sequence[Column]
     say: Say
     header: bool = True
+    checked: bool = True  # see `CorpusInfo`
 
     @property
     def needed(self) -> list[Column]:
@@ -119,13 +120,13 @@ class Cells:
 
     def fill(self, request: Request, role: str, values: list[Any]) -> None:
         """Sets a column from a format that has numbers, lists and the like."""
-        for row, value in enumerate(values):
+        for row, value in enumerate(values if set(map(type, values)) != {str} else ()):
             if not isinstance(value, str) and isinstance(value, Collection):
                 if role not in [column.role for column in request.needed]:
                     return
                 raise LabError(
                     f"{self.where(row)}: a list or an object stands where one {role} should. "
-                    "Give each row a single one."
+                    + (ONE_CLASS if role == "label" else "Give each row a single one.")
                 )
         self.cells[role] = [*map(cell_text, values)]
 
@@ -143,7 +144,7 @@ def chosen_column(
 def cell_text(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value).lower()
-    text = value.replace("\r\n", "\n").strip()
+    text = (value.replace("\r\n", "\n") if "\r" in value else value).strip()
     # Half an emoji, as cut tweets have, becomes a question mark.
     return text if text.isascii() else text.encode(errors="replace").decode()
 
@@ -165,28 +166,21 @@ def find_header(request: Request, candidates: Iterable[Header]) -> Header:
     return max(ranked, key=lambda candidate: candidate[0])[1]
 
 
-def gather(
-    request: Request, header: Header, above: list[list[str]], blocks: Iterable[RowChunk]
-) -> Cells:
+def gather(request: Request, header: Header, above: list[list[str]], rows: Iterable[Row]) -> Cells:
     """The rows below the header. Only blank ones are skipped."""
     places, names = request.places(header), [name.strip() for name in header.names]
     table = Cells(request.path, {role: [] for role in places}, header=header)
     first = places[request.needed[0].role]
-    for lines, columns in blocks:
-        kept = []
-        for row, cell in enumerate(map(str.strip, columns[first])):
-            if not cell or cell == names[first]:
-                cells = [column[row].strip() for column in columns]
-                if not any(cells):
-                    continue
-                if cells == names and len(names) > 1:
-                    raise LabError(
-                        f"{request.path}:{lines[row]}: the column names again. Delete this line."
-                    )
-            kept.append(row)
-        table.lines += [lines[row] for row in kept]
-        for role, place in places.items():
-            table.cells[role] += [columns[place][row].strip() for row in kept]
+    columns = [(table.cells[role], place) for role, place in places.items()]
+    for line, cells in rows:
+        if cells[first].strip() in ("", names[first]):
+            if not any(stripped := [cell.strip() for cell in cells]):
+                continue
+            if stripped == names and len(names) > 1:
+                raise LabError(f"{request.path}:{line}: the column names again. Delete this line.")
+        table.lines.append(line)
+        for column, place in columns:
+            column.append(cells[place].strip())
     if "label" in places and request.header:
         _check_top(request, table, header, above, places["label"])
     if any(cell.strip() for cells in above for cell in cells):

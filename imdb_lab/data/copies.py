@@ -1,10 +1,41 @@
-"""Finding the texts that repeat one of the corpus's reviews."""
+"""Finding texts that repeat others. A model that is tested on what it has read scores too high."""
 
-from collections.abc import Iterable, Mapping
+import re
+import string
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
 from imdb_lab.data.cache import CachedArrays
+
+LINE_BREAK = re.compile(r"(?i)<br ?/?>")
+LOWER_CASE = bytes(range(256)).lower()
+IGNORED = (string.punctuation + string.whitespace).encode()
+
+
+def copy_key(text: str) -> bytes:
+    """The same for texts that differ only in case, spacing, punctuation and IMDB's line breaks."""
+    plain = LINE_BREAK.sub("", text) if "<" in text else text
+    if not plain.isascii():
+        plain = _ignored_signs().sub("", unicodedata.normalize("NFKC", plain).casefold())
+    return plain.encode().translate(LOWER_CASE, IGNORED) or text.encode()
+
+
+@cache
+def _ignored_signs() -> re.Pattern[str]:
+    """Other scripts' punctuation and spaces, and signs that don't show."""
+    kinds = ((sign, unicodedata.category(sign)) for sign in map(chr, range(128, 0x10000)))
+    return re.compile(f"[{''.join(s for s, kind in kinds if kind[0] in 'PZ' or kind == 'Cf')}]")
+
+
+def copy_numbers(texts: Sequence[str]) -> np.ndarray:
+    """For each text, the row of the first with its key. An empty text is a copy of nothing."""
+    # 64 bits take far less memory than the keys, and a million texts all but never share them.
+    hashes = np.fromiter(map(hash, map(copy_key, texts)), "int64", len(texts))
+    _, firsts, which = np.unique(hashes, return_index=True, return_inverse=True)
+    return np.where(hashes == hash(b""), np.arange(len(texts)), firsts[which])
 
 
 def is_copy(

@@ -1,52 +1,52 @@
-"""CSV and TSV files, as people really save them.
-
-pandas cuts them into cells. The rest finds the header, and notices what pandas would pass over.
-"""
+"""CSV and TSV files, as people really save them. Python's `csv` cuts them into cells."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
-from imdb_lab.data.columns import Cells, Column, Header, Request, RowChunk, find_header, gather
+from imdb_lab.data.columns import Cells, Column, Header, Request, Row, find_header, gather
 from imdb_lab.data.labels import label_key
-from imdb_lab.data.sniffing import cells_of, rows_of, shape, top_lines
+from imdb_lab.data.sniffing import SEPARATORS, cells_of, rows_of, shape, space_parts_off, top_lines
+from imdb_lab.data.unpacking import MAX_BYTES
 from imdb_lab.errors import LabError
 
-SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
-BLOCK_CELLS = 20_000
-PIECE = 2**18  # characters
-QUOTED = r'"(?:[^"]++|"")*+"'
+QUOTED_TAB = re.compile(r'"(?<![^\t\n]")(?:[^"\t\n]|"")*+\t(?:[^"\n]|"")*+"(?![^\t\n])')
+
+
+class _MisfitError(LabError):
+    """One way of reading the quotes fails at this line."""
+
+    def __init__(self, path: Path, line: int, problem: str) -> None:
+        super().__init__(f"{path}:{line}: {problem}")
+        self.line = line
 
 
 def read_delimited(request: Request, text: str) -> Cells:
     text = re.sub(r"\Asep=.(?=\n)", "", text, count=1)  # a hint for Excel, and no row
     top = top_lines(text)
     separator, width = shape(top)
-    if not request.header:
-        header = Header(0, separator, [""] * width)
-    else:
+    if request.header:
         likeliest_first = separator + SEPARATORS.replace(separator, "")
         header = find_header(request, _candidates(request, top, likeliest_first))
+    else:
+        header = Header(0, separator, [""] * width)
+    if spaced := _label_and_space(request, header, top, text):
+        return spaced
     above = [cells_of(line, header.separator) for line in top[: max(header.line - 1, 0)]]
-    start = sum(len(line) + 1 for line in top[: header.line])
-    spanning: dict[int, list[str]] = {}
-    table = gather(request, header, above, _blocks(request, header, text, start, spanning))
-    _mention_swallowed_rows(request, table, header, spanning)
-    return table
+    return _read(request, header, above, text)
 
 
 def read_single_column(path: Path, text: str) -> Cells:
     """A table of one column without a name."""
     request = Request(path, [Column("text", [], "", 1)], lambda message: None, header=False)
-    header = Header(0, NO_SEPARATOR, [""])
-    return gather(request, header, [], _blocks(request, header, text, 0, {}))
+    return _read(request, Header(0, NO_SEPARATOR, [""]), [], text)
 
 
 def _candidates(request: Request, top: list[str], separators: str) -> Iterator[Header]:
@@ -67,133 +67,170 @@ def _candidates(request: Request, top: list[str], separators: str) -> Iterator[H
                 yield Header(number, separator, names)
 
 
-def _is_row_to_a_line(text: str, start: int, width: int) -> bool:
-    """Many TSV files don't quote, and there a stray quote must not swallow rows."""
-    full_line = rf"(?:[^\t\n]*+\t){{{width - 1}}}[^\t\n]*+"
-    quoted_tab = r'"(?<![^\t\n]")(?:[^"\t\n]|"")*+\t(?:[^"\n]|"")*+"[\t\n]'
-    lines = re.compile(rf"(?:(?:{full_line})?+[^\S\n]*+\n)*+")
-    return bool(lines.fullmatch(text, start)) and not re.compile(quoted_tab).search(text, start)
+def _label_and_space(request: Request, header: Header, top: list[str], text: str) -> Cells | None:
+    """Lines in which only a space parts the label, the first or the last word, from the text."""
+    names = top[0].split() if request.header else ["", ""]
+    if len(names) != 2 or (request.header and set(top[0]) & set(SEPARATORS)):
+        return None
+    places = {c.role: replace(c, optional=True).find(names, "") for c in request.columns}
+    fitting = [(1, 0), (0, 1)] + [(1, None)] * (not request.header)
+    if (places["text"], places.get("label")) not in fitting:
+        return None
+    label_first, above = places["text"] == 1, int(request.header)
+    if not (request.header or space_parts_off(top, 0 if label_first else -1)):
+        return None
+    cut = str.split if label_first else str.rsplit
+    rows = ((n, [*cut(line, None, 1), "", ""][:2]) for n, line in _numbered(text, above))
+    return gather(request, Header(above, " ", names), [], rows)
 
 
-class _Stream(io.TextIOBase):
-    """Hands pandas the text piece by piece, where `io.StringIO` would copy all of it."""
+def _read(request: Request, header: Header, above: list[list[str]], text: str) -> Cells:
+    """With the first way of writing quotes that fits the whole file."""
+    width, misfits = len(header.names), list[_MisfitError]()
+    header = header if width > 1 else header._replace(separator=NO_SEPARATOR)
+    # Many TSV files don't quote, and there a stray quote must not swallow rows.
+    may_be_unquoted = header.separator == "\t" and not QUOTED_TAB.search(text)
 
-    def __init__(self, names: str, text: str, start: int) -> None:
-        pieces = (text[at : at + PIECE] for at in range(start, len(text), PIECE))
-        self.pieces = chain([f"{names}\n"], pieces)
-
-    def read(self, size: int | None = -1) -> str:
-        # pandas would end a cell at a NUL. Decoding has left no carriage return, so that stands in.
-        return next(self.pieces, "").replace("\0", "\r")
-
-
-def _blocks(
-    request: Request, header: Header, text: str, start: int, spanning: dict[int, list[str]]
-) -> Iterator[RowChunk]:
-    """The rows from `start` on. Fills `spanning` with the lines of any that could be several."""
-    import pandas as pd
-
-    width, line = len(header.names), header.line + 1
-    separator = header.separator if width > 1 else NO_SEPARATOR
-    text = text if text.endswith("\n") else text + "\n"
-    by_line = separator == "\t" and _is_row_to_a_line(text, start, width)
-    if not by_line:
+    def unquoted(fewest: int) -> Cells | None:
         try:
-            text, start = _well_quoted(request, header, text, start, separator)
-        except LabError:
-            if width > 1:
-                raise
-            texts = text[start:].split("\n")
-            yield [*range(line, line + len(texts))], [texts]
-            return
-    has_nul = "\0" in text
-    for frame in pd.read_csv(
-        _Stream(separator.join(map(str, range(width))), text, start),
-        sep=separator,
-        lineterminator="\n",
-        quoting=csv.QUOTE_NONE if by_line else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        usecols=range(width),
-        index_col=False,
-        dtype=object,
-        na_filter=False,
-        chunksize=BLOCK_CELLS // width + 1,
-    ):
-        columns = [frame[name].tolist() for name in frame]
-        if has_nul:
-            columns = [[cell.replace("\r", "\0") for cell in cells] for cells in columns]
-        heights = np.ones(len(frame), dtype=int)
-        for cells in columns:
-            if by_line:
-                cells[:] = [_unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
-            elif "\n" in "".join(cells):
-                heights += [cell.count("\n") for cell in cells]
-        lines = (line + heights.cumsum() - heights).tolist()
-        for row in np.flatnonzero(heights > 1):
-            inner = separator.join(cells[row] for cells in columns).split("\n")
-            if sum(piece.count(separator) >= width - 1 for piece in inner) > 1:
-                spanning[lines[row]] = inner
-        line += int(heights.sum())
-        yield lines, columns
+            rows = _unquoted_rows(request, header, text, fewest)
+            return gather(request, header, above, rows) if may_be_unquoted else None
+        except _MisfitError:
+            return None
+
+    if table := unquoted(fewest=width):
+        return table
+    for spelled in _spellings(text, header.separator):
+        spanning: dict[int, list[str]] = {}
+        try:
+            table = gather(request, header, above, _rows(request, header, spelled, spanning))
+        except _MisfitError as misfit:
+            misfits.append(misfit)
+            continue
+        if not (swallowed := _swallowed(request, table, header, spanning)):
+            return table
+        misfits = [swallowed]
+        break
+    if width == 1:
+        rows = ((number, [line]) for number, line in _numbered(text, header.line))
+        return gather(request, header, above, rows)
+    if table := unquoted(fewest=2):
+        return table
+    raise max(misfits, key=lambda misfit: misfit.line)  # of the reading that got furthest
 
 
-def _unquoted(cell: str) -> str:
-    if re.fullmatch(rf'{QUOTED}|"[^"\s]+" +', cell):
-        return cell.rstrip()[1:-1].replace('""', '"')
-    if re.fullmatch(r'"(?:\\"|[^"])*"', cell):
-        return cell[1:-1].replace('\\"', '"')
+def _spellings(text: str, separator: str) -> Iterator[str]:
+    """As it is, without spaces after a closing quote, and both with R's \\" for a quote."""
+    padded = re.compile(rf'("(?<!"")(?:"")*+|"(?<![^{separator}\n]")") +(?![^{separator}\n])')
+    for quote in ('""', '\\"')[: 1 + ('\\"' in text)]:
+        yield (spelled := text.replace(quote, '""') if quote != '""' else text)
+        if padded.search(spelled):
+            yield padded.sub(r"\1", spelled)
+
+
+def _numbered(text: str, skipped: int) -> Iterator[tuple[int, str]]:
+    """The lines after the first `skipped`, piece by piece, so that the text isn't copied whole."""
+
+    def pieces() -> Iterator[io.StringIO]:
+        start = 0
+        while start < len(text):
+            end = text.find("\n", start + 2**16) + 1 or len(text)
+            yield io.StringIO(text[start:end])
+            start = end
+
+    return islice(enumerate(chain.from_iterable(pieces()), 1), skipped, None)
+
+
+def _rows(
+    request: Request, header: Header, text: str, spanning: dict[int, list[str]]
+) -> Iterator[Row]:
+    """Fills `spanning` with the lines of each row that has several."""
+    separator, width, line = header.separator, len(header.names), header.line + 1
+    csv.field_size_limit(MAX_BYTES)
+    lines = map(itemgetter(1), _numbered(text, header.line))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            if (last := header.line + reader.line_num) > line:
+                spanning[line] = separator.join(cells).split("\n")
+            yield line, cells if len(cells) == width else _fitted(request, header, line, cells)
+            line = last + 1
+    except csv.Error:
+        raise _MisfitError(
+            request.path,
+            line,
+            f"a quoted text in the row that starts here doesn't end at a {separator!r}. Close it, "
+            'and write a quote inside it as "".',
+        ) from None
+
+
+def _unquoted_rows(request: Request, header: Header, text: str, fewest: int) -> Iterator[Row]:
+    """A row to a line, each with `fewest` cells or more."""
+    width = len(header.names)
+    for number, line in _numbered(text, header.line):
+        cells = line.split("\t")
+        if len(cells) < fewest and line.strip():
+            raise _MisfitError(request.path, number, "too few cells.")
+        if '"' in line:
+            cells = [*map(_without_quotes, cells)]
+        yield number, cells if len(cells) == width else _fitted(request, header, number, cells)
+
+
+def _without_quotes(cell: str) -> str:
+    """If they surround the whole cell."""
+    cell = cell.lstrip(" ").removesuffix("\n")
+    if cell[:1] != '"':
+        return cell
+    whole = cell.rstrip(" ") if len(cell.split()) == 1 else cell  # `"Wow" ` was padded
+    if len(whole) > 1 and whole[-1] == '"':
+        for quote in ('""', '\\"'):
+            if '"' not in whole[1:-1].replace(quote, ""):
+                return whole[1:-1].replace(quote, '"')
     return cell
 
 
-def _well_quoted(
-    request: Request, header: Header, text: str, start: int, separator: str
-) -> tuple[str, int]:
-    """Refuses what pandas would pass over: a quote left open, and a cell too many."""
+def _fitted(request: Request, header: Header, line: int, cells: list[str]) -> list[str]:
     width = len(header.names)
-    cell = rf' *+(?:{QUOTED} *+|(?!")[^{separator}\n]*+)'
-    blank = rf'[{separator}](?:"")?+[^\S\n{separator}]*+'
-    rows = re.compile(rf"(?:{cell}(?:[{separator}]{cell}){{0,{width - 1}}}+(?:{blank})*+\n)*+")
-    if rows.fullmatch(text, start):
-        return text, start
-    unescaped = text[start:].replace('\\"', '""')  # as R writes a quote
-    if rows.fullmatch(unescaped):
-        return unescaped, 0
-    # The fault is where the reading that gets further stops.
-    readings = (text[start:], unescaped)
-    end, spelled = max((good.end(), body) for body in readings if (good := rows.match(body)))
-    line = header.line + 1 + spelled.count("\n", 0, end)
-    if row := re.compile(rf"{cell}(?:[{separator}]{cell})*+\n").match(spelled, end):
-        raise LabError(
-            f"{request.path}:{line}: {len(cells_of(row[0], separator))} cells, but the table has "
-            f"{width} columns. Put double quotes around a text that holds {separator!r}."
+    if "".join(cells[width:]).strip():
+        raise _MisfitError(
+            request.path,
+            line,
+            f"{len(cells)} cells, but the table has {width} columns. Put double quotes around a "
+            f"text that holds {header.separator!r}.",
         )
-    raise LabError(
-        f"{request.path}:{line}: a quoted text in the row that starts here doesn't end at a "
-        f'{separator!r}. Close it, and write a quote inside it as "".'
-    )
+    return (cells + [""] * width)[:width]
 
 
-def _mention_swallowed_rows(
+def _swallowed(
     request: Request, table: Cells, header: Header, spanning: dict[int, list[str]]
-) -> None:
+) -> _MisfitError | None:
     """Two stray quotes make one well-formed text of all the rows between them."""
-    if not spanning or len(header.names) == 1:
-        return
-    labels, width = table.label_keys(), len(header.names)
+    labels, width = table.label_keys() if spanning else set(), len(header.names)
     place = request.places(header).get("label", 0)
 
-    def is_like_a_row(line: str) -> bool:
-        cells = line.split(header.separator)
-        if len(cells) < width or not labels:
-            return len(cells) == width
-        # Counted from both ends, since the text may hold separators too.
-        ends = (cells[place], cells[place - width])
-        return any(label_key(cell.strip(' "')) in labels for cell in ends)
+    def keys_at(at: int, rows: Iterable[Sequence[str]]) -> Counter[str]:
+        return Counter(label_key(row[at].strip(' "')) for row in rows if -len(row) <= at < len(row))
 
-    if merged := [n for n, lines in spanning.items() if sum(map(is_like_a_row, lines)) > 1]:
-        request.say(
-            f"{request.path}:{merged[0]}: this quoted text runs over {len(spanning[merged[0]]):,} "
-            f"lines that look like rows ({len(merged):,} such texts). If they are rows, remove the "
-            "stray quote."
-        )
+    def count_rows(lines: list[str]) -> int:
+        rows = [cells for line in lines if len(cells := line.split(header.separator)) > 1]
+        if not labels:
+            return len(rows) * (header.separator == "\t")
+        # A whole class may have been swallowed, so what many full rows share is a label too.
+        full = {tuple(row) for row in rows if len(row) >= width or header.separator == "\t"}
+        # Counted from both ends, since the text may hold separators, and last cells may be missing.
+        counts = []
+        for at in (place, place - width):
+            known = labels | {key for key, n in keys_at(at, full).items() if n > 3}
+            counts.append(sum(n for key, n in keys_at(at, rows).items() if key in known))
+        return max(counts)
+
+    for line, lines in spanning.items() if request.checked and width > 1 else ():
+        if count_rows(lines) > max(1, sum(map(bool, lines)) * 0.7):
+            return _MisfitError(
+                request.path,
+                line,
+                f"a quote opens here and closes on line {line + len(lines) - 1}, but the lines "
+                'between look like rows. Remove the stray quotes, or write each as "" inside a '
+                "quoted text. If this really is one text, put it on one line.",
+            )
+    return None

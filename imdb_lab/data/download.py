@@ -1,6 +1,7 @@
 """Fetching Stanford's archive into the cache."""
 
 import functools
+import hashlib
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,9 +36,12 @@ def cached_archive(cache: Path) -> Path | None:
 @functools.cache
 def _checksum(path: Path, *version: int) -> str:
     """One command may ask several times."""
-    import pooch
+    return _sha256(path)
 
-    return str(pooch.file_hash(str(path)))
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
@@ -45,7 +49,6 @@ def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
 
     A busy server or a download that breaks off is an error, since trying again can mend that.
     """
-    import pooch
     import requests
 
     for leftover in cache.glob(f"{PARTIAL_PREFIX}*-{FILE_NAME}"):
@@ -55,7 +58,7 @@ def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
     try:
         with atomic(cache / FILE_NAME) as partial:
             _fetch_patiently(partial, say)
-            if pooch.file_hash(str(partial)) != SHA256:
+            if _sha256(partial) != SHA256:
                 raise LabError(f"{URL}: the download has the wrong checksum. {ADVICE}")
     except requests.RequestException:
         return None

@@ -3,9 +3,10 @@
 import re
 
 from imdb_lab.data.columns import Cells, Request
+from imdb_lab.data.labels import ONE_CLASS
 from imdb_lab.errors import LabError
 
-LABEL = re.compile(r"(?<!\S)__label__(\S*)")
+LABEL = re.compile(r"(?<![^\s,])__label__((?:(?!__label__)\S)*)")
 
 
 def read_fasttext(request: Request, text: str) -> Cells:
@@ -20,10 +21,7 @@ def read_fasttext(request: Request, text: str) -> Cells:
             continue
         labels = LABEL.findall(line) or [""]
         if len(set(labels)) > 1 and "label" in roles:
-            raise LabError(
-                f"{request.path}:{number}: {len(labels)} labels, but a text can have only one "
-                "class. Keep one of them."
-            )
+            raise LabError(f"{request.path}:{number}: {len(labels)} labels. {ONE_CLASS}")
         table.lines.append(number)
         table.cells["text"].append(LABEL.sub("", line).strip())
         table.cells["label"].append(labels[0].rstrip(","))

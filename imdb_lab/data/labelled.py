@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,14 @@ import numpy as np
 from imdb_lab.config.schema import DataSettings
 from imdb_lab.data.columns import LABEL_NAMES, TEXT_NAMES, Request, chosen_column
 from imdb_lab.data.folders import NAME_THE_PARTS, PART_NAMES, class_files, entries, files_below
-from imdb_lab.data.labels import NO_LABEL, SENTIMENT_WORDS, label_key, tidy_label
+from imdb_lab.data.labels import (
+    NO_LABEL,
+    ONE_CLASS,
+    SENTIMENT_WORDS,
+    first_with_several,
+    label_key,
+    tidy_label,
+)
 from imdb_lab.data.tables import load, read_table
 from imdb_lab.data.text_files import texts_in
 from imdb_lab.data.unpacking import read_text
@@ -94,11 +102,15 @@ def class_indices(
     return indices
 
 
-def read_labelled(path: Path, data: DataSettings, say: Say) -> Labelled:
-    found = _from_folder(path, data, say) if path.is_dir() else _from_table(path, data, say)
-    if not found.texts:
+def read_labelled(path: Path, data: DataSettings, say: Say, checked: bool = True) -> Labelled:
+    found = (_from_folder if path.is_dir() else _from_table)(path, data, say, checked)
+    if not any(found.texts):
         raise LabError(f"{path}: holds no labelled text. {manual('data.md')} shows the layouts.")
     tidied = {label: tidy_label(label) for label in set(found.labels)}
+    if checked:  # "good." is "good", where both occur
+        keys = set(map(label_key, tidied.values()))
+        stopped = (label for label, tidy in tidied.items() if tidy.endswith("."))
+        tidied |= {s: tidied[s][:-1] for s in stopped if label_key(tidied[s][:-1]) in keys}
     labels = [tidied[label] for label in found.labels]
     if lacking := {label for label in tidied.values() if label.lower() in NO_LABEL}:
         places = [found.where(row) for row, label in enumerate(labels) if label in lacking]
@@ -107,23 +119,28 @@ def read_labelled(path: Path, data: DataSettings, say: Say) -> Labelled:
             f"{places[0]}: no label. Rows without one: {len(places):,} of {len(labels):,}, on "
             f"{'lines ' * lines[0].isdecimal()}{some(lines)}. Label them or delete them."
         )
+    if checked and (several := first_with_several([*islice(dict.fromkeys(labels), 10_000)])):
+        raise LabError(
+            f"{found.where(labels.index(several))}: '{several[:40]}' holds several labels. "
+            f"{ONE_CLASS} If this is the name of one class, write it with _ between its parts."
+        )
     return replace(found, labels=labels)
 
 
-def _from_table(path: Path, data: DataSettings, say: Say) -> Labelled:
+def _from_table(path: Path, data: DataSettings, say: Say, checked: bool) -> Labelled:
     columns = [
         chosen_column(role, given, usual, f"data.{role}_column")
         for role, usual in USUAL_NAMES.items()
         if (given := getattr(data, f"{role}_column")) or usual
     ]
-    request = Request(path, columns, say, data.header)
+    request = Request(path, columns, say, data.header, checked)
     table = read_table(request, *load(path, data.encoding, ENCODING_FIX))
     return Labelled(
         table.cells["text"], table.cells["label"], table.cells.get("group", []), table.where
     )
 
 
-def _from_folder(root: Path, data: DataSettings, say: Say) -> Labelled:
+def _from_folder(root: Path, data: DataSettings, say: Say, checked: bool) -> Labelled:
     if data.group_column:
         raise LabError(f"{root}: folders have no columns. Remove data.group_column.")
     folders = [entry for entry in entries(root) if entry.is_dir()]
@@ -131,7 +148,8 @@ def _from_folder(root: Path, data: DataSettings, say: Say) -> Labelled:
     if unread := [e.name for e in entries(root) if not e.is_dir() and e not in files.values()]:
         say(f"{root}: not in a class's folder, so not read: {some(unread)}.")
     examples = [example for folder in folders for example in _class_folder(folder, data)]
-    examples += [e for label, file in files.items() for e in _class_file(file, label, data, say)]
+    for label, file in files.items():
+        examples += _class_file(file, label, data, say, checked)
     if len(examples) == len(files) > 2:
         raise LabError(
             f"{root}: each file holds one text, and nothing gives its class. Put the files in a "
@@ -151,8 +169,11 @@ def _class_folder(folder: Path, data: DataSettings) -> Iterable[Example]:
         yield Example(text, folder.name, "", str(file))
 
 
-def _class_file(file: Path, label: str, data: DataSettings, say: Say) -> Iterable[Example]:
-    table = texts_in(file, load(file, data.encoding, ENCODING_FIX), data, say, "data.text_column")
+def _class_file(
+    file: Path, label: str, data: DataSettings, say: Say, checked: bool
+) -> Iterable[Example]:
+    loaded = load(file, data.encoding, ENCODING_FIX)
+    table = texts_in(file, loaded, data, say, "data.text_column", checked=checked)
     if not table.lines:
         raise LabError(f"{file}: a class without texts. Add some, or remove the file.")
     if len(table.label_keys()) > 1:

@@ -1,52 +1,46 @@
 """The user's own labelled texts, checked and divided into parts."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from imdb_lab.config.schema import DataSettings
-from imdb_lab.data.columns import LABEL_NAMES
-from imdb_lab.data.corpus import Corpus, Reviews
-from imdb_lab.data.folders import NAME_THE_PARTS, PART_NAMES, parts_inside
-from imdb_lab.data.labelled import ENCODING_FIX, Example, Labelled, class_indices, read_labelled
-from imdb_lab.data.labels import NO_LABEL, label_key, label_number
+from imdb_lab.data.copies import copy_numbers
+from imdb_lab.data.corpus import LEFT_OUT, Corpus, Reviews
+from imdb_lab.data.folders import NAME_THE_PARTS, parts_inside
+from imdb_lab.data.labelled import Labelled, class_indices, read_labelled
+from imdb_lab.data.labels import label_key, label_number
 from imdb_lab.data.splits import SplitError, hold_out_groups
-from imdb_lab.data.unpacking import SYSTEM_FILES
-from imdb_lab.data.wording import MOST_LISTED, Say, some, visible, visibly
+from imdb_lab.data.wording import Say, some, visible, visibly
 from imdb_lab.errors import LabError
 
-# Most are defined in other modules, and stay importable from here.
-__all__ = [
-    "ENCODING_FIX",
-    "LABEL_NAMES",
-    "MOST_LISTED",
-    "NO_LABEL",
-    "PART_NAMES",
-    "SYSTEM_FILES",
-    "Example",
-    "read_own",
-]
-
 MAX_CLASSES = 100
+LARGEST_JOINED = 0.25  # of all rows; a larger group would leave a lopsided split
 
 
-def read_own(data: DataSettings, say: Say) -> Corpus:
+def read_own(data: DataSettings, say: Say, checked: bool = True) -> Corpus:
+    """Without `checked`, it reads as the releases did that let copies cross the splits."""
     source = Path(data.source)
     with visibly(say) as say:
         paths = _parts_of(source, data)
-        found = {name: read_labelled(path, data, say) for name, path in paths.items()}
+        found = {name: read_labelled(path, data, say, checked) for name, path in paths.items()}
         classes = _classes(found["train"], paths["train"], needed=3 if len(found) == 1 else 2)
         parts = {
             name: Reviews(part.texts, class_indices(part.labels, classes, part.where), groups)
             for (name, part), groups in zip(found.items(), _groups([*found.values()]), strict=True)
         }
+        if checked:
+            parts = _kept_apart(parts, paths)
+        if left_out := sum(len(found[name].texts) - len(parts[name].texts) for name in parts):
+            say(f"{source.name}: {LEFT_OUT.format(left_out)}")
         counts = np.bincount(np.concatenate([part.labels for part in parts.values()]))
         if "test" not in parts:
             parts |= _divided(parts["train"], data.test_share, source)
         say(f"{source.name}: {some([f'{n:,} {c}' for c, n in zip(classes, counts, strict=True)])}.")
-    return Corpus("own", visible(source.name), classes, parts)
+    return Corpus("own", visible(source.name), classes, parts, checked, left_out)
 
 
 def _parts_of(source: Path, data: DataSettings) -> dict[str, Path]:
@@ -71,15 +65,59 @@ def _groups(parts: list[Labelled]) -> list[np.ndarray]:
     return np.split(np.array(groups) if groups else np.arange(ends[-1]), ends[:-1])
 
 
+def _kept_apart(parts: dict[str, Reviews], paths: dict[str, Path]) -> dict[str, Reviews]:
+    """No text or group in two parts. The test part stays whole, and training yields to both."""
+    ends = np.cumsum([len(part.texts) for part in parts.values()])
+    numbers = copy_numbers([text for part in parts.values() for text in part.texts])
+    copies = dict(zip(parts, np.split(numbers, ends[:-1]), strict=True))
+    kept: dict[str, Reviews] = {}
+    for name in (name for name in ("test", "validation", "train") if name in parts):
+        part = parts[name]
+        for other in kept:
+            fresh = ~np.isin(copies[name], copies[other])
+            fresh &= ~np.isin(part.groups, kept[other].groups)
+            needed = part.labels if name == "train" else ()
+            if not fresh.any() or not np.isin(needed, part.labels[fresh]).all():
+                raise LabError(
+                    f"{paths[name]}: all {'of a class' if fresh.any() else 'rows'} would be left "
+                    f"out, because their text or group stands in {paths[other]} too. Give parts "
+                    f"that differ, or remove data.{other}_source or data.group_column."
+                )
+            part, copies[name] = _rows(part, fresh), copies[name][fresh]
+        kept[name] = part
+    if len(parts) < 3:  # another part is yet to be split off
+        kept["train"] = _copies_grouped(kept["train"], copies["train"])
+    return {name: kept[name] for name in parts}
+
+
+def _copies_grouped(part: Reviews, copies: np.ndarray) -> Reviews:
+    """Joins the groups that share a text, so that no split parts its copies."""
+    _, firsts, which = np.unique(copies, return_index=True, return_inverse=True)
+    if np.array_equal(homes := part.groups[firsts[which]], part.groups):
+        return part
+    if (largest := np.bincount(part.groups).max()) == 1:
+        return replace(part, groups=homes)
+    from scipy.sparse import coo_array, csgraph
+
+    links = coo_array((np.ones(len(homes)), (part.groups, homes)), [part.groups.max() + 1] * 2)
+    joined = csgraph.connected_components(links, directed=False)[1][part.groups]
+    # A text such as "Great!" can link nearly all groups. Then only its first group keeps it.
+    if np.bincount(joined).max() > max(LARGEST_JOINED * len(joined), 2 * largest):
+        return _rows(part, homes == part.groups)
+    return replace(part, groups=joined)
+
+
+def _rows(part: Reviews, chosen: np.ndarray) -> Reviews:
+    texts = [*compress(part.texts, chosen.tolist())]
+    return Reviews(texts, part.labels[chosen], part.groups[chosen])
+
+
 def _divided(whole: Reviews, test_share: float, source: Path) -> dict[str, Reviews]:
     try:
         is_test = hold_out_groups(whole.groups, whole.labels, test_share)
     except SplitError as error:
         raise LabError(f"{source}: for the test set, {error}") from None
-    return {
-        name: Reviews([*compress(whole.texts, chosen)], whole.labels[chosen], whole.groups[chosen])
-        for name, chosen in (("train", ~is_test), ("test", is_test))
-    }
+    return {"train": _rows(whole, ~is_test), "test": _rows(whole, is_test)}
 
 
 def _classes(train: Labelled, path: Path, needed: int) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ class PretrainingText:
     reviews: list[np.ndarray]  # whole, as ids
     validation: list[np.ndarray]
     removed: int
+    origins: list[tuple[str, str, int]]  # of each review: its corpus's fingerprint, part and row
 
     @property
     def tokens(self) -> int:
@@ -45,13 +46,14 @@ def load_pretraining_text(
         count = len(CachedArrays(unlabelled).lengths("unlabelled"))
         sources.append((unlabelled, Selection("unlabelled", np.arange(count))))
 
-    reviews, removed = list[np.ndarray](), 0
+    reviews, origins, removed = list[np.ndarray](), list[tuple[str, str, int]](), 0
     for source, offered in sources:
         copies = is_copy(
             read(source, by_words), offered.part, read(corpus.fingerprint, by_words), held_out
         )[offered.rows]
         kept = Selection(offered.part, offered.rows[~copies])
         reviews += review_ids(read(source, tokenizer), kept, vocabulary)
+        origins += [(source, kept.part, row) for row in kept.rows.tolist()]
         removed += int(copies.sum())
 
     if not any(map(len, reviews)):
@@ -60,7 +62,11 @@ def load_pretraining_text(
             "or test. Remove the copies."
         )
     # The corpus is sorted by label and movie, which word2vec's falling step size would remember.
-    chosen = [reviews[index] for index in fixed_order(len(reviews))[: settings.pretrain.size]]
+    chosen = fixed_order(len(reviews))[: settings.pretrain.size]
     return PretrainingText(
-        vocabulary, chosen, review_ids(labelled, validation, vocabulary), removed
+        vocabulary,
+        [reviews[index] for index in chosen],
+        review_ids(labelled, validation, vocabulary),
+        removed,
+        [origins[index] for index in chosen],
     )

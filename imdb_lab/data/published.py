@@ -41,6 +41,11 @@ BLOCK = {
     "contract.kernel contract.bias": ("output.dense", "ffn.lin2"),
     "feed_forward_norm.gamma feed_forward_norm.beta": ("output.LayerNorm", "output_layer_norm"),
 }
+NORMALIZING = {  # keys of tokenizer_config.json, and the tokenizers library's names for them
+    "do_lower_case": "lowercase",
+    "strip_accents": "strip_accents",
+    "tokenize_chinese_chars": "handle_chinese_chars",
+}
 PROBE = "Café 中文, isn't it?"  # its pieces tell how case, accents and scripts are treated
 # In the order of the lab's ids, 0 to 4.
 SPECIAL = {"pad": "[PAD]", "cls": "[CLS]", "unk": "[UNK]", "mask": "[MASK]", "sep": "[SEP]"}
@@ -49,13 +54,16 @@ SPECIAL = {"pad": "[PAD]", "cls": "[CLS]", "unk": "[UNK]", "mask": "[MASK]", "se
 def cache_model(source: hub.ModelSource) -> str:
     """Returns the fingerprint of its weights and tokenizer."""
     folder, sizes = source.folder(whole=True), sizes_of(source)
-    if not (folder / hub.WEIGHTS).is_file():
+    weights = [file for file in hub.files_in(folder) if file.suffix == ".safetensors"]
+    if not weights and any(folder.glob("model-*.safetensors")):
+        raise LabError(f"{folder}: some of its files of weights are missing. Fetch it again.")
+    if not weights:
         raise LabError(
             f"{source.name} has no {hub.WEIGHTS}. Other formats, such as pytorch_model.bin, can "
             f"run code as they load, so they are never opened. Use a model such as {hub.EXAMPLE}."
         )
     vocabulary, their_ids = _read_tokenizer(folder, sizes["data.vocab_size"])
-    arrays = dict(_weights(folder / hub.WEIGHTS, sizes))
+    arrays = dict(_weights(weights, sizes))
     arrays["embeddings/tokens.embeddings"] = arrays["embeddings/tokens.embeddings"][their_ids]
     # The tokenizer's JSON is left out: it varies with the version of the library that wrote it.
     digest = hashlib.sha256(json.dumps([vocabulary.words, vocabulary.pieces(PROBE)]).encode())
@@ -75,9 +83,10 @@ def cached_vocabulary(fingerprint: str) -> Vocabulary:
         return vocabulary_in(arrays)
 
 
-def _weights(path: Path, sizes: dict[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
+def _weights(files: list[Path], sizes: dict[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
     """As "layer/attribute". Attention's kernels are (width, width), with heads side by side."""
-    stored, width, inner = _read_tensors(path), sizes["model.embed_dim"], sizes["model.ff_dim"]
+    stored = {name: tensor for file in files for name, tensor in _read_tensors(file).items()}
+    path, width, inner = files[0], sizes["model.embed_dim"], sizes["model.ff_dim"]
 
     def take(names: list[str], *shape: int) -> np.ndarray:
         found = next((stored[name] for name in names if name in stored), None)
@@ -124,9 +133,16 @@ def _read_tensors(path: Path) -> dict[str, np.ndarray]:
     }
 
 
+def _is_cased(pieces: list[str]) -> bool:
+    """A model that lower-cases has no use for capitals. In others, many words start with one."""
+    words = [piece for piece in pieces if piece.isalpha() and piece[1:].islower()]
+    return sum(word[0].isupper() for word in words) > 0.1 * len(words)
+
+
 def _read_tokenizer(folder: Path, size: int) -> tuple[Vocabulary, np.ndarray]:
     """The vocabulary in the lab's order, and the model's own id for each of the lab's."""
     from tokenizers import BertWordPieceTokenizer, Tokenizer
+    from tokenizers.normalizers import BertNormalizer
 
     options = hub.read_options(folder / hub.TOKENIZER_OPTIONS)
     path = folder / (hub.TOKENIZER if (folder / hub.TOKENIZER).is_file() else hub.PIECES)
@@ -135,13 +151,15 @@ def _read_tokenizer(folder: Path, size: int) -> tuple[Vocabulary, np.ndarray]:
     text = decode(path.read_bytes(), path)
     try:
         if path.name == hub.PIECES:
+            lines = [line.rstrip(" ") for line in text.rstrip().split("\n")]
             text = BertWordPieceTokenizer(
-                {line.rstrip(" "): index for index, line in enumerate(text.rstrip().split("\n"))},
-                lowercase=options.get("do_lower_case", True),
-                strip_accents=options.get("strip_accents"),
-                handle_chinese_chars=options.get("tokenize_chinese_chars", True),
+                {line: index for index, line in enumerate(lines)}, lowercase=not _is_cased(lines)
             ).to_str()
-        ids = Tokenizer.from_str(text).get_vocab()
+        splitter = Tokenizer.from_str(text)
+        if isinstance(splitter.normalizer, BertNormalizer):  # as in transformers, the options win
+            for option in options.keys() & NORMALIZING:
+                setattr(splitter.normalizer, NORMALIZING[option], options[option])
+        text, ids = splitter.to_str(), splitter.get_vocab()
         named = (options.get(f"{role}_token") or usual for role, usual in SPECIAL.items())
         first = [ids[name["content"] if isinstance(name, dict) else name] for name in named]
     except Exception as error:  # the library raises nothing narrower

@@ -9,6 +9,7 @@ from imdb_lab.data.columns import MAX_TITLE_LINES, Column
 from imdb_lab.data.labels import label_key
 from imdb_lab.data.unpacking import MAX_BYTES
 
+SEPARATORS = ",;\t|"
 RAREST_FIRST = "\t|;,"  # in prose
 SHORT_NAMES = re.compile(r'[\w" ]{0,30}([,;\t|])(?! )[\w" ]{1,30}(\1(?! )[\w" ]{1,30})*')
 
@@ -43,6 +44,17 @@ def shape(top: list[str]) -> tuple[str, int]:
     return max(shapes, key=lambda found: found[0], default=(0, ",", 1))[1:]
 
 
+def space_parts_off(top: list[str], end: int) -> bool:
+    """Whether the word at this `end` of each line is its label, and not a cell of a table."""
+    lines, (separator, width) = [line for line in top if line.strip()], shape(top)
+    rows = rows_of(top, separator)
+    cells, words = {row[end] for row in rows}, {line.split()[end] for line in lines}
+    if width == 1 or sum(len(row) > 1 for row in rows) * 2 < len(rows):
+        return len(words) < len(cells)
+    # Commas in most texts can pass for separators, but then hardly two "labels" are the same.
+    return separator != "\t" and len(cells) > 0.9 * len(rows) and 1 < len(words) <= len(cells) / 2
+
+
 def starts_with_names(text: str, columns: Sequence[Column], classes: Sequence[str]) -> bool:
     """Whether the first row names one of the `columns`, which must be optional."""
     top, keys = top_lines(text), set(map(label_key, classes))  # a class may be called "review"
@@ -58,16 +70,21 @@ def starts_with_names(text: str, columns: Sequence[Column], classes: Sequence[st
 
 def has_header(text: str, columns: Sequence[Column]) -> bool:
     """Whether a line near the top, perhaps under a title, names all of the optional `columns`."""
-    rows = (cells_of(line, separator) for line in top_lines(text) for separator in RAREST_FIRST)
+    top = top_lines(text)
+    rows = [cells_of(line, separator) for line in top for separator in RAREST_FIRST]
+    rows += [top[0].split()] * (len(top[0].split()) == 2)
     return any(all(column.find(row, "") is not None for column in columns) for row in rows)
 
 
-def has_columns(text: str, classes: Sequence[str], named_as_table: bool) -> bool:
+def has_columns(text: str, classes: Sequence[str], named_as_table: bool, numbered: bool) -> bool:
     """Whether these are a table's lines, and not sentences that happen to hold commas."""
     top, keys = top_lines(text), set(map(label_key, classes))
     lines = [line.strip() for line in top if line.strip()]
     if sum("\t" in line for line in lines) * 2 > len(lines):
         return True
+    for end in (0, -1) if numbered else ():
+        if space_parts_off(top, end) and all(label_key(s.split()[end]) in keys for s in lines):
+            return True
     headers = zip(map(SHORT_NAMES.fullmatch, lines[:2]), lines[1:], strict=False)
     if named_as_table and any(names and names[1] in row for names, row in headers):
         return True

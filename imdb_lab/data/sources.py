@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from imdb_lab.config.hub import FILES, ModelSource, is_offline
+from imdb_lab.config.hub import ModelSource, files_in, is_offline
 from imdb_lab.config.schema import READING_KEYS, DataSettings, Settings
 from imdb_lab.data import download, negation, toy
 from imdb_lab.data.cache import (
@@ -35,7 +35,8 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import read_json, write_json
 
 # Raise this whenever the same file would be read differently, so that it is read again.
-READER_VERSION = 2
+READER_VERSION = 3
+BUILT_IN_READER_VERSION = 2
 OFFLINE_NOTICE = (
     "Using the offline copy (imdb-offline): {why}. It cuts IMDB's 25,000 training reviews into "
     "training, validation and test parts, so scores can't be compared with published ones."
@@ -72,19 +73,21 @@ class Sources:
             self._opened[source] = self._open(source)
         return self._opened[source]
 
-    def open_for(self, settings: Settings) -> CorpusInfo:
-        """`open` for any source, the user's own files included."""
+    def open_for(self, settings: Settings, stored: CorpusInfo | None = None) -> CorpusInfo:
+        """`open` for any source. The user's own files are read as they were for a `stored` run."""
         if not settings.has_own_data:
             return self.open(settings.data.source)
-        reading = repr([settings.used_value(key) for key in READING_KEYS])
+        checked = stored is None or stored.checked
+        reading = repr([checked, *map(settings.used_value, READING_KEYS)])
         if reading not in self._opened:
-            self._opened[reading] = self._open_own(settings.data, reading)
+            self._opened[reading] = self._open_own(settings.data, reading, checked)
         return self._opened[reading]
 
-    def _open_own(self, data: DataSettings, reading: str) -> CorpusInfo:
+    def _open_own(self, data: DataSettings, reading: str, checked: bool) -> CorpusInfo:
         def build() -> dict[str, Any]:
             notices: list[str] = []
-            return self._tokenized(lambda: read_own(data, notices.append)) | {"notices": notices}
+            read = partial(read_own, data, notices.append, checked)
+            return self._tokenized(read) | {"notices": notices}
 
         paths = [Path(p) for p in (data.source, data.test_source, data.validation_source) if p]
         for path in paths:
@@ -157,8 +160,7 @@ class Sources:
             return {"fingerprint": cache_model(source)}
 
         source = ModelSource(name, self.offline)
-        folder = source.folder(whole=True)
-        signature = _content_signature([folder / f for f in FILES if (folder / f).is_file()], "")
+        signature = _content_signature(files_in(source.folder(whole=True)), "")
         return str(_remembered("model", signature, build)["fingerprint"])
 
     def _vectors(self, path: Path, corpus: CorpusInfo, tokenizer: Tokenizer) -> str:
@@ -219,7 +221,7 @@ def _content_signature(paths: list[Path], how: str) -> str:
 
 def _signature(paths: list[Path]) -> str:
     """Goes by sizes and times, since reading IMDB's 100,000 files would slow every start."""
-    digest = hashlib.sha256(ascii(READER_VERSION).encode())
+    digest = hashlib.sha256(ascii(BUILT_IN_READER_VERSION).encode())
     for name in (name for path in paths for name in _file_names(path.resolve())):
         status = os.stat(name)  # noqa: PTH116 (Path objects for 100,000 files would take a second)
         digest.update(repr((name, status.st_size, status.st_mtime_ns)).encode())

@@ -6,6 +6,7 @@ import numpy as np
 
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.offline import TEST_EVERY
 
 
@@ -31,7 +32,8 @@ def split(corpus: CachedCorpus, settings: Settings) -> dict[str, Selection]:
     """The selections for "train", "validation" and "test"."""
     data = settings.data
     labels, test_labels = corpus.labels("train"), corpus.labels("test")
-    test = Selection("test", _subset(test_labels, data.test_size, "data.test_size"))
+    shared_out = subsets_by_share(settings, corpus.info)
+    test = Selection("test", _subset(test_labels, data.test_size, "data.test_size", shared_out))
     pool = np.arange(len(labels))
     if settings.has_validation_part:
         validation = Selection("validation", np.arange(len(corpus.labels("validation"))))
@@ -45,8 +47,13 @@ def split(corpus: CachedCorpus, settings: Settings) -> dict[str, Selection]:
             share *= TEST_EVERY / (TEST_EVERY - 1)
         held_out = hold_out_groups(corpus.groups("train"), labels, share, data.fold, folds)
         validation, pool = Selection("train", pool[held_out]), pool[~held_out]
-    train = Selection("train", pool[_subset(labels[pool], data.train_size, "data.train_size")])
-    return {"train": train, "validation": validation, "test": test}
+    pool = pool[_subset(labels[pool], data.train_size, "data.train_size", shared_out)]
+    return {"train": Selection("train", pool), "validation": validation, "test": test}
+
+
+def subsets_by_share(settings: Settings, data: CorpusInfo) -> list[str]:
+    """The keys of the subsets whose classes must be unequal, since their part's are."""
+    return [key for part in data.uneven if settings.flat().get(key := f"data.{part}_size")]
 
 
 def hold_out_groups(
@@ -78,13 +85,14 @@ def hold_out_groups(
         raise SplitError(
             "data.validation",
             f"holding out {share:.0%} leaves a class with nothing to train on: there are only "
-            f"{len(labels):,} rows in {len(names):,} groups to divide. Use more data.",
+            f"{len(labels):,} rows in {len(names):,} groups to divide, and copies of a text are "
+            "one group. Use more data.",
         )
     return held_out
 
 
-def _subset(labels: np.ndarray, size: int | None, key: str) -> np.ndarray:
-    """Takes from each class in turn, so subsets are balanced and smaller ones lie within larger."""
+def _subset(labels: np.ndarray, size: int | None, key: str, by_share: list[str]) -> np.ndarray:
+    """Keeps the classes' shares, with a text of each. Smaller subsets lie within larger ones."""
     if size is None:
         return np.arange(len(labels))
     if size > len(labels):
@@ -98,10 +106,12 @@ def _subset(labels: np.ndarray, size: int | None, key: str) -> np.ndarray:
             f"it to {classes} or more.",
         )
     order = fixed_order(len(labels))
-    turn = np.empty(len(labels), dtype=int)
+    turn = np.empty(len(labels))
     for label in np.unique(labels):
         members = order[labels[order] == label]
         turn[members] = np.arange(len(members))
+        if key in by_share:  # a class of twice the size comes up twice as often
+            turn[members[1:]] = (turn[members[1:]] + 0.5) / len(members)
     return np.sort(np.lexsort((labels, turn))[:size])
 
 

@@ -32,14 +32,6 @@ def lines_of(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n") if line.strip()]
 
 
-def read_texts(
-    path: Path, encoding: str, column: str | None, also: str | None, say: Say
-) -> list[str]:
-    """`also` is a column name to try before the usual ones, unless `column` is given."""
-    data = DataSettings().model_copy(update={"encoding": encoding, "text_column": also})
-    return read_to_classify(path, data, (), say, column)
-
-
 def read_to_classify(
     path: Path, data: DataSettings, classes: Sequence[str], say: Say, column: str | None = None
 ) -> list[str]:
@@ -68,6 +60,7 @@ def texts_in(
     option: str,
     column: str | None = None,
     classes: Sequence[str] = (),
+    checked: bool = True,
 ) -> Cells:
     """By the column's number or name, or a text to a line if the file has no columns."""
     suffix, content = loaded
@@ -79,8 +72,8 @@ def texts_in(
     def read(text: Column, header: bool = True) -> Cells:
         # Labels give away a row that stands above the header, or in its place.
         labels = label if text.number and not column else label_by_name
-        columns = [text, labels] if header else [text]
-        return read_table(Request(path, columns, say, header), suffix, content)
+        columns = [text, labels] if header or labels.number else [text]
+        return read_table(Request(path, columns, say, header, checked), suffix, content)
 
     if column and given.number is None:
         return read(given)
@@ -97,7 +90,7 @@ def texts_in(
     known = [replace(by_name, optional=True), label_by_name]
     is_table = suffix in TABLE_SUFFIXES or has_header(content, known)
     has_names = starts_with_names(content, known, classes)
-    is_columnar = has_columns(content, classes, is_table)
+    is_columnar = has_columns(content, classes, is_table, bool(given.number))
     if column:
         return read(given, header=has_names)
     if given.number and is_columnar and (data.header or not has_names):

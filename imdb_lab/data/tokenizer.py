@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Self
@@ -12,17 +12,7 @@ from imdb_lab.code.blame import place_of
 from imdb_lab.config.offers import arguments_for, is_called_directly, load_callable
 from imdb_lab.config.schema import BUILT_IN_SOURCES, Settings
 from imdb_lab.data.corpus import CorpusInfo
-
-# These were released here.
-from imdb_lab.data.layout import Layout as Layout
-from imdb_lab.data.vocabulary import FIRST_WORD as FIRST_WORD
-from imdb_lab.data.vocabulary import MASK as MASK
-from imdb_lab.data.vocabulary import PADDING as PADDING
-from imdb_lab.data.vocabulary import SPECIAL_TOKENS as SPECIAL_TOKENS
-from imdb_lab.data.vocabulary import START as START
-from imdb_lab.data.vocabulary import UNKNOWN as UNKNOWN
-from imdb_lab.data.vocabulary import VOCABULARY_FORMAT as VOCABULARY_FORMAT
-from imdb_lab.data.vocabulary import Vocabulary as Vocabulary
+from imdb_lab.data.vocabulary import Vocabulary
 from imdb_lab.errors import LabError
 
 SPACE = "▁"  # as a token, among characters
@@ -37,6 +27,12 @@ _INSIDE_WORDS = {
     r"[\u055b\u055c\u055e\u00ad\u2060]": "",  # Armenian stress marks; hints for breaking lines
     r"\u200b": " ",  # a space without width, as Thai and Khmer use
 }
+# The letters of scripts that put no spaces between words: Thai, Lao, Tibetan, Burmese and Khmer,
+# Japanese kana, and Chinese characters.
+_UNSPACED = (
+    "[\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\uff66-\uff9f"
+    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+)
 _PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(string.punctuation.replace("'", ""), " "))
 
 
@@ -79,16 +75,19 @@ class Tokenizer:
     whole_words: bool = False  # in any script; see `whole_word_tokenizers`
     preprocess: Callable[[str], str] | None = None
     pieces: Callable[[str], list[str]] | None = None  # a published model's way of splitting
+    mixed: bool = False  # characters in the scripts without spaces, and words in the others
 
     @classmethod
     def of(cls, settings: Settings, data: CorpusInfo) -> Self:
         own = settings.own_code(["data.preprocess"])
+        tokens = tokens_of(settings, data)
         return cls(
             data.source,
             settings.keeps_punctuation,
-            settings.used_value("data.tokens") == "characters",
+            tokens == "characters",
             splits_whole_words(settings, data),
             _own_function(settings) if own else None,
+            mixed=tokens == "mixed",
         )
 
     def suited_to(self, vocabulary: Vocabulary) -> Self:
@@ -105,11 +104,38 @@ class Tokenizer:
             text = unicodedata.normalize("NFC", text)
             for sign, replacement in _INSIDE_WORDS.items():
                 text = re.sub(sign, replacement, text)
+        if self.mixed:
+            text = _with_marks(_UNSPACED + "[{}]*").sub(r" \g<0> ", text)
         if not self.linear:
             return tokenize_for(self.source, text)
         if self.whole_words:
             return _with_marks(r"[\w'][\w'{}]*|[^\w\s]").findall(text.lower())
         return re.findall(TOKEN_PATTERN, text.lower())
+
+
+def tokens_of(settings: Settings, data: CorpusInfo) -> str:
+    """What `data.tokens` comes to. A student's own function may put the spaces in itself."""
+    if settings.data.tokens != "auto":
+        return settings.used_value("data.tokens") or "words"
+    is_ours = not (settings.published or settings.own_code(["data.preprocess"]))
+    return data.auto_tokens if is_ours else "words"
+
+
+def suited_tokens(texts: Sequence[str]) -> str:
+    """One of "words", "characters" and "mixed", by where the training texts have spaces."""
+    sample = [text for text in texts[:: len(texts) // 2000 + 1] if text]
+    words = [tokenize_for("own", text) for text in sample]
+    letters = sum(len(word) for text in words for word in text)
+    unspaced = [len(re.findall(_UNSPACED, text)) for text in sample]
+    # Chinese that is cut into words has a space after every second letter, Thai every fifth.
+    gaps = len(re.findall(rf"{_UNSPACED}[ \u3000\u200b](?={_UNSPACED})", "\n".join(sample)))
+    if gaps < 0.15 * sum(unspaced) and sum(map(bool, unspaced)) > 0.05 * len(sample):
+        if sum(unspaced) > 0.8 * letters:
+            return "characters"
+        if sum(unspaced) > 0.02 * letters:
+            return "mixed"
+    is_one_word = sum(len(text) == 1 for text in words) > 0.9 * len(sample)  # names, or DNA
+    return "characters" if is_one_word else "words"
 
 
 def whole_word_tokenizers(source: str, texts: Iterable[str]) -> tuple[str, ...]:
@@ -136,7 +162,7 @@ def whole_word_tokenizers(source: str, texts: Iterable[str]) -> tuple[str, ...]:
 
 def splits_whole_words(settings: Settings, data: CorpusInfo) -> bool:
     family = "linear" if settings.keeps_punctuation else "neural"
-    is_ours = settings.data.tokens == "words" and not settings.published
+    is_ours = tokens_of(settings, data) != "characters" and not settings.published
     return family in data.whole_words and is_ours
 
 

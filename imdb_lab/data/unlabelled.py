@@ -16,17 +16,21 @@ from imdb_lab.errors import LabError
 NEIGHBOURS = 250
 
 
-def load_unlabelled(
-    corpus: CachedCorpus, fingerprint: str, settings: Settings, vocabulary: Vocabulary
-) -> Examples:
-    """Up to `train.self_training` of them, without labels. None is a copy of a labelled review."""
+def guessed_reviews(corpus: CachedCorpus, fingerprint: str, settings: Settings) -> Selection:
+    """Up to `train.self_training` of them. None is a copy of a labelled review."""
     labelled = {part: range(len(corpus.labels(part))) for part in ("train", "test")}
     rows = np.flatnonzero(~is_copy(CachedArrays(fingerprint), "unlabelled", corpus, labelled))
     if not len(rows):
         raise LabError(
             "every unlabelled review repeats a labelled one. Remove train.self_training."
         )
-    chosen = Selection("unlabelled", rows[fixed_order(len(rows))[: settings.self_training]])
+    return Selection("unlabelled", rows[fixed_order(len(rows))[: settings.self_training]])
+
+
+def load_unlabelled(
+    corpus: CachedCorpus, fingerprint: str, settings: Settings, vocabulary: Vocabulary
+) -> Examples:
+    chosen = guessed_reviews(corpus, fingerprint, settings)
     tokens = tokenized(fingerprint, Tokenizer.of(settings, corpus.info))
     ids = Layout.of(settings).rows(review_ids(tokens, chosen, vocabulary))
     return Examples(ids, np.zeros(0, "int32"), chosen.rows // NEIGHBOURS)

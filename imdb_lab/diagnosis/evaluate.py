@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,15 @@ from imdb_lab.analysis.phrases import listed, points
 from imdb_lab.analysis.statistics import share_interval
 from imdb_lab.config.document import Overrides, load_document
 from imdb_lab.config.schema import DataSettings, Settings
+from imdb_lab.data.cache import CachedArrays, CachedCorpus, corpus_path, is_whole
+from imdb_lab.data.copies import copy_key
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.dataset import texts_of
 from imdb_lab.data.labelled import Labelled, read_with_classes
+from imdb_lab.data.pretraining_text import load_pretraining_text
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
+from imdb_lab.data.unlabelled import guessed_reviews
 from imdb_lab.data.wording import some
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError
@@ -24,6 +29,7 @@ from imdb_lab.explain.naming import Named
 from imdb_lab.explain.trained_run import TrainedRun, each_model, load_run
 from imdb_lab.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from imdb_lab.report.details import confusion_table
+from imdb_lab.store.identity import pretraining_settings
 
 FILE_KEYS = ("data.text_column", "data.label_column", "data.header", "data.encoding")
 
@@ -62,16 +68,18 @@ def evaluate(
             raise
 
     @cache
-    def trained_on(corpus: CorpusInfo, settings: Settings) -> set[str]:
+    def trained_on(corpus: CorpusInfo, beside: str, settings: Settings) -> set[bytes]:
         try:
             found = corpus_of(corpus, settings, named.folder, sources)
+            if beside and not is_whole(corpus_path(beside)) and sources.has_imdb():
+                sources.pretraining_data(Settings.from_flat({"train.self_training": 1}))
+            return set(map(copy_key, _texts_read(found, beside, settings)))
         except (LabError, OSError):
             say(
                 f"Not checked: whether texts of {file.name} stood in training. That needs the "
                 f"data that the models trained on ({corpus.title}); for IMDB, give --data."
             )
             return set()
-        return set(map(_plain, texts_of(found, split(found, settings)["train"])))
 
     evaluations = []
     for label, settings, runs in _models(named, trust_code):
@@ -80,8 +88,13 @@ def evaluate(
             rows, labels = read(settings.data, run.classes)
             seeds.append(run.record.seed)
             probabilities.append(run.probabilities(rows.texts))
-        known = trained_on(run.record.data, Settings(data=settings.data))
-        seen = {n: rows.where(n) for n, text in enumerate(rows.texts) if _plain(text) in known}
+        reads_more = settings.self_training or settings.objective != "none"
+        known = trained_on(
+            run.record.data,
+            run.record.pretraining_data if reads_more else "",
+            run.settings if reads_more else Settings(data=settings.data),
+        )
+        seen = {n: rows.where(n) for n, text in enumerate(rows.texts) if copy_key(text) in known}
         evaluations.append(
             Evaluation(label, run.classes, seeds, np.array(probabilities), labels, seen)
         )
@@ -107,9 +120,16 @@ def _models(named: Named, trust_code: bool) -> Iterator[tuple[str, Settings, Ite
         yield variant.label, variant.settings, each_model(variant, ordered, trust_code)
 
 
-def _plain(text: str) -> str:
-    """Copies often differ in case, spacing, punctuation and IMDB's line breaks."""
-    return "".join(filter(str.isalnum, text.replace("<br />", "").casefold())) or text
+def _texts_read(corpus: CachedCorpus, unlabelled: str, settings: Settings) -> Iterator[str]:
+    """In training, in self-training and in pretraining."""
+    yield from texts_of(corpus, split(corpus, settings)["train"])
+    if settings.self_training:
+        guessed = guessed_reviews(corpus, unlabelled, settings)
+        yield from CachedArrays(unlabelled).texts(guessed.part, guessed.rows)
+    if settings.objective != "none":
+        origins = load_pretraining_text(corpus, unlabelled, pretraining_settings(settings)).origins
+        for (source, part), group in groupby(sorted(origins), lambda origin: origin[:2]):
+            yield from CachedArrays(source).texts(part, (row for *_, row in group))
 
 
 def describe(evaluations: list[Evaluation], file: Path) -> list[Block]:

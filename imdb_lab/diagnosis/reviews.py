@@ -20,7 +20,7 @@ def corpus_of(data: CorpusInfo, settings: Settings, folder: Path, sources: Sourc
             sources.open("imdb")
         return corpus
     if settings.has_own_data:
-        found = sources.open_for(stored_settings(absolute_paths(settings.used(), folder)))
+        found = sources.open_for(stored_settings(absolute_paths(settings.used(), folder)), data)
     else:
         found = sources.open(data.source)
     if found.fingerprint != data.fingerprint:

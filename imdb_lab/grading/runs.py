@@ -9,6 +9,7 @@ from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.located import read_file
 from imdb_lab.config.paths import absolute_paths, without_folders
+from imdb_lab.config.published import pinned
 from imdb_lab.config.schema import BUILT_IN_SOURCES, FIRST_DEFAULTS, SUBSET_KEYS, Settings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
@@ -121,6 +122,8 @@ def settings_to_run(results: Results, variant: VariantResult) -> dict[str, Any]:
         absolute_paths(variant.record.settings, results.folder),
         variant.record.data.source,
     )
+    if name := variant.settings.published and values["pretrain.model"]:
+        values["pretrain.model"] = pinned(name, results.record.published)
     is_built_in = source in BUILT_IN_SOURCES and not variant.settings.has_own_data
     used = variant.settings.used()
     values = {key: used[key] for key in FIRST_DEFAULTS if key in used} | values
@@ -135,7 +138,7 @@ def label_findings(results: Results, sources: Sources, has_files: bool) -> Itera
         is_out_of_reach = (
             settings.data.source == "imdb" and sources.offline and not sources.has_imdb()
         )
-        data = None if is_out_of_reach else sources.open_for(settings)
+        data = None if is_out_of_reach else sources.open_for(settings, claimed)
         if data is None or (claimed.source, data.source) == ("imdb", "imdb-offline"):
             fix = "Give --data, or leave out --offline."
             yield Finding(UNCHECKED, f"The true labels need the full IMDB corpus. {fix}")

@@ -29,7 +29,7 @@ def _changes(variant: VariantResult, folder: Path, sources: Sources) -> Iterator
     start = names.pop("pretrain.vectors", None) or names.pop("pretrain.model", None)
 
     def has_same_data() -> bool:
-        return sources.open_for(settings).fingerprint == run.data.fingerprint
+        return sources.open_for(settings, run.data).fingerprint == run.data.fingerprint
 
     def has_same_start() -> bool:
         # A vector file's fingerprint covers the corpus's words only, so it needs the same corpus.

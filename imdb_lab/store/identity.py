@@ -11,7 +11,8 @@ from imdb_lab.config.edits import edits_for
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import FIELDS, FIRST_DEFAULTS, OPTIONS, READING_KEYS, Settings
 from imdb_lab.data.corpus import CorpusInfo
-from imdb_lab.data.tokenizer import splits_whole_words
+from imdb_lab.data.splits import subsets_by_share
+from imdb_lab.data.tokenizer import splits_whole_words, tokens_of
 
 # Raise this whenever the same settings would train to other numbers, so that old runs are redone.
 ARITHMETIC_VERSION = 1
@@ -88,6 +89,10 @@ class RunSpec:
             identity += [self.pretraining_data, self.is_pretraining]
         if splits_whole_words(self.settings, self.data):
             identity.append("whole words")
+        if self.settings.data.tokens == "auto" and tokens_of(self.settings, self.data) != "words":
+            identity.append(self.data.auto_tokens)
+        if subsets_by_share(self.settings, self.data):
+            identity.append("shares kept")
         if self.data.source == "imdb-offline" and changed.get("data.fold"):
             identity.append(FOLDS_APART)
         if self.settings.is_pretrained and self.settings.used_value("data.validation_source"):

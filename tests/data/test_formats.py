@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from imdb_lab import LabError
 from imdb_lab.config.schema import DataSettings
-from imdb_lab.data import own, tables, unpacking
+from imdb_lab.data import unpacking
+from imdb_lab.data.copies import copy_key
 from imdb_lab.data.own import read_own
 from imdb_lab.data.text_files import read_to_classify
 
@@ -114,7 +115,12 @@ def test_every_format_gives_the_same_corpus(tmp_path, name):
 @hypothesis.settings(max_examples=200)
 @given(
     name=st.sampled_from(list(WAYS)),
-    texts=st.lists(st.text("a é好'\",;|\\\t\n\u2028", max_size=8), min_size=6, max_size=6),
+    texts=st.lists(
+        st.text("a é好'\",;|\\\t\n\u2028", max_size=8),
+        min_size=6,
+        max_size=6,
+        unique_by=lambda text: copy_key(text.strip()),
+    ),
     labels=st.sampled_from([("no", "yes"), (-1, 1), (0.5, 10.0), ("so, so", "très bon")]),
 )
 def test_any_rows_come_back(tmp_path_factory, name, texts, labels):
@@ -226,10 +232,7 @@ def test_lines_are_counted_through_a_long_file(tmp_path):
         read(tmp_path / "a.csv")
 
 
-def test_the_names_of_the_first_release_still_read_a_table(tmp_path):
-    (path := tmp_path / "a.csv").write_text('id,review\n1,"Two\nlines"\n2,One')
-    text = tables.read_text(path, "utf-8", own.ENCODING_FIX)
-    column = tables.Column("text", tables.TEXT_NAMES, "--column")
-    assert tables.read_rows(path, text, [column], print) == [(2, ["Two\nlines"]), (4, ["One"])]
-    assert tables.single_column(path, ["a, b", "c"], above=1) == [(2, ["a, b"]), (3, ["c"])]
-    assert all(hasattr(module, name) for module in (own, tables) for name in module.__all__)
+def test_a_quoted_text_may_run_over_the_pieces_that_a_file_is_read_in(tmp_path):
+    long = "A line, and more of it.\n" * 10_000 + "End"
+    FRAME.assign(text=[long, *TEXTS[1:]]).to_csv(tmp_path / "a.csv")
+    assert read_to_classify(tmp_path / "a.csv", DataSettings(), (), print) == [long, *TEXTS[1:]]

@@ -8,8 +8,9 @@ from helpers import tiny_config
 
 from imdb_lab import load_run, run_sweep
 from imdb_lab.config.schema import Settings
+from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
-from imdb_lab.data.tokenizer import Tokenizer
+from imdb_lab.data.tokenizer import Tokenizer, suited_tokens
 from imdb_lab.data.vocabulary import Vocabulary
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.training.word_vectors import _as_words
@@ -69,23 +70,41 @@ def test_a_model_stored_with_cut_words_keeps_cutting_them(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["tfidf", "mlp"])
-def test_text_without_spaces_is_pointed_to_characters(kind, tmp_path, inline):
+def test_text_without_spaces_is_read_by_characters(kind, tmp_path, inline):
     source = table(
         tmp_path / "reviews.csv", "好", "差", list("这部电影的故事演员音乐结局很是我看了")
     )
     config = tiny_config({"data.source": source, "model.kind": kind, "train.epochs": 8}, seeds=1)
-    as_words = run_sweep(config, out=tmp_path)
-    assert any("data.tokens" in sentence for sentence in as_words.findings)
+    result = run_sweep(config | {"sweep": {"data.tokens": ["auto", "words"]}}, out=tmp_path)
+    by_default, as_words = result.summary["test_accuracy_mean"]
+    assert by_default > 0.95 and as_words < 0.75
+    predictions = load_run(result.folder).predict(["电影很好", "电影很差"])
+    assert [prediction.label for prediction in predictions] == ["pos", "neg"]
 
-    result = run_sweep(config, overrides={"data.tokens": "characters"}, out=tmp_path)
-    assert not any("data.tokens" in sentence for sentence in result.findings)
-    assert (
-        result.summary["test_accuracy_mean"][0] > 0.95 > as_words.summary["test_accuracy_mean"][0]
+
+@pytest.mark.parametrize(
+    ("texts", "tokens"),
+    [
+        (["とてもいい映画でした"], list("とてもいい映画でした")),
+        (
+            ["หนังดีมาก สนุกมาก"],
+            ["ห", "นั", "ง", "ดี", "ม", "า", "ก", "▁", "ส", "นุ", "ก", "ม", "า", "ก"],
+        ),
+        (["我的iPhone很好用", "A fine phone, really"], ["我", "的", "iphone", "很", "好", "用"]),
+        (["ACGT", "GATTACA"], list("acgt")),
+        (["这部 电影 很 好看"], ["这部", "电影", "很", "好看"]),
+        (["정말 재미있는 영화"], ["정말", "재미있는", "영화"]),
+        (["Seen in 東京都", *["A fine film, really"] * 40], ["seen", "in", "東京都"]),
+    ],
+)
+def test_tokens_suit_the_script(texts, tokens):
+    data = CorpusInfo(
+        source="own", title="", classes=(), fingerprint="", auto_tokens=suited_tokens(texts)
     )
-    assert [p.label for p in load_run(result.folder).predict(["电影很好", "电影很差"])] == [
-        "pos",
-        "neg",
-    ]
+    auto, words = (Settings.from_flat({"data.tokens": value}) for value in ("auto", "words"))
+    assert Tokenizer.of(auto, data)(texts[0]) == tokens
+    is_same = Tokenizer.of(words, data)(texts[0]) == tokens
+    assert (RunSpec(auto, 0, data).run_id == RunSpec(words, 0, data).run_id) == is_same
 
 
 def test_word2vec_is_given_all_of_a_very_long_text():

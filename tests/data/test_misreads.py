@@ -5,6 +5,7 @@ import pytest
 from imdb_lab import LabError
 from imdb_lab.config.schema import DataSettings
 from imdb_lab.data.own import read_own
+from imdb_lab.data.text_files import read_to_classify
 
 ROWS = "".join(f"{('bad', 'good')[n % 2]},take {n}\n" for n in range(8))
 NUMBERED = {"header": False, "label_column": "1", "text_column": "2"}
@@ -36,9 +37,78 @@ def labelled(*labels):
         'title,text,label\n"Heat,a,bad\nPi 2",b,good\n' + "c,d,bad\ne,f,good\n" * 3,
     ],
 )
-def test_rows_between_two_stray_quotes_are_pointed_out(read, said, content):
-    read(content)
-    assert "a.csv:2: this quoted text runs over" in said[0]
+def test_rows_between_two_stray_quotes_are_refused(read, content):
+    with pytest.raises(LabError, match=r"a.csv:2: a quote opens here and closes on line"):
+        read(content)
+
+
+@pytest.mark.parametrize("names", ["label\ttext", "label\ttext\tnote"])
+@pytest.mark.parametrize("last", ['bad\ton a 12"\n', ""])
+def test_stray_quotes_in_a_tsv_cost_no_row(read, names, last):
+    rows = ROWS.replace(",", "\t")
+    parts = read(f'{names}\nbad\t"Worst ever\n{rows}{last}', "a.tsv").parts.values()
+    expected = ['"Worst ever', *(f"take {n}" for n in range(8)), *['on a 12"'] * bool(last)]
+    assert sorted(text for part in parts for text in part.texts) == sorted(expected)
+
+
+def test_spaces_may_follow_a_closing_quote(read):
+    parts = read(f'label,text\n"good" ,"So ""so"" , really"  \n{ROWS}').parts.values()
+    assert 'So "so" , really' in [text for part in parts for text in part.texts]
+
+
+@pytest.mark.parametrize("text", ["Who was number {} ?", "Was {0}, then, number {0} ?"])
+@pytest.mark.parametrize(
+    ("top", "line", "settings"),
+    [
+        ("", "{0} {1}", NUMBERED),
+        ("", "{1}  {0}", NUMBERED | {"label_column": "2", "text_column": "1"}),
+        ("label text\n", "{0} {1}", {}),
+    ],
+)
+def test_a_space_may_part_the_label_from_the_text(read, tmp_path, text, top, line, settings):
+    rows = [(("HUM:ind", "LOC:city", "NUM:date")[n % 3], text.format(n)) for n in range(18)]
+    corpus = read(top + "\n".join(line.format(*row) for row in rows), "a.label", **settings)
+    found = [
+        (corpus.classes[label], text)
+        for part in corpus.parts.values()
+        for label, text in zip(part.labels, part.texts, strict=True)
+    ]
+    assert sorted(found) == sorted(rows)
+    texts = read_to_classify(tmp_path / "a.label", DataSettings(**settings), corpus.classes, print)
+    assert texts == [text for _, text in rows]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("0", "2", "0,2"),
+        ("0|1", "1|2", "2|0"),
+        ("joy", "fear", "joy|fear"),
+        ("joy", "fear", '"Fear; joy"'),
+        ("joy", "fear", "joy fear"),
+        ("joy", "fear", "joy/fear"),
+        ("[0]", "[1]", "[0, 2]"),
+        ("['joy']", "['fear']", "['joy', 'fear']"),
+        ("__label__a", "__label__b", "__label__a __label__b"),
+    ],
+)
+def test_several_labels_in_a_cell_are_refused(read, labels):
+    with pytest.raises(LabError, match=r"a.csv:[24]: .* holds several labels"):
+        read(labelled(*labels))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("good", "bad", "good, not great"),
+        ("good", "very good", "not good"),
+        ("1", "1,5", "2", "4,5", "5"),
+        ("Sci/Tech", "World", "Food & Drink"),
+        ("bad, mildly", "bad, very", "good, mildly", "good, very"),
+    ],
+)
+def test_a_class_may_have_a_long_name(read, labels):
+    assert len(read(labelled(*labels)).classes) == len(labels)
 
 
 def test_a_text_of_several_lines_is_not_taken_for_rows(read, said):
@@ -101,6 +171,8 @@ def test_excels_hint_at_the_separator_is_no_row(read, said):
         (f"label,text\n{ROWS}", NUMBERED, r"a.csv:1: too few rows.*data\.header: true"),
         (f"{ROWS}good,fun, really", NUMBERED, "a.csv:9: 3 cells"),
         ("__label__a one\n\n__label__a __label__b two", {}, "a.csv:3: 2 labels"),
+        ("label,text\n" + "good,\nbad,\n" * 3, {}, "a.csv: holds no labelled text"),
+        ("__label__a,__label__b one", {}, "a.csv:1: 2 labels"),
         ("__label__a one\ntwo", {}, "a.csv:2: no label"),
         ('[{"text": "a", "label": 1},\n{"text": "b", "label": [1]}]', {}, "a.csv:2: a list"),
         ('[{"text": "a", "label": 1},\n{"text": "b", "label": 0}', {}, "Is the file cut off"),

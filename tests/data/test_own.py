@@ -15,9 +15,10 @@ from sklearn.metrics import f1_score
 from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import DataSettings, Settings
+from imdb_lab.data.copies import copy_key
 from imdb_lab.data.own import read_own
 from imdb_lab.data.sources import Sources
-from imdb_lab.data.text_files import read_texts
+from imdb_lab.data.text_files import read_to_classify
 from imdb_lab.data.tokenizer import tokenize_for
 
 ODD = ["NA", "null", "10", 'Said "no"; twice,\nthen\tleft', "Très émouvant, 好看", "=1+1"]
@@ -37,6 +38,10 @@ def read(path, content=None, **settings):
     return read_own(DataSettings(source=str(path), **settings), lambda message: None)
 
 
+def texts_in(path, column=None):
+    return read_to_classify(path, DataSettings(), (), print, column)
+
+
 def contents(corpus):
     parts = corpus.parts.values()
     return sorted(
@@ -49,6 +54,8 @@ SAVED = {
     "bom.csv": "\ufeff" + CLEAN,
     "crlf.CSV": CLEAN.replace("\n", "\r\n"),
     "semicolons.csv": "sep=;\n" + table([HEADER, *ROWS], delimiter=";"),
+    "fenced.csv": f"```csv\n{CLEAN}```\n",
+    "stops.csv": table([HEADER, *([a, b + "."] for a, b in ROWS[:6]), *ROWS[6:]]),
     "tabs.tsv": table([HEADER, *ROWS], delimiter="\t"),
     "blank.csv": table([[], HEADER, ["", ""], *ROWS[:5], [], [" "], *ROWS[5:], ["", "", ""]]),
     "title.csv": 'My "reviews, 2024\nText\n\n' + CLEAN,
@@ -65,11 +72,16 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
     clean, saved = read(tmp_path / "clean.csv", CLEAN), read(tmp_path / name, SAVED[name])
     assert contents(saved) == sorted(ROWS)
     assert saved.info().fingerprint == clean.info().fingerprint
-    assert read_texts(tmp_path / name, "utf-8", None, None, print) == [text for text, _ in ROWS]
+    assert texts_in(tmp_path / name) == [text for text, _ in ROWS]
 
 
 @given(
-    st.lists(st.text('a é",;\t\n\u2028'), min_size=6, max_size=6),
+    st.lists(
+        st.text('a é",;\t\n\u2028'),
+        min_size=6,
+        max_size=6,
+        unique_by=lambda text: copy_key(text.strip()),
+    ),
     st.sampled_from(",;\t"),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
@@ -88,11 +100,11 @@ def test_a_stray_quote_in_an_unquoted_tsv_swallows_no_row(tmp_path):
 
 
 def test_what_may_be_lost_is_said_on_every_read(tmp_path):
-    (tmp_path / "a.csv").write_text(f'Title\n{CLEAN}"Open,negative\na 12",positive', "utf-8")
+    (tmp_path / "a.csv").write_text(f"Title\n{CLEAN}", "utf-8")
     for _ in range(2):
         said = []
         Sources(say=said.append).open_for(Settings.from_flat({"data.source": f"{tmp_path}/a.csv"}))
-        assert "a.csv:2: the column names" in said[-3] and "a.csv:24: this quoted" in said[-2]
+        assert "a.csv:2: the column names" in said[-2]
 
 
 def test_own_texts_are_split_at_any_scripts_punctuation():
@@ -178,10 +190,7 @@ def test_three_unbalanced_classes_from_sweep_to_explain(tmp_path, inline, cli):
     project, random = tmp_path / "mon été", np.random.default_rng(0)
     cues = {"=Bad": "awful", "Good": "great", "Médiocre 中": "meh"}
     labels = random.choice(list(cues), 400, p=[0.15, 0.7, 0.15])
-    rows = [
-        [f"w{n} {cues[label] if n % 7 else 'so'}" if n >= 60 else cues[label], label]
-        for n, label in enumerate(labels)
-    ]
+    rows = [[f"w{n} {cues[label] if n % 7 else 'so'}", label] for n, label in enumerate(labels)]
     project.mkdir()
     (project / "=avis.csv").write_text(table([HEADER, *rows]), encoding="utf-8")
     variants = {
@@ -197,9 +206,7 @@ def test_three_unbalanced_classes_from_sweep_to_explain(tmp_path, inline, cli):
         expected = f1_score(truth, probabilities.argmax(axis=1), average="macro")
         assert row.test_macro_f1 == pytest.approx(expected) and expected > 0.7
         assert row.majority_accuracy == DummyClassifier().fit(truth, truth).score(truth, truth)
-    test_texts = read(project / "=avis.csv").parts["test"].texts
     report = (result.folder / "report.md").read_text(encoding="utf-8")
-    assert f"training and test: {sum(text in cues.values() for text in test_texts)}." in report
     assert "Macro F1" in report and "Médiocre 中" in report and "Maas" not in report
     cells = pd.read_csv(result.folder / "summary.csv")
     assert (cells["variant"][0], cells["data"][0]) == ("'=net", "'=avis.csv")
@@ -230,15 +237,15 @@ def test_three_unbalanced_classes_from_sweep_to_explain(tmp_path, inline, cli):
 )
 def test_texts_to_predict_lose_no_row(tmp_path, content, texts):
     (tmp_path / "a.csv").write_text(content)
-    assert read_texts(tmp_path / "a.csv", "utf-8", None, None, print) == texts
+    assert texts_in(tmp_path / "a.csv") == texts
 
 
 @pytest.mark.parametrize("title", ["", "My reviews\n"])
 def test_an_unusual_column_to_predict_must_be_named(tmp_path, title):
     (tmp_path / "a.csv").write_text(f"{title}id,avis\n1,Bien\n")
-    assert read_texts(tmp_path / "a.csv", "utf-8", "Avis", None, print) == ["Bien"]
+    assert texts_in(tmp_path / "a.csv", "Avis") == ["Bien"]
     with pytest.raises(LabError, match="--column"):
-        read_texts(tmp_path / "a.csv", "utf-8", None, None, print)
+        texts_in(tmp_path / "a.csv")
 
 
 def test_two_files_of_one_name_need_labels(tmp_path):

@@ -2,19 +2,20 @@
 
 import os
 
+import numpy as np
 import pytest
 from helpers import stored_results
 
 from imdb_lab import LabError
 from imdb_lab.analysis.caveats import caveats
 from imdb_lab.config.experiment import load_experiment
-from imdb_lab.config.quick import quick_settings
 from imdb_lab.config.schema import Settings
 from imdb_lab.data import sources
 from imdb_lab.data.cache import CachedArrays, CachedCorpus
 from imdb_lab.data.census import take_census
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
+from imdb_lab.store.identity import RunSpec
 from imdb_lab.sweep.plan import Planner
 
 
@@ -48,12 +49,12 @@ def test_a_validation_file_is_the_validation_set(tmp_path, has_test_file):
     assert texts["validation"] == ["dev 0", "dev 1", "dev 2"]
     assert corpus.labels("validation").tolist() == [1, 0, 1]
     assert (len(texts["train"]), len(texts["test"])) == ((20, 2) if has_test_file else (16, 4))
-    assert take_census(corpus, settings).repeated == {}
 
 
 @pytest.mark.parametrize("part", ["source", "test_source", "validation_source"])
 def test_an_edit_that_keeps_size_and_time_is_new_data(tmp_path, part):
-    files = {key: table(tmp_path / key) for key in ("source", "test_source", "validation_source")}
+    keys = ("source", "test_source", "validation_source")
+    files = {key: table(tmp_path / key, text=key + " take {}") for key in keys}
     before = opened(**files)[0].info
     edit_unnoticed(tmp_path / part, b"take 3", b"tape 3")
     after = opened(**files)[0].info
@@ -72,12 +73,13 @@ def test_a_file_is_read_once_by_each_version_of_the_reader(tmp_path, monkeypatch
 
 
 def test_two_training_files_share_their_test_files_fingerprint(tmp_path):
-    test = table(tmp_path / "test.csv", "bcbc")
+    test = table(tmp_path / "test.csv", "bcbc", "test {}")
     few = opened(table(tmp_path / "few.csv", "bc" * 3), test_source=test)[0].info
     many = opened(table(tmp_path / "many.csv", "ABC" * 9), test_source=test)[0].info
     assert few.fingerprint != many.fingerprint
     assert few.test_fingerprint == many.test_fingerprint != ""
-    relabelled = opened(str(tmp_path / "few.csv"), test_source=table(tmp_path / "t.csv", "cbcb"))
+    other = table(tmp_path / "t.csv", "cbcb", "test {}")
+    relabelled = opened(str(tmp_path / "few.csv"), test_source=other)
     assert relabelled[0].info.test_fingerprint != few.test_fingerprint
 
 
@@ -112,13 +114,29 @@ def test_a_subset_without_room_for_every_class_is_refused_in_the_plan(tmp_path, 
         Planner(experiment, Sources()).jobs(experiment.variants)
 
 
-def test_the_census_tells_when_a_subset_has_evened_the_classes_out(tmp_path):
-    corpus, settings = opened(table(tmp_path / "a.csv", "aaaab" * 4000))
-    whole, quick = (take_census(corpus, s) for s in (settings, quick_settings(settings, [])))
-    assert (whole.majority, whole.majority_before_subset) == (0.8, None)
-    assert quick.majority_before_subset == 0.8 > quick.majority
-    balanced = opened(table(tmp_path / "b.csv", "ab" * 50), train_size=10)
-    assert take_census(*balanced).majority_before_subset is None
+@pytest.mark.parametrize("labels", ["a" * 19 + "b", "aaaaaabbbc", "a" * 11 + "b" * 9])
+def test_subsets_keep_the_classes_shares_and_lie_within_each_other(tmp_path, labels):
+    source, smaller = table(tmp_path / "a.csv", labels * 100), {"train": set(), "test": set()}
+    shares = np.unique(list(labels), return_counts=True)[1] / len(labels)
+    for size in (3, 40, 180):
+        corpus, settings = opened(source, train_size=size, test_size=size)
+        for part in smaller:
+            rows = split(corpus, settings)[part].rows
+            counts = np.bincount(corpus.labels(part)[rows], minlength=len(shares))
+            assert counts.min() > 0 and counts.sum() == size and smaller[part] <= set(rows)
+            assert size == 3 or np.abs(counts - shares * size).max() <= 1
+            smaller[part] = set(rows)
+
+
+@pytest.mark.parametrize(
+    ("labels", "size", "is_new"), [("aaab", 20, True), ("aaab", None, False), ("ab", 20, False)]
+)
+def test_only_subsets_that_were_evened_out_get_new_ids(tmp_path, labels, size, is_new):
+    corpus, settings = opened(table(tmp_path / "a.csv", labels * 30), train_size=size)
+    released = Sources().open_for(settings, corpus.info.model_copy(update={"checked": False}))
+    assert (
+        len({RunSpec(settings, 0, data).run_id for data in (corpus.info, released)}) == 1 + is_new
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,7 +153,7 @@ def test_the_census_tells_when_texts_have_hardly_any_spaces(tmp_path, text, unsp
     assert take_census(*opened(table(tmp_path / "a.csv", text=text))).unspaced == unspaced
 
 
-@pytest.mark.parametrize("tokens", ["words", "characters"])
+@pytest.mark.parametrize("tokens", ["auto", "words", "characters"])
 def test_texts_without_spaces_get_a_remark_that_names_the_setting(tmp_path, tokens):
     source = table(tmp_path / "a.csv", "ab" * 50, "这部电影的故事非常好看{}")
     results = stored_results(tmp_path, {"data": {"source": source, "tokens": tokens}, "seeds": 1})

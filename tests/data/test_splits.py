@@ -31,7 +31,7 @@ def test_the_offline_copy_has_every_fold_and_none_shares_a_row(share, folds):
     # The offline copy's shape: 160 blocks of 125 training reviews.
     rows = np.arange(20_000)
     corpus = SimpleNamespace(
-        info=SimpleNamespace(source="imdb-offline"),
+        info=SimpleNamespace(source="imdb-offline", uneven=()),
         labels=lambda part: rows // 10_000,
         groups=lambda part: rows // 125,
     )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,9 @@ from pathlib import Path
 
 import pytest
 from helpers import IMDB_LAB
+
+from imdb_lab.config.experiment import load_experiment
+from imdb_lab.config.published import pinned
 
 FILES = {path.name: path.read_bytes() for path in (Path(__file__).parent / "bert").iterdir()}
 FILES |= {"pytorch_model.bin": b"a pickle", "modeling_own.py": b"code"}
@@ -22,7 +26,11 @@ class Hub(BaseHTTPRequestHandler):
         name = self.path.rpartition("/")[2]
         listing = {"id": "lab/tiny", "sha": COMMIT, "siblings": [{"rfilename": f} for f in FILES]}
         content = json.dumps(listing).encode() if "/api/" in self.path else FILES.get(name, b"")
-        self.send_response(200 if "lab/tiny" in self.path and content else 404)
+        is_gated = "lab/gated" in self.path
+        status = 200 if "lab/tiny" in self.path and content else 401 if is_gated else 404
+        self.send_response(self.server.troubles.pop() if self.server.troubles else status)
+        if is_gated:
+            self.send_header("X-Error-Code", "GatedRepo")
         self.send_header("X-Repo-Commit", COMMIT)
         self.send_header("ETag", hashlib.sha256(content).hexdigest())
         self.send_header("Content-Length", str(len(content)))
@@ -39,7 +47,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.asked = []
+        server.asked, server.troubles = [], []
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -62,12 +70,30 @@ def plan(hub, folder, name, *flags):
 def test_only_safe_files_are_fetched_and_only_once(hub, tmp_path):
     early = plan(hub, tmp_path, "lab/tiny", "--offline")
     assert early.returncode == 2 and "downloads are off" in early.stderr and not hub.asked
+    hub.troubles.append(503)
     first = plan(hub, tmp_path, "https://huggingface.co/lab/tiny")
     assert first.returncode == 0, first.stderr
     fetched = {path.rpartition("/")[2] for path in hub.asked if "/resolve/" in path}
     assert fetched == {"config.json", "vocab.txt", "model.safetensors"}
+    assert f"/lab/tiny/resolve/{COMMIT}/model.safetensors" in hub.asked
     hub.asked.clear()
     assert plan(hub, tmp_path, "lab/tiny").stdout == first.stdout and not hub.asked
+
+
+def test_the_revision_is_recorded_and_can_be_asked_for(tmp_path, monkeypatch):
+    cached = tmp_path / "models--lab--tiny"
+    shutil.copytree(Path(__file__).parent / "bert", cached / "snapshots" / COMMIT)
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text(COMMIT)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    name = pinned("lab/tiny", load_experiment({"pretrain.model": "lab/tiny"}).published)
+    assert name == f"lab/tiny@{COMMIT}"
+    (cached / "refs/main").write_text("b" * 40)
+    assert load_experiment({"pretrain.model": name}).variants[0].settings.model.embed_dim == 12
+
+
+def test_a_gated_model_is_called_so(hub, tmp_path):
+    assert "lab/gated is gated" in plan(hub, tmp_path, "lab/gated").stderr
 
 
 def test_an_unknown_name_and_no_network_are_told_apart(hub, tmp_path):

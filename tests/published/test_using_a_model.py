@@ -83,7 +83,7 @@ def test_agreeing_settings_are_the_same_run(model):
     [
         (lambda m: edit_config(m, model_type="roberta"), "its architecture is roberta"),
         (lambda m: edit_config(m, position_embedding_type="relative_key"), "not supported"),
-        (lambda m: edit_config(m, hidden_act="gelu_new"), "hidden_act 'gelu_new'"),
+        (lambda m: edit_config(m, hidden_act="gelu_new"), "'gelu_new', an activation that"),
         (lambda m: edit_config(m, hidden_size=12.0), "hidden_size 12.0"),
         (lambda m: edit_config(m, num_attention_heads=0), "num_attention_heads 0"),
         (lambda m: edit_config(m, num_hidden_layers=3), "layer.2.* is missing"),
@@ -118,6 +118,31 @@ def test_the_id_follows_the_content_and_not_the_name(model):
     weights["bert.encoder.layer.1.output.dense.bias"][0] += 1e-3
     save_file(weights, model / "model.safetensors")
     assert len({first, cased, spec_of(model).run_id}) == 3
+
+
+def test_case_follows_the_options_or_else_the_vocabulary(model, tmp_path):
+    def pieces(folder):
+        return load_data({"pretrain.model": folder}).vocabulary.pieces("Great")
+
+    assert pieces(model) == ["great"]
+    vocabulary = (model / "vocab.txt").read_text("utf-8")
+    (model / "vocab.txt").write_text(vocabulary.replace("\ns", "\nS"), "utf-8")
+    assert pieces(model) == ["Great"]
+    with_json = shutil.copytree(HERE / "minilm", tmp_path / "minilm")
+    for folder in (model, with_json):
+        for lower, expected in ((True, "great"), (False, "Great")):
+            (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": lower}))
+            assert pieces(folder) == [expected]
+
+
+def test_weights_may_come_in_shards(model):
+    whole, weights = spec_of(model).run_id, [*load_file(model / "model.safetensors").items()]
+    (model / "model.safetensors").unlink()
+    save_file(dict(weights[::2]), model / "model-00001-of-00002.safetensors")
+    with pytest.raises(LabError, match="some of its files of weights are missing"):
+        spec_of(model)
+    save_file(dict(weights[1::2]), model / "model-00002-of-00002.safetensors")
+    assert spec_of(model).run_id == whole
 
 
 def test_special_tokens_in_a_review_stay_text(model):

@@ -125,3 +125,9 @@ def test_the_first_models_time_counts(tmp_path, monkeypatch):
 def test_it_is_refused_where_it_cannot_act(corpus_folder, tmp_path, values, message):
     with pytest.raises(LabError, match=f"train.self_training {message}"):
         run_sweep(tiny_config(SELF_TRAINED | values), out=tmp_path, data=corpus_folder)
+
+
+def test_evaluate_names_the_unlabelled_reviews_that_were_read(uninterrupted, tmp_path, cli):
+    (tmp_path / "a.csv").write_text("text,label\nNew,neg\ngreat w1 superb w1 loved w1,pos\n")
+    code, out, _ = cli("evaluate", uninterrupted.path, tmp_path / "a.csv")
+    assert code == 0 and "training set: 1 of 2" in out and "a.csv:3" in "".join(out.split())
