@@ -1,5 +1,6 @@
 """Sweep a small Keras transformer on IMDB sentiment and learn which differences are real."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,11 @@ if TYPE_CHECKING:
     from imdb_lab.explain.trained_run import load_run as load_run
     from imdb_lab.shipped_files import copy_shipped as copy_shipped
     from imdb_lab.sweep.tuner_model import hypermodel as hypermodel
+
+# Otherwise the first process to compute anything, be it a notebook or a search, takes all of a
+# GPU's memory and leaves none for the workers. Both are read on first use, not on import.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 # Imported on first use: `imdb-lab --help` must not wait for pandas or TensorFlow.
 _NAMES = {

@@ -1,6 +1,7 @@
 """Writing files so that a crash never leaves half of one, and reading them back."""
 
 import io
+import itertools
 import json
 import os
 import shutil
@@ -62,6 +63,11 @@ def _once_free(path: Path, change: Callable[[], object]) -> None:
 
 def remove(path: Path) -> None:
     _once_free(path, lambda: path.unlink(missing_ok=True))
+
+
+def move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    _once_free(source, lambda: source.replace(target))
 
 
 @contextmanager
@@ -126,6 +132,12 @@ def decode(
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise LabError(f"{source}:{line}: this is not {encoding.upper()} text. {fix}") from None
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """a.txt, a-2.txt, a-3.txt and so on."""
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
 
 
 def write_json(path: Path, version: int, content: dict[str, Any]) -> None:

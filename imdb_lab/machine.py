@@ -23,8 +23,8 @@ ROOT = Path("/")  # of Linux's /proc and /sys
 MEMORY_LIMITS = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
 GPU_COUNTS = {
     "tensorflow": lambda tf: len(tf.config.list_physical_devices("GPU")),
-    "torch": lambda torch: torch.cuda.device_count(),
-    "jax": lambda jax: jax.local_device_count() * (jax.default_backend() == "gpu"),
+    "torch": lambda torch: torch.cuda.device_count() or torch.backends.mps.is_available(),
+    "jax": lambda jax: jax.local_device_count() * (jax.default_backend() != "cpu"),
 }
 
 
@@ -86,6 +86,10 @@ def backend_problem() -> str | None:
     return "TensorFlow is not installed, so networks can't run here. Install imdb-lab again."
 
 
+def is_colab() -> bool:
+    return "google.colab" in sys.modules
+
+
 def has_nvidia_driver() -> bool:
     try:
         ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
@@ -100,7 +104,19 @@ def gpu_count() -> int:
     import keras
 
     name = keras.backend.backend()
+    if name == "torch" and os.environ.get("KERAS_TORCH_DEVICE") == "cpu":
+        return 0
     return int(GPU_COUNTS[name](sys.modules[name])) if name in GPU_COUNTS else 0
+
+
+def make_gpu_exact() -> None:
+    """Left alone, a GPU adds numbers in a varying order, and multiplies float32 with 10 bits."""
+    import keras
+
+    if keras.backend.backend() == "tensorflow" and gpu_count():
+        switches = sys.modules["tensorflow"].config.experimental
+        switches.enable_op_determinism()
+        switches.enable_tensor_float_32_execution(False)
 
 
 @cache

@@ -1,5 +1,6 @@
 """The experiments, manual and notebook that come with imdb-lab, wherever it is installed."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def copy_shipped(destination: str | Path = ".") -> tuple[list[Path], list[Path]]
     copied, kept, root = list[Path](), list[Path](), shipped_root()
     for source in (path for pattern in PATTERNS for path in sorted(root.glob(pattern))):
         target = Path(destination, source.relative_to(root))
-        if target.exists():
+        if os.path.lexists(target):
             kept.append(target)
             continue
         target.parent.mkdir(parents=True, exist_ok=True)

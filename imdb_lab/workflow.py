@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from imdb_lab import machine
-from imdb_lab.config.document import ConfigSource, Overrides, load_document
+from imdb_lab.config.document import ConfigSource, Overrides, as_sequence, load_document
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.paths import absolute_paths, relative_paths
 from imdb_lab.config.schema import CODE_KEYS, Settings
 from imdb_lab.config.variants import MAX_RUNS, Variant
+from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.files import passing_over_open_files
-from imdb_lab.report.cover import Cover, read_cover, write_cover
-from imdb_lab.report.notes import create_notes, read_discussion
+from imdb_lab.report.cover import COVER, Cover, read_cover, remember_cover
+from imdb_lab.report.notes import NOTES, create_notes, linked_files, read_discussion
+from imdb_lab.store import versions
 from imdb_lab.store.activity import announced
 from imdb_lab.store.experiments import find_experiment, write_experiment
 from imdb_lab.store.locks import NO_LOCKS, has_locks
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from imdb_lab.analysis.results import Results
 
 LONG_SECONDS = 3600
+WORDING = ("name", "question", "margin")  # keys of a config that no run depends on
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,19 @@ class Preview:
     at_least: float = 0  # the seconds of just those runs that can be estimated
 
 
+def _imdb_of(record: ExperimentRecord | None) -> CorpusInfo | None:
+    """The corpus that the experiment got when it asked for `imdb`."""
+    variants = record.variants if record else []
+    return next((v.data for v in variants if v.settings.get("data.source") == "imdb"), None)
+
+
+def _reworded(record: ExperimentRecord, config: dict[str, Any]) -> ExperimentRecord:
+    """The record with the given config, but its own wording."""
+    kept = {key: record.config[key] for key in WORDING if key in record.config}
+    others = {key: value for key, value in config.items() if key not in WORDING}
+    return record.model_copy(update={"config": others | kept})
+
+
 class Sweep:
     def __init__(
         self, experiment: Experiment, config: ConfigSource, overrides: Overrides, options: Options
@@ -81,23 +97,27 @@ class Sweep:
             self.display.say(notice)
         # What a caller must hear even without progress.
         self._warn: Callable[[str], None] = self.display.say if options.progress else warnings.warn
-        sources = Sources(options.data, options.offline, self.display.say, self._warn)
-        self.planner = Planner(experiment, sources)
-        self.jobs = self.planner.jobs(experiment.variants)
+        self._config, self._overrides = config, overrides
+        document = load_document(config, overrides)
+        self._is_named = "name" in document.top
+        if not self._is_named:
+            self._take_own_folder()
+        self._earlier = find_experiment(self.folder)
+        corpus = _imdb_of(self._earlier)
+        if corpus and corpus.source != "imdb" and "data.source" in document.pinned:
+            corpus = None  # the way from the offline copy to the whole corpus
+        sources = Sources(options.data, options.offline, self.display.say, self._warn, corpus)
+        self.planner = Planner(self.experiment, sources)
+        self.command = self.planner.command(config, overrides, self.folder)
+        self._plan(experiment.variants, experiment.baseline)
         if options.scheduler is None:
             check_memory(experiment, self.jobs)
-        self.command = self.planner.command(config, overrides, self.folder)
-        self.record = self._record(experiment.variants, experiment.baseline)
-        if isinstance(config, Mapping) and "name" not in load_document(config, overrides).top:
-            self._take_own_folder()
-            self.command = self.planner.command(config, overrides, self.folder)
-            self.record = self._record(experiment.variants, experiment.baseline)
-        self._earlier = find_experiment(self.folder)
         for sentence in own_code.code_news(self._earlier, self.record):
             self.display.say(sentence)
-        self.variants = experiment.variants
-        if self._earlier and self._earlier.describes_the_same(self.record):
+        if self._earlier:
             self._carry_on(self._earlier)
+        # Asking for GPUs takes seconds, which a sweep of linear models can save.
+        self._has_networks = not all(v.settings.is_linear for v in experiment.corners())
         self.workers, self._gpu_workers = self._count_workers()
         self.figures: list[Path] = []
         self._refreshes = [
@@ -115,6 +135,7 @@ class Sweep:
             self.options.threads,
             max(job.data_bytes for job in self.jobs),
             all(networks),
+            self._has_networks,
         )
         gpus = len(machine.gpus()) if self.options.scheduler is None and any(networks) else 0
         return workers, gpus if 0 < gpus < workers else None
@@ -126,24 +147,42 @@ class Sweep:
 
     def _carry_on(self, earlier: ExperimentRecord) -> None:
         """Keeps what the last invocation found out: a search's finalists, and added seeds."""
-        switches = self.experiment.switches
-        if earlier.settling and (switches.settle or "settle" not in switches.model_fields_set):
-            self.planner.seed_counts = {v.label: len(v.runs) for v in earlier.variants}
-            kept = {key: earlier.config[key] for key in SETTLING if key in earlier.config}
-            given = switches.model_dump(include=set(SETTLING), exclude_unset=True)
-            if kept.keys() - given.keys():
-                self.command = earlier.command
-            self.experiment = self.planner.experiment = replace(
-                self.experiment,
-                switches=switches.model_copy(update=kept | given),
-                config=self.experiment.config | kept | given,
-            )
-        if earlier.search and not self.options.retrain:
+        is_same = earlier.describes_the_same(_reworded(earlier, self.record.config))
+        is_same &= earlier.code == self.record.code and bool(self._shared_with(earlier))
+        if earlier.search and is_same and not self.options.retrain:
             # The search's trials and finalists stand until a replay has something newer.
             found = [Variant(v.label, self._with_source(v.settings)) for v in earlier.variants]
             self._plan(found, earlier.baseline, earlier.search)
-        elif self.planner.seed_counts:
-            self._plan(self.variants, self.record.baseline)
+        switches, counts = self.experiment.switches, self._shared_with(earlier)
+        is_stopped = not switches.settle and "settle" in switches.model_fields_set
+        if not earlier.settling or is_stopped or not counts:
+            return
+        self.planner.seed_counts = counts
+        given = switches.model_dump(include=set(SETTLING), exclude_unset=True)
+        kept = {k: earlier.config[k] for k in SETTLING if k in earlier.config and k not in given}
+        self.experiment = self.planner.experiment = replace(
+            self.experiment,
+            switches=switches.model_copy(update=kept),
+            config=self.experiment.config | kept | given,
+        )
+        overrides = self._overrides
+        if cap := kept.get("max_seeds"):
+            overrides = (
+                {**overrides, "max_seeds": cap}
+                if isinstance(overrides, Mapping)
+                else [*as_sequence(overrides), f"max_seeds={cap}"]
+            )
+        self.command = self.planner.command(self._config, overrides, self.folder)
+        self._plan(self.variants, self.record.baseline, self.record.search)
+
+    def _shared_with(self, earlier: ExperimentRecord) -> dict[str, int]:
+        """For each variant that the earlier record has too, under any label: its seeds by now."""
+        before = {next(iter(v.runs.values())): len(v.runs) for v in earlier.variants}
+        return {
+            variant.label: max(len(variant.runs), before[first])
+            for variant in self.record.variants
+            if (first := next(iter(variant.runs.values()))) in before
+        }
 
     def _plan(
         self, variants: list[Variant], baseline: str, search: SearchRecord | None = None
@@ -153,17 +192,27 @@ class Sweep:
 
     def _take_own_folder(self) -> None:
         """Unnamed experiments are numbered, since sharing a folder was nobody's choice."""
-        stem, config = self.experiment.config["name"], self.record.config
+        stem = self.experiment.config["name"]
         for number in itertools.count(1):
             name = stem if number == 1 else f"{stem}-{number}"
             self.folder = self.options.out / self.experiment.name.replace(stem, name, 1)
-            earlier = find_experiment(self.folder)
-            renamed = self.record.model_copy(update={"config": config | {"name": name}})
-            if earlier is None or earlier.describes_the_same(renamed):
+            if self._may_use_folder():
                 break
-        self.experiment = self.planner.experiment = replace(
+        self.experiment = replace(
             self.experiment, name=self.folder.name, config=self.experiment.config | {"name": name}
         )
+
+    def _may_use_folder(self) -> bool:
+        if (earlier := find_experiment(self.folder)) is None:
+            return True
+        config = relative_paths(self.experiment.config, self.folder)
+        if _imdb_of(earlier) and config.get("data", {}).get("source") == "imdb":
+            config["data"]["source"] = earlier.config["data"]["source"]  # the offline copy, perhaps
+        if earlier.describes_the_same(_reworded(earlier, config)):
+            return True
+        if isinstance(self._config, Mapping):
+            return False
+        return not versions.belongs_to_another(self.folder, Path(self._config))
 
     def _with_source(self, stored: dict[str, Any]) -> Settings:
         """A record names the student's code; the experiment has read it."""
@@ -256,29 +305,39 @@ class Sweep:
                 job.spec.trains_a_network for job, done in self._statuses() if done != "done"
             ):
                 raise LabError(problem)
-            return LocalExecutor(self.workers, self.options.threads, self._gpu_workers)
+            return LocalExecutor(
+                self.workers, self.options.threads, self._gpu_workers, self._has_networks
+            )
         from imdb_lab.sweep.cluster import ClusterExecutor
 
         return ClusterExecutor(self.options.scheduler, self.display.say, self.options.workers)
 
     def _begin(self) -> None:
         read_discussion(self.folder, top_level=1)  # unreadable notes should stop us now, not later
-        if self._earlier and not self._earlier.describes_the_same(self.record):
-            from imdb_lab.report.publish import remove_outputs
-
-            self.display.say(
-                f"{self.folder} held a different version of this experiment. Its tables and "
-                "figures are being replaced; its runs and your notes are kept."
-            )
-            stale = "{path} is out of date, and open in another program. Delete it."
-            with passing_over_open_files(self._warn, stale):
-                remove_outputs(self.folder)
+        if self._earlier and versions.drops_runs(self._earlier, self.record, self.store):
+            self._keep_version(self._earlier)
         self._save(self.record)
+        if not (self._is_named or isinstance(self._config, Mapping)):
+            versions.write_origin(self.folder, Path(self._config))
         create_notes(self.folder, self.options.prompts)
         if self.options.student:
             given = Cover(student=self.options.student)
-            write_cover(self.folder, read_cover(self.folder).updated(given))
+            remember_cover([self.folder], read_cover(self.folder).updated(given))
         self._refreshes[0].stale = True
+
+    def _keep_version(self, earlier: ExperimentRecord) -> None:
+        from imdb_lab.report.publish import OUTPUTS
+
+        linked = (
+            str(path.relative_to(self.folder.resolve())) for path in linked_files(self.folder)
+        )
+        stale = "{path} is out of date, and open in another program. Close it."
+        with passing_over_open_files(self._warn, stale):
+            kept = versions.keep_version(self.folder, earlier, OUTPUTS, [NOTES, COVER, *linked])
+        self.display.say(
+            "This experiment has changed since its last sweep. The results of that sweep are kept "
+            f"in {kept}, and your notes stay where they are."
+        )
 
     def _save(self, record: ExperimentRecord) -> None:
         self.record = record
@@ -319,7 +378,8 @@ class Sweep:
         for refresh in self._refreshes:
             refresh.stale |= ended
             refresh.run_if_due()
-        self._index.stale = True  # it shows progress too
+        # It shows progress too, but on Colab nobody can watch it, and Drive keeps every copy.
+        self._index.stale = not machine.is_colab()
         self._index.run_if_due()
 
     def _results(self) -> "Results":

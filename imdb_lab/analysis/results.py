@@ -17,6 +17,7 @@ from imdb_lab.config.schema import OPTIONS
 from imdb_lab.data.splits import subsets_by_share
 from imdb_lab.data.tokenizer import tokens_of
 from imdb_lab.errors import LabError
+from imdb_lab.outputs import EARLIER
 from imdb_lab.shell import command_line
 from imdb_lab.store.diagnosis import Diagnosis, read_diagnosis
 from imdb_lab.store.experiments import RECORD, read_experiment
@@ -318,6 +319,8 @@ class Results:
 
 def _store_beside(record: ExperimentRecord, folder: Path) -> RunStore:
     """If the folder is a link, its runs lie beside either end."""
+    if folder.resolve().parent.name == EARLIER:
+        return _store_beside(record, folder.resolve().parents[1])
     real = RunStore(folder.resolve().parent)
     if folder.name in ("", ".."):
         return real

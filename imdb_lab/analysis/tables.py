@@ -12,7 +12,7 @@ from imdb_lab.analysis.learning import OVERFITS, learning
 from imdb_lab.analysis.reasons import diagnosis_table
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.values import show
-from imdb_lab.files import write_text
+from imdb_lab.outputs import write_output
 from imdb_lab.store.records import Point, PretrainingScores, Scores
 
 SUMMARY_SCORES = ("val_loss", "val_accuracy", "test_accuracy", "train_seconds")
@@ -209,15 +209,20 @@ def to_csv(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def defuse(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if risky else cell
+        if not isinstance(cell, str):
+            return cell
+        cell = cell.replace("\r\n", "\n").replace("\r", "\n")  # left unquoted, it would start a row
+        return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
     text_columns = table.select_dtypes(exclude=["number", "bool"])
-    safe = table.assign(**{name: table[name].map(defuse) for name in text_columns})
-    return str(safe.to_csv(index=False, lineterminator="\n"))
+    safe = table.copy()
+    for name in text_columns:
+        safe[name] = table[name].map(defuse)
+    header = [defuse(name) for name in table] or True
+    return str(safe.to_csv(index=False, header=header, lineterminator="\n"))
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     # Excel reads UTF-8 only after a byte-order mark. ASCII needs none, and some readers trip on it.
     text = to_csv(table)
-    write_text(path, text if text.isascii() else f"\ufeff{text}")
+    write_output(path, text if text.isascii() else f"\ufeff{text}")

@@ -10,11 +10,13 @@ from imdb_lab.api.stored import Place, Say, load_all, to_stderr
 from imdb_lab.config.assignment import Assignment, read_assignment
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
+from imdb_lab.explain.naming import IN_A_ZIP
+from imdb_lab.files import numbered
 from imdb_lab.grading import outputs
 from imdb_lab.grading.check import check_all
 from imdb_lab.grading.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
 from imdb_lab.report import publish
-from imdb_lab.report.bundle import without_interpretation, write_bundle
+from imdb_lab.report.bundle import is_earlier_bundle, without_interpretation, write_bundle
 from imdb_lab.report.cover import Cover, cover_of
 from imdb_lab.report.document import build_document
 from imdb_lab.report.prose import prose_warnings
@@ -80,6 +82,25 @@ def report_results(
     return path
 
 
+def _zip_path(to: Place | None, cover: Cover, places: list[Place], say: Say) -> Path:
+    zips = [Path(found[1]) for p in places if (found := IN_A_ZIP.fullmatch(str(Path(p))))]
+
+    def is_free(path: Path) -> bool:
+        if not path.exists():
+            return True
+        is_input = any(given.exists() and given.samefile(path) for given in zips)
+        return not is_input and is_earlier_bundle(path, cover)
+
+    wanted = Path(to or f"{cover.file_stem()}.zip")
+    path = next(filter(is_free, numbered(wanted)))
+    if path != wanted:
+        taken = f"{wanted} is already there, and is not a zip of yours that `submit` may replace"
+        if to:
+            raise LabError(f"{taken}. Give --to another name, or delete that file first.")
+        say(f"{taken}. Yours is {path}.")
+    return path
+
+
 def submit_results(
     results: Places,
     *,
@@ -92,13 +113,14 @@ def submit_results(
     say: Say = to_stderr,
 ) -> Submitted:
     """Writes the zip to hand in."""
-    task, experiments = _task(assignment), load_all(results, say)
+    places = [results] if isinstance(results, str | PathLike) else list(results)
+    task, experiments = _task(assignment), load_all(places, say)
     given = Cover(authors=_names(authors), title=title, course=course, student=student)
     cover = Cover(title=task.title, course=task.course)
     cover = cover.updated(cover_of([results.folder for results in experiments], given))
     if not task.interpretation:
         experiments = list(map(without_interpretation, experiments))
-    path = Path(to or f"{cover.file_stem()}.zip")
+    path = _zip_path(to, cover, places, say)
     write_bundle(experiments, path, cover)
     warnings = bundle_warnings(experiments, usual_assignment=not assignment)
     (checked,) = check_all([path], task, Sources(offline=True))

@@ -24,6 +24,8 @@ from imdb_lab.explain.naming import find_named, refuse_zip
 from imdb_lab.explain.toy_steps import trace
 from imdb_lab.explain.trained_run import TrainedRun, load_run
 from imdb_lab.files import passing_over_open_files
+from imdb_lab.outputs import check_destination
+from imdb_lab.report import explain_page
 from imdb_lab.report.blocks import Block
 from imdb_lab.report.explain_page import Explained, write_explanations
 from imdb_lab.report.figures.inside import draw_alignment
@@ -32,7 +34,7 @@ from imdb_lab.report.html import render_page
 from imdb_lab.report.markdown import to_markdown
 from imdb_lab.report.page import Page
 from imdb_lab.report.publish import publish_diagnosis
-from imdb_lab.report.walkthrough_page import PAGE, write_walkthrough
+from imdb_lab.report.walkthrough_page import PAGE, PICTURES, write_walkthrough
 from imdb_lab.shipped_files import shipped_root
 from imdb_lab.workflow import Options, Sweep
 
@@ -104,6 +106,8 @@ def explain_run(
     say: Say = to_stderr,
 ) -> Page:
     """Writes a page of word effects, attention and positions, for `run` and those `against` it."""
+    if to:
+        check_destination(Path(to, explain_page.PAGE))
     texts = [texts] if isinstance(texts, str) else texts
     names = [run, *([against] if isinstance(against, str | PathLike) else against)]
     runs = [n if isinstance(n, TrainedRun) else load_run(n, trust_code, say, out) for n in names]
@@ -123,6 +127,8 @@ def run_walkthrough(
         raise LabError(
             f"{len(strings)} strings won't fit the pictures. Give {MAX_STRINGS} at most."
         )
+    if to:
+        check_destination(*(Path(to, name) for name in (PAGE, *PICTURES)))
     config = shipped_root() / "configs" / "walkthrough.yaml"
     results = Sweep(load_experiment(config), config, [], Options(Path(out))).run()
     folder = Path(to or results.folder)
@@ -156,6 +162,8 @@ def generate_text(
     if written.alignment:
         figure = draw_alignment(written.alignment, f"Run {writer.folder.name}.")
         path = Path(to or writer.home / "explain") / "alignment.png"
+        if to:
+            check_destination(path)
         say(f"Where it looked: {save(figure, path)}")
     elif to:
         say("There is no alignment picture: that takes a denoise model with attention.")

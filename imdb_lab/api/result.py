@@ -13,10 +13,13 @@ from imdb_lab.analysis.findings import findings
 from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.reasons import diagnosis_table, reasons
 from imdb_lab.analysis.results import Results
+from imdb_lab.files import decode, remove
+from imdb_lab.outputs import is_users, set_aside, write_output
 from imdb_lab.report.blocks import Block, Bullets, Paragraph, Picture
 from imdb_lab.report.figures import CAPTIONS, draw_figures
 from imdb_lab.report.html import render_page
 from imdb_lab.report.markdown import to_markdown
+from imdb_lab.report.notes import NOTES, PROMPTS, count_words, read_discussion
 from imdb_lab.report.summary import readable_summary
 
 
@@ -79,6 +82,26 @@ class SweepResult:
         results, diagnosis = self.results, self.results.diagnosis
         why = reasons(diagnosis) if diagnosis else []
         return headline(results) + findings(results) + caveats(results) + why
+
+    def write_notes(self, text: str) -> None:
+        """Saves `text` as notes.md, unless you have written in that file yourself.
+
+        The text of an earlier call is kept in the folder `_earlier`.
+        """
+        path = self.folder / NOTES
+        if not count_words(text) or (path.is_file() and path.read_bytes() == text.encode()):
+            return
+        if is_users(path) and read_discussion(self.folder, top_level=1):
+            print(
+                f"{path} holds writing of yours, so it stays as it is, and goes into the report. "
+                "To use this text instead, rename that file and run this again."
+            )
+            return
+        if path.exists() and decode(path.read_bytes(), path) == PROMPTS:
+            remove(path)
+        elif path.exists():
+            set_aside(path)
+        write_output(path, text)
 
     def _overview(self) -> list[Block]:
         heading = Paragraph(f"{self.results.record.name} on {self.results.data_name()}")

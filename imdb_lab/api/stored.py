@@ -18,7 +18,9 @@ from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP
 from imdb_lab.files import PARTIAL_PREFIX
 from imdb_lab.grading.submission import opened
+from imdb_lab.outputs import write_output
 from imdb_lab.report.figures import CAPTIONS
+from imdb_lab.report.publish import OUTPUTS
 from imdb_lab.store.experiments import RECORD
 
 PARTNERS = "_partners"  # in the results folder
@@ -82,7 +84,10 @@ def _from_zip(path: Path, wanted: str | None, out: Path, taken: set[str]) -> lis
             digest = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
             if not (root := out / PARTNERS / f"{stem}-{digest}").exists():
                 partial = root.with_name(f"{PARTIAL_PREFIX}{uuid4().hex[:8]}")
-                shutil.copytree(submission.root, partial).replace(root)
+                for file in list(shutil.copytree(submission.root, partial).glob("*/*")):
+                    if file.name in OUTPUTS and file.is_file():  # the lab may draw these again
+                        write_output(file, file.read_bytes())
+                partial.replace(root)
             names = [results.record.name for results in submission.experiments]
     except LabError as error:
         raise LabError(f"{path}: {error}") from None

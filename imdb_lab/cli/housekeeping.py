@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 from imdb_lab.cli.options import Data, Offline, Out
 from imdb_lab.cli.terminal import note, print_table
+from imdb_lab.outputs import EARLIER
 from imdb_lab.report.blocks import Table
 
 MOST_LISTED = 20
@@ -64,6 +65,11 @@ def clean(
         print(f"Removed {len(runs)} of them, which frees {_megabytes(sum(runs.values()))}.")
     else:
         print("Nothing was removed. --yes removes them without asking.")
+    if any(out.glob(f"*/{EARLIER}/*/")):
+        print(
+            f"Earlier versions of your experiments keep their runs too. To give one up, delete its "
+            f"folder in {out / 'NAME' / EARLIER} and clean again."
+        )
 
 
 def doctor(out: Out = Path("results"), data: Data = None, offline: Offline = False) -> None:

@@ -41,6 +41,7 @@ OFFLINE_NOTICE = (
     "Using the offline copy (imdb-offline): {why}. It cuts IMDB's 25,000 training reviews into "
     "training, validation and test parts, so scores can't be compared with published ones."
 )
+BEGUN_OFFLINE = "this experiment was begun on it (for the whole corpus, add --set data.source=imdb)"
 
 
 def _unheard(message: str) -> None:
@@ -52,13 +53,15 @@ class Sources:
     """`data` and `offline` fall back on IMDB_LAB_DATA and IMDB_LAB_OFFLINE.
 
     `warn` hears that another corpus stands in for IMDB. Without it `say` does, and without both
-    that is a Python warning.
+    that is a Python warning. `begun_on` is what `imdb` meant when an experiment was last swept. It
+    means that again, unless `data` names a copy.
     """
 
     data: str | Path | None = None
     offline: bool = False
     say: Callable[[str], None] = _unheard
     warn: Callable[[str], None] | None = None
+    begun_on: CorpusInfo | None = None
 
     def __post_init__(self) -> None:
         self.data = self.data or os.environ.get("IMDB_LAB_DATA")
@@ -103,12 +106,30 @@ class Sources:
         if source == "negation":
             return self._cached(Path(negation.__file__), negation.make_negation)
         if source == "imdb":
-            if path := self.stanford_path():
+            begun_on = None if self.data else self.begun_on
+            if begun_on and begun_on.source == "imdb":
+                if not is_whole(corpus_path(begun_on.fingerprint)):
+                    self._stanford_of(begun_on)
+                return begun_on
+            if not begun_on and (path := self.stanford_path()):
                 return self._cached(path, partial(read_stanford, path))
             why = "downloads are off" if self.offline else "Stanford's server can't be reached"
+            why = BEGUN_OFFLINE if begun_on else why
             warn = self.warn or (warnings.warn if self.say is _unheard else self.say)
             warn(OFFLINE_NOTICE.format(why=why))
         return self._cached(offline_file(), partial(read_offline, offline_file()))
+
+    def _stanford_of(self, corpus: CorpusInfo) -> Path:
+        """The archive or folder that this very corpus was read from."""
+        path = self.stanford_path()
+        if path is None or self._cached(path, partial(read_stanford, path)) != corpus:
+            raise LabError(
+                f"This experiment was trained on {corpus.title}, which can't be found now, so "
+                "nothing was changed. Give --data the path of your copy, or run the command where "
+                "it can be downloaded. To use the offline copy instead, add "
+                "--set data.source=imdb-offline."
+            )
+        return path
 
     def has_imdb(self) -> bool:
         """Whether the full corpus can be read without a download."""
@@ -184,9 +205,9 @@ class Sources:
             found = read_unlabelled(path)
             return {"fingerprint": write_corpus(found).fingerprint if found else ""}
 
-        if corpus.source != "imdb" or not (stanford := self.stanford_path()):
+        if corpus.source != "imdb":
             return ""
-        path = stanford
+        path = self._stanford_of(corpus)
         return str(_remembered("unlabelled", _signature([path]), build)["fingerprint"])
 
     def _cached(self, path: Path, read: Callable[[], Corpus]) -> CorpusInfo:

@@ -8,8 +8,8 @@ import pandas as pd
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import write_csv
 from imdb_lab.data.wording import visible
-from imdb_lab.files import write_text
 from imdb_lab.grading.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
+from imdb_lab.outputs import write_output
 from imdb_lab.report.blocks import Block, Bullets, Heading, Notes, Paragraph, Table
 from imdb_lab.report.document import figures, with_numbers, writings
 from imdb_lab.report.html import render_page
@@ -71,7 +71,7 @@ def write_outputs(checked: list[Checked], folder: Path) -> None:
     write_csv(folder / TABLE, table)
     named = [(_name(one), one) for one in checked]
     page = render_page(DISCUSSIONS, blocks=[Heading("Discussions", 1)], checked=named)
-    write_text(folder / DISCUSSIONS, page)
+    write_output(folder / DISCUSSIONS, page)
 
 
 def write_gradescope(checked: Checked, points: float, path: Path) -> None:
@@ -87,4 +87,4 @@ def write_gradescope(checked: Checked, points: float, path: Path) -> None:
         **dict.fromkeys(["output_format", "test_output_format", "test_name_format"], "text"),
         "tests": tests,
     }
-    write_text(path, json.dumps(content, indent=1))
+    write_output(path, json.dumps(content, indent=1))

@@ -49,7 +49,16 @@ class TwoWayLSTM(layers.Layer):
         self.units, self.num_layers = units, num_layers
         self.tokens = layers.Embedding(vocab_size, embed_dim, name="tokens")
         names = [f"{way}_{index}" for way in ("forward", "backward") for index in range(num_layers)]
-        self.lstms = [layers.LSTM(units, return_sequences=True, name=name) for name in names]
+        # Read backwards, a text has its padding in front, which a GPU's cuDNN routine refuses.
+        self.lstms = [
+            layers.LSTM(
+                units,
+                return_sequences=True,
+                use_cudnn="auto" if name.startswith("forward") else False,
+                name=name,
+            )
+            for name in names
+        ]
         self.projections = [layers.Dense(embed_dim, name=f"{name}_projection") for name in names]
         for lstm in self.lstms:
             lstm.supports_masking = True  # they do, but Keras would warn that they don't

@@ -13,7 +13,8 @@ from imdb_lab.analysis.results import Results
 from imdb_lab.code.package import ROOT
 from imdb_lab.config.paths import each_file
 from imdb_lab.errors import LabError
-from imdb_lab.files import atomic
+from imdb_lab.files import ARCHIVE_ERRORS, atomic
+from imdb_lab.outputs import WRITTEN
 from imdb_lab.report.cover import Cover
 from imdb_lab.report.details import environments
 from imdb_lab.report.document import writings
@@ -30,9 +31,10 @@ from imdb_lab.store.experiments import CONFIG, write_experiment
 from imdb_lab.store.integrity import checksum
 from imdb_lab.store.kept_code import CODE_FOLDER
 from imdb_lab.store.records import ExperimentRecord
-from imdb_lab.store.submission import VERSIONS, SubmissionRecord, write_submission
+from imdb_lab.store.submission import SUBMISSION, VERSIONS, SubmissionRecord, write_submission
 
 MAX_BYTES = 100_000_000
+MAX_RECORD_BYTES = 1_000_000
 
 
 def without_interpretation(results: Results) -> Results:
@@ -45,6 +47,24 @@ def report_code_checksum() -> int:
     """A checksum of the code that writes a report."""
     paths = sorted(p for stage in ("analysis", "report") for p in (ROOT / stage).glob("*.py"))
     return zlib.crc32("".join(path.read_text(encoding="utf-8") for path in paths).encode())
+
+
+def _seal(bundle: zipfile.ZipFile) -> bytes:
+    """A checksum of all its files, which shows whether any was added or changed afterwards."""
+    members = [(member.filename, member.CRC) for member in bundle.infolist()]
+    return f"imdb-lab {zlib.crc32(ascii(members).encode()):08x}".encode()
+
+
+def is_earlier_bundle(path: Path, cover: Cover) -> bool:
+    """Whether this is a zip just as `submit` made it, for the same people."""
+    try:
+        with zipfile.ZipFile(path) as bundle, bundle.open(SUBMISSION) as record:
+            theirs = Cover.model_validate(json.loads(record.read(MAX_RECORD_BYTES))["cover"])
+            is_untouched = bundle.comment == _seal(bundle)
+    except (*ARCHIVE_ERRORS, KeyError):
+        return False
+    same_authors = {*map(str.casefold, theirs.authors)} == {*map(str.casefold, cover.authors)}
+    return is_untouched and same_authors and theirs.student == cover.student
 
 
 def write_bundle(experiments: list[Results], to: Path, cover: Cover | None = None) -> None:
@@ -78,7 +98,9 @@ def write_bundle(experiments: list[Results], to: Path, cover: Cover | None = Non
         write_submission(root, record)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as bundle:
             for path in sorted(path for path in root.rglob("*") if path.is_file()):
-                bundle.write(path, path.relative_to(root))
+                if path.name != WRITTEN:
+                    bundle.write(path, path.relative_to(root))
+            bundle.comment = _seal(bundle)
         if (size := partial.stat().st_size) >= MAX_BYTES:
             raise LabError(
                 f"{to}: would take {size / 1e6:.1f} MB, and the limit is {MAX_BYTES / 1e6:.0f} MB. "

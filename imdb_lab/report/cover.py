@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from pathlib import Path
 from typing import Annotated
 
@@ -41,16 +42,22 @@ class Cover(BaseModel):
         return self.model_copy(update=other.model_dump(exclude_defaults=True))
 
 
-def read_cover(folder: Path) -> Cover:
+def read_cover(folder: Path, name: str = COVER) -> Cover:
     """What `report` or `sweep` was last told, so that later reports keep it."""
     try:
-        return Cover.model_validate(read_json(folder / COVER, COVER_FORMAT))
+        return Cover.model_validate(read_json(folder / name, COVER_FORMAT))
     except ValidationError:
         return Cover()
 
 
-def write_cover(folder: Path, cover: Cover) -> None:
-    write_json(folder / COVER, COVER_FORMAT, cover.model_dump())
+def _name_for(folders: list[Path]) -> str:
+    """The first folder also remembers the cover of each report that it shares with others."""
+    others = "/".join(folder.resolve().name for folder in folders[1:])
+    return f".cover-{zlib.crc32(ascii(others).encode()):08x}.json" if others else COVER
+
+
+def remember_cover(folders: list[Path], cover: Cover) -> None:
+    write_json(folders[0] / _name_for(folders), COVER_FORMAT, cover.model_dump())
 
 
 def cover_of(folders: list[Path], given: Cover | None) -> Cover:
@@ -60,4 +67,5 @@ def cover_of(folders: list[Path], given: Cover | None) -> Cover:
         cover = cover.updated(read_cover(folder))
     if len(folders) > 1:
         cover.title = ""
+        cover = cover.updated(read_cover(folders[0], _name_for(folders)))
     return cover.updated(given or Cover())

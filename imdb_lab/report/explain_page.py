@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from imdb_lab.explain.explanation import MAX_ATTENTION_TOKENS, Explanation
 from imdb_lab.explain.trained_run import TrainedRun
-from imdb_lab.files import write_bytes, write_text
+from imdb_lab.outputs import write_output
 from imdb_lab.report.blocks import Block, Heading, Paragraph, Picture
 from imdb_lab.report.figures import inside
 from imdb_lab.report.figures.style import render, save
@@ -33,12 +33,6 @@ class Explained:
         run, record = self.run, self.run.record
         experiment = f" of {run.home.resolve().name}" * (run.home != run.folder)
         return f"Run {record.run_id}{experiment} ({run.title}), trained on {record.data.title}."
-
-
-def write_explanation(
-    run: TrainedRun, explanations: list[Explanation], positions: np.ndarray | None, folder: Path
-) -> Path:
-    return write_explanations([Explained(run, explanations, positions)], folder)
 
 
 def write_explanations(explained: list[Explained], folder: Path) -> Path:
@@ -63,9 +57,11 @@ def write_explanations(explained: list[Explained], folder: Path) -> Path:
         closing=closing,
         most_tokens=MAX_ATTENTION_TOKENS,
     )
-    write_text(folder / PAGE, page)
+    write_output(folder / PAGE, page)
     # The next call replaces that page, so a copy stays beside these texts' pictures.
-    write_text(folder / f"text-{'-to-'.join(dict.fromkeys(numbers[:1] + numbers[-1:]))}.html", page)
+    write_output(
+        folder / f"text-{'-to-'.join(dict.fromkeys(numbers[:1] + numbers[-1:]))}.html", page
+    )
     return folder / PAGE
 
 
@@ -99,7 +95,7 @@ def _add(figure: Figure, path_of: Callable[[int], Path]) -> tuple[int, Path]:
     content = render(figure)
     paths = ((number, path_of(number)) for number in itertools.count(1))
     number, path = next((n, p) for n, p in paths if not p.exists() or p.read_bytes() == content)
-    write_bytes(path, content)
+    write_output(path, content)
     return number, path
 
 

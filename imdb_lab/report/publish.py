@@ -9,8 +9,9 @@ from imdb_lab.analysis.results import Results, combine
 from imdb_lab.analysis.tables import all_tables, summary_table, write_csv
 from imdb_lab.config.schema import nest, unnest
 from imdb_lab.errors import LabError
-from imdb_lab.files import remove, write_bytes
-from imdb_lab.report.cover import Cover, cover_of, read_cover, write_cover
+from imdb_lab.files import remove
+from imdb_lab.outputs import check_destination, discard, is_labs, set_aside, write_output
+from imdb_lab.report.cover import Cover, cover_of, read_cover, remember_cover
 from imdb_lab.report.document import build_document
 from imdb_lab.report.figures import CAPTIONS, comparison, cost, draw_figures
 from imdb_lab.report.figures.style import save
@@ -27,8 +28,13 @@ SUFFIX_FORMATS = {".md": "md", ".html": "html", ".htm": "html", ".pdf": "pdf"}
 FIGURE_FORMATS = ("png", "svg", "pdf")
 REPORT_FORMATS = ("md", "html", "pdf")
 FIGURES = [f"{name}.{suffix}" for name in CAPTIONS for suffix in FIGURE_FORMATS]
-# Files of these kinds are records, data or code, so a report that replaced one would lose it.
-KEPT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".py", ".npz", ".keras")
+TABLES = ("runs", "history", "summary", "effects", "trials", "pretraining")
+# All that an experiment's folder holds about its runs, beside its record.
+OUTPUTS = (
+    *(f"{name}.csv" for name in TABLES),
+    *(f"report.{suffix}" for suffix in REPORT_FORMATS),
+    *(*FIGURES, *DIAGNOSED, BEST),
+)
 
 
 def publish(results: Results, extra_format: str = "png") -> list[Path]:
@@ -39,8 +45,8 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
     for name, figure in figures.items():
         paths += _save_figure(figure, folder, name, ["png", extra_format])
     for path in (folder / name for name in FIGURES):
-        if path.stem not in figures:
-            remove(path)
+        if path.stem not in figures and (path.suffix == ".png" or is_labs(path)):
+            discard(path)
     _write_winner(results)
     create_notes(folder)
     _write_in_every_format([results], folder / "report.md", "md", read_cover(folder))
@@ -54,9 +60,9 @@ def publish_diagnosis(results: Results, diagnosis: Diagnosis, predictions: pd.Da
 
 
 def _save_figure(figure: Figure, folder: Path, name: str, formats: list[str]) -> list[Path]:
-    """Copies in other formats are redrawn too, lest they show older results."""
+    """The lab's copies in other formats are redrawn too, lest they show older results."""
     for other in FIGURE_FORMATS:
-        if other not in formats and (copy := folder / f"{name}.{other}").exists():
+        if other not in formats and is_labs(copy := folder / f"{name}.{other}"):
             save(figure, copy)
     return [save(figure, folder / f"{name}.{suffix}") for suffix in dict.fromkeys(formats)]
 
@@ -64,25 +70,26 @@ def _save_figure(figure: Figure, folder: Path, name: str, formats: list[str]) ->
 def _write_in_every_format(
     experiments: list[Results], to: Path, file_format: str, cover: Cover
 ) -> None:
-    """Copies in other formats are written again, or else removed, so that none is stale."""
-    write_bytes(to, render_report(experiments, file_format, to.parent, cover))
+    """The lab's copies in other formats are written again, or else moved, so none is stale."""
+    write_output(to, render_report(experiments, file_format, to.parent, cover))
     for other in REPORT_FORMATS:
-        if other != file_format and (copy := to.with_suffix(f".{other}")).exists():
+        if other != file_format and is_labs(copy := to.with_suffix(f".{other}")):
             try:
-                write_bytes(copy, render_report(experiments, other, to.parent, cover))
+                write_output(copy, render_report(experiments, other, to.parent, cover))
             except LabError:
-                remove(copy)
+                set_aside(copy)
 
 
 def write_tables(results: Results) -> None:
     tables = all_tables(results)
     for name, table in tables.items():
         write_csv(results.folder / f"{name}.csv", table)
-    stale = [] if "effects" in tables else ["effects.csv"]
+    stale = [f"{name}.csv" for name in ("effects", "trials", "pretraining") if name not in tables]
     if "diagnosis" not in tables and (results.folder / DIAGNOSIS).exists():
+        remove(results.folder / DIAGNOSIS)
         stale += DIAGNOSED
     for name in stale:
-        remove(results.folder / name)
+        discard(results.folder / name)
 
 
 def _write_winner(results: Results) -> None:
@@ -97,13 +104,8 @@ def _write_winner(results: Results) -> None:
         question = f"How good is the winner of {results.record.name}?"
         top = {"name": f"{name}-best", "question": question, "seeds": config["seeds"]}
         write_yaml(results.folder / BEST, top | best)
-
-
-def remove_outputs(folder: Path) -> None:
-    """Clears what another config left, so that nothing stale lies beside the new results."""
-    reports = [f"report.{suffix}" for suffix in REPORT_FORMATS]
-    for name in (*FIGURES, *reports, "trials.csv", "pretraining.csv", BEST):
-        remove(folder / name)
+    elif is_labs(results.folder / BEST) and not results.record.search:
+        discard(results.folder / BEST)
 
 
 def shared_name(experiments: list[Results]) -> str:
@@ -125,8 +127,8 @@ def write_report(
         _check_destination(to, experiments)
     if len(experiments) > 1:
         create_frame(first.store.out)
-    elif cover != Cover() and to is None:
-        write_cover(first.folder, cover)
+    if cover != Cover() and to is None:
+        remember_cover([results.folder for results in experiments], cover)
     for results in experiments:
         publish(results, figure_format)
     if to is None and len(experiments) > 1:
@@ -134,7 +136,7 @@ def write_report(
         _write_in_every_format(experiments, to, file_format, cover)
         return to
     to = to or first.folder / f"report.{file_format}"
-    write_bytes(to, render_report(experiments, file_format, to.parent, cover))
+    write_output(to, render_report(experiments, file_format, to.parent, cover))
     return to
 
 
@@ -142,10 +144,11 @@ def _check_destination(to: Path, experiments: list[Results]) -> None:
     name, notes = to.name.lower(), [(results.folder / NOTES).resolve() for results in experiments]
     if name in (NOTES, *FRAME_PROMPTS) or to.resolve() in notes:
         raise LabError(f"{to}: {name} holds your own writing. Give the report another name.")
-    is_result = (to.parent / RECORD).exists() and name in (RECORD, CONFIG, BEST, *FIGURES)
-    if is_result or (name.endswith(KEPT_SUFFIXES) and to.exists()):
+    is_result = name in (RECORD, CONFIG, *OUTPUTS) and not name.startswith("report.")
+    if is_result and (to.parent / RECORD).exists():
         raise LabError(f"{to}: this is no report, and would be lost. Give --to another name.")
     _check_outside_runs(to)
+    check_destination(to)
 
 
 def _check_outside_runs(to: Path) -> None:
@@ -181,6 +184,9 @@ def write_comparison(
     if (folder / RECORD).exists():
         raise LabError(f"{folder}: holds an experiment's results. Choose another folder with --to.")
     _check_outside_runs(folder)
+    if to:
+        pictures = (to / f"{name}.{figure_format}" for name in ("comparison", "time"))
+        check_destination(to / "summary.csv", *pictures)
     combined = combine(experiments, folder)
     write_csv(folder / "summary.csv", summary_table(combined))
     return combined, [

@@ -1,14 +1,15 @@
 """An experiment's curves and settings as TensorBoard's event files."""
 
 import re
-import shutil
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from tensorboardX import FileWriter, summary
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.config.values import show
+from imdb_lab.files import remove
 from imdb_lab.store.records import RunRecord
 
 LOGS = "tensorboard"
@@ -29,7 +30,10 @@ def write_logs(results: Results) -> None:
         if not folder.exists():
             _write_run(folder, run, is_tested)
     for folder in set(root.glob("*-seed*-????????")) - wanted:
-        shutil.rmtree(folder)
+        for events in folder.glob("events.out.tfevents.*"):
+            remove(events)
+        with suppress(OSError):  # whatever else lies there is the user's
+            folder.rmdir()
 
 
 def _write_run(folder: Path, run: RunRecord, is_tested: bool) -> None:

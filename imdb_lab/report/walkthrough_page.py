@@ -10,7 +10,7 @@ from scipy.special import expit
 from imdb_lab.analysis.results import Results
 from imdb_lab.data import toy
 from imdb_lab.explain.toy_steps import REAL_TOKENS, TOKEN_NAMES, ToySteps
-from imdb_lab.files import write_text
+from imdb_lab.outputs import write_output
 from imdb_lab.report.blocks import Block, Heading, Paragraph, Picture, Table
 from imdb_lab.report.details import confusion_table
 from imdb_lab.report.figures import plane
@@ -19,6 +19,7 @@ from imdb_lab.report.html import to_html
 from imdb_lab.report.walkthrough_working import attention_working, output_working, point
 
 PAGE = "walkthrough.html"
+PICTURES = ("1-ids.png", "2-embeddings.png", "3-attention.png", "4-outputs.png", "5-classifier.png")
 MOST_COLUMNS = 16
 
 
@@ -47,7 +48,7 @@ def write_walkthrough(results: Results, steps: ToySteps, folder: Path) -> list[B
         picture("5-classifier", plane.draw_classifier, "Dotted lines project CLS onto w."),
         *_quality(results),
     ]
-    write_text(folder / PAGE, to_html(blocks))
+    write_output(folder / PAGE, to_html(blocks))
     return blocks
 
 

@@ -1,29 +1,44 @@
 """The sweeps that are running in a results folder, and the runs that each one holds."""
 
+import os
+import platform
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from uuid import uuid4
 
+import psutil
+
 from imdb_lab.files import read_json, write_json
 from imdb_lab.store.locks import try_lock
 
 PREFIX = ".sweep-"
 ACTIVITY_FORMAT = 1
+SILENT_SECONDS = 7 * 24 * 3600  # after which a sweep on another machine counts as killed
 
 
 @dataclass
 class Activity:
     experiment: str
     titles: dict[str, str] = field(default_factory=dict)  # of the runs that it holds, by id
+    host: str = ""
+    process: int = 0
+
+    def has_ended(self, last_heard: float) -> bool:
+        """For drives without locks."""
+        if self.host == platform.node():
+            return not psutil.pid_exists(self.process)
+        return time.time() - last_heard > SILENT_SECONDS
 
 
 @contextmanager
 def announced(out: Path, experiment: str) -> Iterator[Callable[[dict[str, str]], None]]:
     """Yields a function that adds to the held runs. The system frees the lock if we are killed."""
     out.mkdir(parents=True, exist_ok=True)
-    path, activity = out / f"{PREFIX}{uuid4().hex[:8]}.json", Activity(experiment)
+    path = out / f"{PREFIX}{uuid4().hex[:8]}.json"
+    activity = Activity(experiment, host=platform.node(), process=os.getpid())
 
     def hold(titles: dict[str, str]) -> None:
         activity.titles |= titles
@@ -55,5 +70,10 @@ def running_sweeps(out: Path) -> list[Activity]:
             lock.release()
             _remove(path)
         elif content := read_json(path, ACTIVITY_FORMAT):
-            running.append(Activity(**content))
+            activity = Activity(**content)
+            with suppress(FileNotFoundError):  # it has just finished
+                if lock and activity.has_ended(path.stat().st_mtime):
+                    _remove(path)
+                else:
+                    running.append(activity)
     return running

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 
 from imdb_lab.errors import LabError, did_you_mean
-from imdb_lab.files import decode, read_json, write_json, write_text
+from imdb_lab.files import decode, read_json, write_json
+from imdb_lab.outputs import discard, write_output
 from imdb_lab.store.records import EXPERIMENT_FORMAT, ExperimentRecord
 
 RECORD = "experiment.json"
@@ -48,6 +49,8 @@ def read_experiment(folder: Path) -> ExperimentRecord:
 
 
 def write_experiment(folder: Path, record: ExperimentRecord) -> None:
+    if (folder / RECORD).exists() and find_experiment(folder) is None:
+        discard(folder / RECORD)
     write_json(folder / RECORD, EXPERIMENT_FORMAT, record.model_dump())
     write_yaml(folder / CONFIG, record.config)
 
@@ -58,7 +61,7 @@ def write_yaml(path: Path, config: dict[str, Any]) -> None:
     yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False  # the order of variants counts
     yaml.dump(config, text)
-    write_text(path, text.getvalue())
+    write_output(path, text.getvalue())
 
 
 def experiment_folders(out: Path) -> list[Path]:

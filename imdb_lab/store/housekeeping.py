@@ -9,6 +9,7 @@ from pathlib import Path
 
 from imdb_lab.errors import LabError
 from imdb_lab.files import PARTIAL_PREFIX
+from imdb_lab.outputs import EARLIER
 from imdb_lab.store import experiments, runs
 from imdb_lab.store.activity import running_sweeps
 from imdb_lab.store.kept_code import CODE_FOLDER
@@ -21,7 +22,8 @@ LABS_FILES = (
     *runs.RESULT_FILES,
     runs.CHECKPOINT,
     runs.START,
-    runs.PROGRESS,
+    runs.UNDERSTUDY,
+    ".progress",  # of earlier releases
     CODE_FOLDER,
 )
 SIGNS_OF_AN_EXPERIMENT = {experiments.RECORD, "runs.csv", "history.csv"}
@@ -46,7 +48,11 @@ def _records(out: Path) -> list[ExperimentRecord]:
         folder = Path(top)
         folders[:] = [f for f in folders if f != runs.RUNS_FOLDER and folder.resolve() not in seen]
         seen.add(folder.resolve())
-        if folder != out and not SIGNS_OF_AN_EXPERIMENT.isdisjoint(files):
+        if (
+            folder != out
+            and folder.name != EARLIER
+            and not SIGNS_OF_AN_EXPERIMENT.isdisjoint(files)
+        ):
             if (record := experiments.find_experiment(folder)) is None:
                 raise LabError(
                     f"{folder / experiments.RECORD}: missing or damaged, so nothing was removed: "

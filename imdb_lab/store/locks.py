@@ -19,10 +19,8 @@ NO_LOCKS = (
 def has_locks(folder: Path) -> bool:
     unused = folder / f".trial-{uuid4().hex[:8]}.lock"  # a name that nothing tidies away meanwhile
     try:
-        with FileLock(unused, timeout=0):
+        with FileLock(unused, timeout=0, fallback_to_soft=False):
             return True
-    except (Timeout, NotImplementedError):  # as older versions of filelock put it
-        return False
     except OSError as error:
         if error.errno in UNSUPPORTED:
             return False
@@ -34,10 +32,11 @@ def has_locks(folder: Path) -> bool:
 
 def try_lock(path: Path) -> BaseFileLock | None:
     """None if someone else holds it. Where there are no locks, one that isn't locked."""
-    lock = FileLock(path)
+    # A soft lock is a marker file, which would outlive a killed sweep and block its run for ever.
+    lock = FileLock(path, fallback_to_soft=False)
     try:
         lock.acquire(blocking=False)
-    except (OSError, NotImplementedError) as error:
+    except OSError as error:
         if has_locks(path.parent):
             if isinstance(error, Timeout):
                 return None

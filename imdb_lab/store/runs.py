@@ -1,7 +1,11 @@
 """The folders under `_runs/`, each holding one run."""
 
+import hashlib
+import os
 import re
+import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,9 +15,11 @@ from filelock import BaseFileLock
 from pydantic import ValidationError
 
 from imdb_lab.config.paths import without_folders
+from imdb_lab.data.cache import cache_folder
 from imdb_lab.files import (
     PARTIAL_PREFIX,
     copy,
+    move,
     read_arrays,
     read_json,
     remove,
@@ -35,7 +41,7 @@ PREDICTIONS = "predictions.npz"
 CHECKPOINT = "checkpoint.npz"
 ENCODER = "encoder.npz"  # what a pretraining run hands on
 START = "start.npz"  # a classifier's copy of that, while it trains
-PROGRESS = ".progress"
+UNDERSTUDY = ".again"  # where a finished run is trained a second time
 LOCK = ".lock"
 RESULT_FILES = (MODEL, LINEAR_MODEL, ENCODER, VOCABULARY, PREDICTIONS)
 UNREADABLE_PREDICTIONS = f"{PREDICTIONS} can't be read"
@@ -113,6 +119,7 @@ class RunFolder:
             **fields,
         )
         write_json(self.path / RECORD, RUN_FORMAT, record.model_dump())
+        self.forget_progress()
 
     def write_predictions(self, probabilities: np.ndarray, labels: np.ndarray) -> None:
         arrays = {"probabilities": probabilities.astype("float32"), "labels": labels}
@@ -131,8 +138,23 @@ class RunFolder:
     def clear_for_training(self) -> None:
         """Removes what an earlier attempt left, except its checkpoint."""
         partial = self.path.glob(f"{PARTIAL_PREFIX}*")
-        for leftover in [self.path / RECORD, self.path / PROGRESS, *partial]:
+        for leftover in [self.path / RECORD, *partial]:
             remove(leftover)
+        self.forget_progress()
+
+    def understudy(self) -> "RunFolder":
+        """Training here leaves the stored run whole until there is a new one to replace it."""
+        (self.path / UNDERSTUDY).mkdir(exist_ok=True)
+        return RunFolder(self.path / UNDERSTUDY)
+
+    def take_over(self, understudy: "RunFolder") -> None:
+        """If that has finished. Its record comes last, as in any run."""
+        if not understudy.is_done():
+            return
+        files = [path for path in understudy.path.rglob("*") if path.is_file()]
+        for path in sorted(files, key=lambda path: path == understudy.path / RECORD):
+            move(path, self.path / path.relative_to(understudy.path))
+        shutil.rmtree(understudy.path, ignore_errors=True)
 
     def adopt_checkpoint(self, parent: "RunFolder") -> None:
         """Starts from where a shorter run of the same settings stopped, if that is on disk."""
@@ -143,15 +165,28 @@ class RunFolder:
         """With its own copy, the folder is all that a worker on any machine needs."""
         copy(pretraining.path / ENCODER, self.path / START)
 
+    @property
+    def _progress_file(self) -> Path:
+        """In the cache: it changes twice a second, and the results may lie on a cloud drive."""
+        run = self.path.parent if self.path.name == UNDERSTUDY else self.path
+        name = hashlib.sha256(os.fsencode(run.resolve())).hexdigest()[:16]
+        return cache_folder() / "progress" / name
+
     def write_progress(self, fraction: float) -> None:
-        (self.path / PROGRESS).write_text(f"{fraction:.4f}")
+        with suppress(OSError):  # a progress bar is no reason for a run to fail
+            (path := self._progress_file).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{fraction:.4f}")
 
     def progress(self) -> float | None:
         """The share of the run done; None before it starts, or in mid-write."""
         try:
-            return float((self.path / PROGRESS).read_text())
+            return float(self._progress_file.read_text())
         except (OSError, ValueError):
             return None
+
+    def forget_progress(self) -> None:
+        with suppress(OSError):
+            self._progress_file.unlink()
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,19 @@
 """Training on Dask's workers, which share no files with this machine."""
 
+import ipaddress
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from imdb_lab.data.cache import corpus_path
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove, write_bytes
+from imdb_lab.shipped_files import manual
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.kept_code import write_sources
 from imdb_lab.store.runs import CHECKPOINT, RECORD, START, RunFolder
@@ -22,12 +25,33 @@ REMINDER_SECONDS = 600  # while there is no worker; a batch system may take hour
 CHECKPOINT_SECONDS = 30  # between fetching a run's checkpoints
 ATTEMPTS = 3  # in a row that leave no new checkpoint
 POLL_SECONDS = 0.5
+PRIVATE_SCHEMES = ("tls", "wss", "inproc")
+
+
+def check_address(address: str) -> None:
+    """Without TLS, anyone on the way could read the data, or answer with code for us to run."""
+    scheme, _, place = address.rpartition("://")
+    if scheme in PRIVATE_SCHEMES:
+        return
+    with suppress(ValueError):
+        # No name is looked up, since the answer could change before we connect.
+        host = urlsplit(f"//{place}").hostname or ""
+        if "@" not in place and (host == "localhost" or ipaddress.ip_address(host).is_loopback):
+            return
+    raise LabError(
+        f"--scheduler {address}: your data and code would travel there unencrypted. For a "
+        "scheduler on this machine, use tcp://127.0.0.1:PORT. For one on another, use a tls:// "
+        f"address, as {manual('cluster.md')} shows."
+    )
 
 
 def connect(scheduler: Any) -> Any:
     """`scheduler` is an address or a `distributed.Client`."""
     if not isinstance(scheduler, str):
+        if scheduler.scheduler:  # else it is closed, which the first question to it reports
+            check_address(scheduler.scheduler.address)
         return scheduler
+    check_address(scheduler)
     try:
         from distributed import Client
     except ImportError:

@@ -135,10 +135,14 @@ def memory(settings: Settings) -> int:
 
 
 def default_workers(
-    settings: Iterable[Settings], threads: int, data_bytes: int = 0, only_networks: bool = True
+    settings: Iterable[Settings],
+    threads: int,
+    data_bytes: int = 0,
+    only_networks: bool = True,
+    any_networks: bool = True,
 ) -> int:
     fit_in_memory = machine.free_memory() // (max(map(memory, settings)) + data_bytes)
-    gpus, cores = len(machine.gpus()), machine.cores() // threads
+    gpus, cores = len(machine.gpus()) if any_networks else 0, machine.cores() // threads
     return max(1, min(gpus if gpus and only_networks else max(gpus, cores), fit_in_memory))
 
 

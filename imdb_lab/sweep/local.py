@@ -47,10 +47,12 @@ def _ignoring_ctrl_c() -> Iterator[None]:
 class LocalExecutor:
     """With `gpu_workers`, only that many train networks, and other runs keep off the GPUs."""
 
-    def __init__(self, workers: int, threads: int = 1, gpu_workers: int | None = None) -> None:
+    def __init__(
+        self, workers: int, threads: int = 1, gpu_workers: int | None = None, networks: bool = True
+    ) -> None:
         # Loky renews a worker that has grown too much. That is wanted here, and not news.
         warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
-        gpus = machine.gpus()
+        gpus = machine.gpus() if networks else []
         self._slots = [
             Slot(worker_environment(threads, gpus[index % len(gpus)] if gpus else None))
             for index in range(gpu_workers or workers)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from filelock import BaseFileLock
 
 from imdb_lab.files import remove
-from imdb_lab.store.runs import CHECKPOINT, PROGRESS, START, RunStore
+from imdb_lab.store.runs import CHECKPOINT, START, RunFolder, RunStore
 from imdb_lab.sweep.cost import Speeds, makespan
 from imdb_lab.sweep.executor import Executor, WorkerDiedError
 from imdb_lab.sweep.plan import Job, with_pretraining
@@ -22,6 +22,7 @@ POLL_SECONDS = 0.25
 class InFlight:
     job: Job
     lock: BaseFileLock
+    folder: RunFolder  # where it trains
     fraction: float = 0
     first_seen: tuple[float, float] | None = None  # (time, fraction) once training had begun
 
@@ -108,6 +109,8 @@ class Runner:
             lock.release()
             self.display.finish(job, folder.read())
             return True
+        if (stored := folder.read()) and stored.status == "done":
+            folder = folder.understudy()
         folder.clear_for_training()
         if self._retrain:
             remove(folder.path / CHECKPOINT)
@@ -123,13 +126,13 @@ class Runner:
                 self.display.finish(job, folder.read())
                 return True
             folder.adopt_pretrained(source)
-        self._in_flight[self.executor.submit(job.spec, folder)] = InFlight(job, lock)
+        self._in_flight[self.executor.submit(job.spec, folder)] = InFlight(job, lock, folder)
         self.display.start(job)
         return True
 
     def _collect(self) -> None:
         for future, run in list(self._in_flight.items()):
-            folder = self.store.folder(run.job.run_id)
+            folder, home = run.folder, self.store.folder(run.job.run_id)
             if (fraction := folder.progress()) is not None:
                 run.fraction = fraction
                 run.first_seen = run.first_seen or (time.monotonic(), fraction)
@@ -140,13 +143,17 @@ class Runner:
             except WorkerDiedError as death:
                 if not folder.is_done():
                     folder.write(run.job.spec, status="failed", error=str(death))
-            for name in (PROGRESS, START):
-                remove(folder.path / name)
+            folder.forget_progress()
+            remove(folder.path / START)
             record = folder.read()
+            if folder != home:
+                home.take_over(folder)
             self._in_flight.pop(future).lock.release()
             if record and self._speeds:
                 self._speeds.add(record)
             self.display.finish(run.job, record)
+            if folder != home and folder.path.exists():
+                self.display.say(f"{run.job.title}: the result that was stored before is kept.")
 
     def _seconds_left(self, waiting: list[Job], workers: int) -> float | None:
         speeds = self._speeds = self._speeds or Speeds(self.store.newest_first())

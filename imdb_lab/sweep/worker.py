@@ -18,6 +18,7 @@ from imdb_lab.code.reference import PACKAGE
 from imdb_lab.config.edits import edits_for
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove, write_text
+from imdb_lab.machine import make_gpu_exact
 from imdb_lab.quiet import fast_kernels
 from imdb_lab.store.identity import RunSpec, code_digests
 from imdb_lab.store.runs import RunFolder
@@ -44,6 +45,7 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
         "LOKY_MAX_MEMORY_LEAK_SIZE": "2e8",  # a worker that has grown this much is renewed
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+        "NVIDIA_TF32_OVERRIDE": "0",  # float32 means float32, under any backend
     }
     environment |= fast_kernels()
     if gpu is not None:
@@ -80,6 +82,8 @@ def execute_in_worker(spec: RunSpec, folder: RunFolder) -> None:
             import_module("keras")
         for name in hidden:
             del sys.modules[name]
+    if spec.trains_a_network and "keras" in sys.modules:
+        make_gpu_exact()
     execute(spec, folder)
 
 

@@ -14,6 +14,7 @@ from imdb_lab.analysis.effects import effects
 from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.metrics import METRICS
 from imdb_lab.analysis.statistics import BETTER, WORSE, Gap, Side
+from imdb_lab.store.housekeeping import unused_runs
 
 MARGIN, REVIEW_ERROR = 0.01, 0.001
 LUCK = {
@@ -164,4 +165,9 @@ def test_settling_adds_seeds_only_where_the_answer_is_open_and_resumes(tmp_path,
     assert counts == {"usual": 4, "frozen": 3, "wide": 4}
     again = run_sweep(config, out=tmp_path, progress=False)
     pd.testing.assert_frame_equal(again.summary, result.summary)
-    assert len(inline.trained) == 11
+    reworded = run_sweep(config | {"question": "Is it wider?"}, out=tmp_path, progress=False)
+    pd.testing.assert_frame_equal(reworded.summary, result.summary)
+    renamed = config | {"variants": {"plain": {}, "broad": variants["wide"]}}
+    fewer = run_sweep(renamed, out=tmp_path, progress=False)
+    assert fewer.runs.groupby("variant")["seed"].count().to_dict() == {"plain": 4, "broad": 4}
+    assert len(inline.trained) == 11 and not unused_runs(tmp_path)

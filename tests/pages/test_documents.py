@@ -7,7 +7,7 @@ from imdb_lab import report_results
 from imdb_lab.explain.explanation import Explanation
 from imdb_lab.explain.readers import Reading
 from imdb_lab.explain.trained_run import Prediction, TrainedRun
-from imdb_lab.report.explain_page import write_explanation
+from imdb_lab.report.explain_page import Explained, write_explanations
 
 WORDS = ["<i>a</i>", "fine", "film", "indeed"]
 
@@ -25,7 +25,7 @@ def explained(tmp_path_factory):
     explanation = Explanation(
         prediction, reading, "positive", np.arange(4.0), WORDS, patterns, False
     )
-    return write_explanation(TrainedRun(folder, record), [explanation], None, folder)
+    return write_explanations([Explained(TrainedRun(folder, record), [explanation], None)], folder)
 
 
 def shades(page):

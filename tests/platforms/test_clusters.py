@@ -13,13 +13,14 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import ROOT, curves_of, tiny_config, wait_until
+from helpers import ROOT, curves_of, tiny_config, tiny_spec, wait_until
 
-from imdb_lab import load_result, run_sweep
+from imdb_lab import LabError, load_result, run_sweep
 from imdb_lab.files import read_arrays
 from imdb_lab.store.activity import announced, running_sweeps
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep import cluster
+from imdb_lab.sweep.cluster import check_address
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="clusters run Linux")
 MANUAL = (ROOT / "docs/cluster.md").read_text(encoding="utf-8")
@@ -101,12 +102,15 @@ def test_a_long_queue_and_a_time_limit_lose_nothing(tmp_path, monkeypatch, capsy
     assert curves_of(run) == curves_of(unbroken) and run.history[0].seconds == first["seconds"]
 
 
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
 def test_a_drive_without_locks_is_named_and_still_trains(tmp_path, monkeypatch, inline, number):
     def flock(descriptor, operation):
         raise OSError(number, os.strerror(number))
 
     monkeypatch.setattr("fcntl.flock", flock)
+    killed = RunFolder(tmp_path / "_runs" / tiny_spec().run_id).path
+    killed.mkdir(parents=True)
+    (killed / ".lock").write_text("4242\nanother-host\n")
     with pytest.warns(UserWarning, match="without file locks"):
         result = run_sweep(tiny_config(seeds=1), out=tmp_path, progress=False)
     assert list(result.runs["status"]) == ["done"] and not running_sweeps(tmp_path)
@@ -122,3 +126,25 @@ def test_a_held_run_stays_held_while_its_holder_tidies_up(tmp_path, monkeypatch)
     monkeypatch.setattr(fcntl, "flock", lambda *how: folder.clear_for_training() or flock(*how))
     assert folder.try_lock() is None
     held.release()
+
+
+def test_without_locks_a_killed_sweep_stops_counting_as_running(tmp_path, monkeypatch):
+    def flock(descriptor, operation):
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with announced(tmp_path, "killed"):
+        assert running_sweeps(tmp_path)
+        monkeypatch.setattr("psutil.pid_exists", lambda process: False)
+        assert not running_sweeps(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["tcp://192.0.2.1:8786", "head.test:8786", "ws://head.test", "tcp://127.0.0.1.test:1"],
+)
+def test_another_machine_is_refused_without_tls(address):
+    with pytest.raises(LabError, match="unencrypted"):
+        check_address(address)
+    for allowed in ("tls://head.test:8786", "tcp://127.0.0.1:1", "localhost:1", "tcp://[::1]:1"):
+        check_address(allowed)

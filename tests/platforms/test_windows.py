@@ -34,7 +34,7 @@ def held(monkeypatch):
 
 
 def test_a_virus_scanner_costs_only_a_moment(tmp_path, inline, held):
-    held.update(dict.fromkeys(["run.json", "checkpoint.npz", ".progress", "summary.csv"], 3))
+    held.update(dict.fromkeys(["run.json", "checkpoint.npz", "summary.csv"], 3))
     assert list(run_sweep(tiny_config(seeds=1), out=tmp_path).runs["status"]) == ["done"]
     assert not any(held.values())
 

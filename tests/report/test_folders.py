@@ -12,6 +12,7 @@ from pypdf import PdfReader
 from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.analysis.results import Results
 from imdb_lab.config.experiment import load_experiment
+from imdb_lab.outputs import write_output
 from imdb_lab.report.publish import publish
 from imdb_lab.report.summary import readable_summary
 from imdb_lab.workflow import Options, Sweep
@@ -42,7 +43,7 @@ def test_every_format_is_refreshed_together(tmp_path, cli, monkeypatch):
         cli("report", early.folder, "--format", file_format)
     assert "diverged" in (early.folder / "report.html").read_text("utf-8")
     for name in ("curves.svg", "time.png"):
-        (early.folder / name).write_text("old")
+        write_output(early.folder / name, "old")
     monkeypatch.setattr("imdb_lab.report.publish.draw_figures", lambda _: {"curves": Figure()})
     publish(stored_results(tmp_path, HEADS))
     assert "diverged" not in (early.folder / "report.html").read_text("utf-8")

@@ -42,7 +42,7 @@ def test_a_plan_that_cannot_work_is_refused_before_anything_trains(
     assert not list(tmp_path.iterdir())
 
 
-def test_runs_are_shared_and_a_changed_config_replaces_only_the_tables(tmp_path, inline, capsys):
+def test_runs_are_shared_and_a_changed_config_keeps_the_earlier_results(tmp_path, inline, capsys):
     config = tiny_config(name="a", seeds=1, sweep={"model.num_heads": [1, 2]})
     first = run_sweep(config, out=tmp_path)
     assert first.runs["status"].tolist() == ["done", "done"]
@@ -58,7 +58,7 @@ def test_runs_are_shared_and_a_changed_config_replaces_only_the_tables(tmp_path,
     changed = run_sweep(config, overrides={"model.num_heads": 2, "train.epochs": 1}, out=tmp_path)
     assert len(inline.trained) == 3
     assert changed.history["epoch"].tolist() == [0.5, 1]
-    assert "being replaced" in capsys.readouterr().err
+    assert "are kept in" in capsys.readouterr().err
     assert (first.folder / "notes.md").read_text("utf-8") == "Mine."
     assert not (first.folder / "time.png").exists()
     assert len(list(tmp_path.glob("_runs/*/model.keras"))) == 3

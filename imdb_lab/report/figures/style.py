@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from imdb_lab.analysis.results import Results, VariantResult
-from imdb_lab.files import write_bytes
+from imdb_lab.outputs import write_output
 
 # Okabe and Ito's colour-blind-safe palette, with grey in place of its faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
@@ -61,7 +61,7 @@ def render(figure: Figure, file_format: str = "png") -> bytes:
 
 
 def save(figure: Figure, path: Path) -> Path:
-    write_bytes(path, render(figure, path.suffix[1:]))
+    write_output(path, render(figure, path.suffix[1:]))
     return path
 
 
