@@ -22,6 +22,7 @@ model:
   hidden_dim: 0
   dropout: 0
 pretrain:
+  seed: 0  # all seeds share one pretraining, to save time
   objective: skipgram
   epochs: 2
   freeze: true  # leaves few weights to overfit with
@@ -32,3 +33,7 @@ train:
   warmup: 0.04
   weight_decay: 0.01
   validations_per_epoch: 1
+  # The stored result was made with these, which are not the defaults.
+  average: false
+  checkpoint: best
+  batch_by_length: true

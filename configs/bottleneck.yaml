@@ -10,6 +10,7 @@ model:
   embed_dim: 64
   units: 64
 pretrain:
+  seed: 0  # all seeds share one pretraining, to save time
   objective: denoise
   length: 36
   batch_size: 64
@@ -20,3 +21,7 @@ train:
   learning_rate: 0.005
   schedule: linear
   validations_per_epoch: 2
+  # The stored result was made with these, which are not the defaults.
+  average: false
+  checkpoint: best
+  batch_by_length: true

@@ -8,3 +8,4 @@ train:
 sweep:
   model.dropout: [0, 0.1, 0.3, 0.5]
 seeds: 3
+settle: true  # adds seeds until every comparison has an answer

@@ -10,6 +10,7 @@ model:
   units: 48
   num_layers: 2
 pretrain:
+  seed: 0  # all seeds share one pretraining, to save time
   length: 32
   batch_size: 128
   learning_rate: 0.01
@@ -20,3 +21,7 @@ train:
   learning_rate: 0.005
   schedule: linear
   validations_per_epoch: 2
+  # The stored result was made with these, which are not the defaults.
+  average: false
+  checkpoint: best
+  batch_by_length: true

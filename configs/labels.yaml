@@ -28,3 +28,8 @@ train:
   schedule: linear
   checkpoint: last  # choosing one would spend the labels of 2,500 more reviews
   validations_per_epoch: 1
+  # The stored result was made with these, which are not the defaults.
+  average: false
+  batch_by_length: true
+pretrain:
+  seed: 0  # all seeds share one pretraining, to save time

@@ -18,6 +18,7 @@ variants:
   mask padding: &masked
     <<: *scheduled
     model.mask_padding: true
+    train.batch_by_length: true
   40,000 words: &words
     <<: *masked
     data.vocab_size: 40000
@@ -63,3 +64,9 @@ variants:
     train.epochs: 4
   nbsvm:
     model.kind: nbsvm
+train:
+  # The stored result was made with these, which are not the defaults.
+  average: false
+  checkpoint: best
+pretrain:
+  seed: 0  # all seeds share one pretraining, to save time

@@ -11,6 +11,7 @@ model:
   norm: pre
   positional: rotary
 pretrain:
+  seed: 0  # all seeds share one pretraining, to save time
   objective: masked
   length: 32
   batch_size: 64
@@ -18,3 +19,7 @@ train:
   epochs: 1
   schedule: linear
   validations_per_epoch: 2
+  # The stored result was made with these, which are not the defaults.
+  average: false
+  checkpoint: best
+  batch_by_length: true

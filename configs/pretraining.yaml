@@ -12,7 +12,12 @@ model:
   norm: pre
   positional: rotary
 pretrain:
+  seed: 0  # all seeds share one pretraining, to save time
   length: 64
 train:
   schedule: linear
   validations_per_epoch: 2
+  # The stored result was made with these, which are not the defaults.
+  average: false
+  checkpoint: best
+  batch_by_length: true

@@ -25,6 +25,7 @@ model:
   hidden_dim: 0
   dropout: 0
 pretrain:
+  seed: 0  # all seeds share one pretraining, to save time
   objective: skipgram
   epochs: 3
   freeze: true
@@ -37,3 +38,6 @@ train:
   warmup: 0.04
   weight_decay: 0.01
   validations_per_epoch: 2
+  # The stored result was made with these, which are not the defaults.
+  average: false
+  batch_by_length: true

@@ -20,5 +20,6 @@ train:
   batch_size: 64
   learning_rate: 0.03
   validations_per_epoch: 1
-  batch_by_length: false
+  average: false
+  checkpoint: best
 seeds: 6
