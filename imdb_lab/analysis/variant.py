@@ -9,7 +9,7 @@ import numpy as np
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.statistics import mean_interval
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import Settings, frozen, is_default
+from imdb_lab.config.schema import Settings, frozen
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.splits import subsets_by_share
 from imdb_lab.store.identity import FINGERPRINTED
@@ -114,7 +114,8 @@ class VariantResult:
         mine = self._portable_settings
         # Runs that differ only in these share an id.
         compared = (mine.keys() & run.settings.keys()) - {*FINGERPRINTED, "train.stop_epoch"}
-        compared -= {key for key in mine if key == "data.tokens" and is_default(key, mine[key])}
+        if "auto" in (mine.get("data.tokens"), run.settings.get("data.tokens")):
+            compared.discard("data.tokens")
         return (
             all(mine[key] == frozen(run.settings[key]) for key in compared)
             and (run.seed == seed or self.settings.is_linear)

@@ -660,7 +660,7 @@ def is_setting(key: str) -> bool:
 
 
 def is_default(key: str, value: Any) -> bool:
-    """`words` counts as `auto`, which nearly always means it. Where it doesn't, ids have a mark."""
+    """`words` counts as `auto`, which nearly always means it. Ids go by `tokens_of`."""
     is_words = (key, value) == ("data.tokens", "words")
     return is_words or (key in FIELDS and value == FIELDS[key].default)
 

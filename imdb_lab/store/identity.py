@@ -81,6 +81,9 @@ class RunSpec:
             if key not in FINGERPRINTED and (key not in defaults or value != defaults[key])
             if not (self.is_pretraining and key in FIRST_DEFAULTS and key.startswith("train."))
         }
+        changed.pop("data.tokens", None)
+        if (tokens := tokens_of(self.settings, self.data)) != "words":  # what `auto` comes to
+            changed["data.tokens"] = tokens
         if changed.get("train.stop_epoch") == self.settings.train.epochs:
             del changed["train.stop_epoch"]
         seed = None if self.settings.is_linear else self.seed
@@ -89,8 +92,6 @@ class RunSpec:
             identity += [self.pretraining_data, self.is_pretraining]
         if splits_whole_words(self.settings, self.data):
             identity.append("whole words")
-        if self.settings.data.tokens == "auto" and tokens_of(self.settings, self.data) != "words":
-            identity.append(self.data.auto_tokens)
         if subsets_by_share(self.settings, self.data):
             identity.append("shares kept")
         if self.data.source == "imdb-offline" and changed.get("data.fold"):

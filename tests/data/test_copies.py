@@ -84,7 +84,7 @@ def test_a_zip_from_when_copies_crossed_still_passes(tmp_path, inline, cli, monk
         old = run_sweep(config, out=tmp_path / "old")
         assert cli("submit", old.folder, "--to", tmp_path / "old.zip")[0] == 0
     monkeypatch.setenv("IMDB_LAB_CACHE", str(tmp_path / "empty"))
-    assert cli("check", tmp_path / "old.zip")[0] == 0
+    assert cli("check", tmp_path / "old.zip", "--to", tmp_path / "checks")[0] == 0
     assert not are_apart(
         [part.texts for old in [load_data(old.folder)] for part in (old.train, old.test)]
     )

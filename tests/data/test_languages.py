@@ -101,10 +101,11 @@ def test_tokens_suit_the_script(texts, tokens):
     data = CorpusInfo(
         source="own", title="", classes=(), fingerprint="", auto_tokens=suited_tokens(texts)
     )
-    auto, words = (Settings.from_flat({"data.tokens": value}) for value in ("auto", "words"))
-    assert Tokenizer.of(auto, data)(texts[0]) == tokens
-    is_same = Tokenizer.of(words, data)(texts[0]) == tokens
-    assert (RunSpec(auto, 0, data).run_id == RunSpec(words, 0, data).run_id) == is_same
+    assert Tokenizer.of(Settings(), data)(texts[0]) == tokens
+    for value in ("words", "characters"):
+        chosen = Settings.from_flat({"data.tokens": value})
+        is_same = Tokenizer.of(chosen, data)(texts[0]) == tokens
+        assert (RunSpec(Settings(), 0, data).run_id == RunSpec(chosen, 0, data).run_id) == is_same
 
 
 def test_word2vec_is_given_all_of_a_very_long_text():
