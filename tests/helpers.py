@@ -36,6 +36,9 @@ TINY = {
     "train.validations_per_epoch": 2,
 }
 
+# What CHANGELOG.md gives for the numbers of earlier releases.
+OLD_WAY = {"train.average": False, "train.checkpoint": "best", "pretrain.seed": 0}
+
 
 def write_corpus_folder(root, per_label=200, seed=0):
     random = np.random.RandomState(seed)  # its stream never changes, and stored fixtures rely on it
@@ -73,15 +76,15 @@ def trained_folder(out, values=None, seed=0):
     spec = tiny_spec(values, seed)
     folder = RunStore(out).folder(spec.run_id)
     if spec.pretraining:
-        folder.adopt_pretrained(pretrained_folder(out, values))
+        folder.adopt_pretrained(pretrained_folder(out, values, seed))
     train_run(spec, folder)
     return folder
 
 
-def pretrained_folder(out, values):
+def pretrained_folder(out, values, seed=0):
     from imdb_lab.training.run import train_run
 
-    spec = tiny_spec(values).pretraining
+    spec = tiny_spec(values, seed).pretraining
     folder = RunStore(out).folder(spec.run_id)
     if not folder.is_done():
         train_run(spec, folder)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score, log_loss
 
 from imdb_lab import run_sweep
-from imdb_lab.analysis.answers import OPEN, SAME, TOO_FEW_TEXTS, Rule, next_look
+from imdb_lab.analysis.answers import OPEN, SAME, TOO_FEW_TEXTS, Rule
 from imdb_lab.analysis.effects import effects
 from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.metrics import METRICS
@@ -33,13 +33,13 @@ def is_wrong(word, truth):
     return {BETTER: truth <= 0, WORSE: truth >= 0, SAME: abs(truth) >= MARGIN, OPEN: False}[word]
 
 
-def settled(random, luck, spreads, truths, cap):
+def settled(random, luck, spreads, truths, cap, steady=False):
     """The answers of one experiment, whose open comparisons get seeds as `--settle` gives them."""
     scores = np.array([0, *truths])[:, None] + LUCK[luck](random, (len(truths) + 1, cap)) * (
         np.array([spreads[0], *[spreads[1]] * len(truths)])[:, None] / 100
     )
     on_reviews = random.normal(0, REVIEW_ERROR, len(truths))
-    rule, seeds = Rule(MARGIN, settling=True), [3] * len(scores)
+    rule, seeds = Rule(MARGIN, settling=True, steady=steady), [3] * len(scores)
     while True:
         words = [
             rule.word(gap_of(scores[n, : seeds[n]], scores[0, : seeds[0]], shift), len(truths))
@@ -47,7 +47,7 @@ def settled(random, luck, spreads, truths, cap):
         ]
         wanted = list(seeds)
         for n in (n for n, word in enumerate(words, 1) if word == OPEN):
-            count = min(next_look(min(seeds[0], seeds[n])), cap)
+            count = min(rule.next_look(min(seeds[0], seeds[n])), cap)
             wanted[0], wanted[n] = max(wanted[0], count), max(wanted[n], count)
         if wanted == seeds:
             return words
@@ -67,6 +67,43 @@ def test_settling_gives_a_wrong_answer_in_at_most_5_percent_of_experiments(luck,
         assert np.mean(wrong) <= 0.05, (truths, cap)
 
 
+@pytest.mark.parametrize(
+    ("luck", "spreads"),
+    [
+        *(("normal", spreads) for spreads in [(0.15, 0.15), (0.5, 0.5), (0.1, 1), (1, 1)]),
+        *(("very skewed", spreads) for spreads in [(0.15, 0.15), (0.1, 0.3), (0.3, 0.1)]),
+    ],
+)
+def test_so_does_settling_of_steady_scores(luck, spreads):
+    random = np.random.default_rng(0)
+    for truths in [[0], [MARGIN], [-MARGIN], [0, MARGIN, -MARGIN]]:
+        answers = [settled(random, luck, spreads, truths, 12, steady=True) for _ in range(300)]
+        assert np.mean([any(map(is_wrong, words, truths)) for words in answers]) <= 0.05, truths
+
+
+def test_three_steady_seeds_that_agree_are_enough():
+    gap = gap_of(np.array([0.8705, 0.8715, 0.8725]), np.array([0.8700, 0.8712, 0.8720]))
+    assert Rule(MARGIN, settling=True, steady=True).word(gap, 3) == SAME
+    assert Rule(MARGIN, settling=True).word(gap, 3) == OPEN
+
+
+def test_a_real_gap_under_the_margin_is_told_as_such():
+    gap = Gap(0.004, (Side(6, 0.001**2),) * 2, 0.0005**2)
+    (answer,) = Rule(MARGIN, settling=True, steady=True).answers([gap])
+    assert answer.word == SAME and answer.is_real
+
+
+def test_a_variant_with_a_diverged_seed_gets_no_answer(tmp_path):
+    def accuracy(job):
+        return 0.6 if job.spec.settings.model.num_heads == 2 else 0.9 if job.spec.seed else None
+
+    config = tiny_config(name="a", seeds=5, sweep={"model.num_heads": [2, 4]})
+    results = stored_results(tmp_path, config, accuracy)
+    assert results.answers["num_heads=4"].word == OPEN
+    assert "some seeds failed" in headline(results)[0]
+    assert results.winner().label == "num_heads=2"
+
+
 @pytest.mark.parametrize(("truth", "expected"), [(0, SAME), (0.02, BETTER), (-0.02, WORSE)])
 def test_settling_does_find_the_truth(truth, expected):
     random = np.random.default_rng(0)
@@ -77,10 +114,11 @@ def test_settling_does_find_the_truth(truth, expected):
 @given(
     st.lists(st.tuples(st.floats(-0.1, 0.1), st.floats(0, 0.03), st.integers(2, 20)), max_size=4),
     st.booleans(),
+    st.booleans(),
 )
-def test_an_interval_never_contradicts_its_answer(drawn, settling):
+def test_an_interval_never_contradicts_its_answer(drawn, settling, steady):
     gaps = [Gap(value, (Side(n, spread**2),) * 2, REVIEW_ERROR**2) for value, spread, n in drawn]
-    for answer in Rule(MARGIN, settling).answers(gaps):
+    for answer in Rule(MARGIN, settling, steady=steady).answers(gaps):
         inside = answer.low > -MARGIN and answer.high < MARGIN
         by_bar = BETTER if answer.low > 0 else WORSE if answer.high < 0 else OPEN
         assert answer.word == (SAME if inside else by_bar)
@@ -137,7 +175,10 @@ def test_the_margin_decides_what_counts_as_the_same(tmp_path):
     assert stored_results(tmp_path, config).answers["num_heads=4"].word == OPEN
     wide = stored_results(tmp_path, config | {"margin": 10})
     assert wide.answers["num_heads=4"].word == SAME
-    assert headline(wide)[0].startswith("It makes no difference worth caring about.")
+    assert headline(wide)[0].startswith(
+        "Test accuracy is 80.38% for num_heads=2 (the baseline) and 80.38% for num_heads=4. "
+        "num_heads=4 is the same as num_heads=2"
+    )
 
 
 @pytest.mark.parametrize("together", [0, 0.3])

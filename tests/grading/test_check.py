@@ -245,6 +245,11 @@ def test_a_released_zip_is_checked_as_far_as_it_goes(check, unzip):
     assert "report.pdf lacks the row" in row.findings
 
 
+def test_a_released_zip_with_its_runs_passes(check):
+    code, row = check(RELEASED.with_name("format1_settled.zip"))  # written by 6e39970
+    assert (code, row.result, row.runs) == (0, "passed", 6), row.findings
+
+
 def test_gradescope_gets_a_score_and_plain_text(honest, check):
     Path("task.yaml").write_text("points: 5")
     check(honest, "--assignment", "task.yaml", "--gradescope", "out/results.json")

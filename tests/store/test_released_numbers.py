@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import needs_gensim, trained_folder
+from helpers import OLD_WAY, needs_gensim, trained_folder
 
 RELEASED = json.loads(Path(__file__).with_name("released_numbers.json").read_text("utf-8"))
 
@@ -17,7 +17,9 @@ def case(run):
 
 @pytest.mark.parametrize("released", [case(run) for run in RELEASED])
 def test_released_settings_train_to_their_id_and_numbers(released, tmp_path):
-    run = trained_folder(tmp_path, released["settings"]).read()
+    is_masked = released["settings"].get("model.mask_padding", True)
+    values = OLD_WAY | {"train.batch_by_length": is_masked} | released["settings"]
+    run = trained_folder(tmp_path, values).read()
     assert run.run_id == released["run_id"]
     # Another processor rounds differently. Another seed or dropout mask moves these by over 1%.
     assert run.history[0].loss == pytest.approx(released["losses"][0], rel=3e-3)

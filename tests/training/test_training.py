@@ -45,7 +45,9 @@ def test_other_ways_of_training_learn(tmp_path, values):
 
 def test_the_checkpoint_that_validation_picked_is_the_one_scored(tmp_path):
     record = trained_folder(tmp_path / "long", {"train.epochs": 6}).read()
-    best = max(record.history, key=lambda point: (point.val_accuracy, -point.val_loss))
+    top = max(point.val_accuracy for point in record.history)
+    near = [point for point in record.history if point.val_accuracy >= top - 0.01]
+    best = min(near, key=lambda point: point.val_loss)
     assert record.scores.best_epoch == best.epoch < 6
     stopped = trained_folder(tmp_path, {"train.epochs": 6, "train.stop_epoch": best.epoch}).read()
     assert stopped.scores.test_loss == record.scores.test_loss
@@ -53,7 +55,7 @@ def test_the_checkpoint_that_validation_picked_is_the_one_scored(tmp_path):
 
 def test_validating_on_the_test_set_picks_nothing(tmp_path):
     record = trained_folder(tmp_path, {"data.validation": "test", "train.epochs": 12}).read()
-    assert loop.best_by_validation(record.history).epoch < 12
+    assert loop.choose(record.history, TrainSettings()).epoch < 12
     assert record.scores.best_epoch == 12
     assert record.scores.test_accuracy == record.history[-1].val_accuracy
 
