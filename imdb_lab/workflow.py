@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from imdb_lab import machine
-from imdb_lab.config.document import ConfigSource, Overrides, as_sequence, load_document
+from imdb_lab.config.document import ConfigSource, Overrides, load_document
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.paths import absolute_paths, relative_paths
 from imdb_lab.config.schema import CODE_KEYS, Settings
@@ -97,15 +97,11 @@ class Sweep:
             self.display.say(notice)
         # What a caller must hear even without progress.
         self._warn: Callable[[str], None] = self.display.say if options.progress else warnings.warn
-        self._config, self._overrides = config, overrides
         document = load_document(config, overrides)
-        self._is_named = "name" in document.top
-        if not self._is_named:
+        if isinstance(config, Mapping) and "name" not in document.top:
             self._take_own_folder()
         self._earlier = find_experiment(self.folder)
-        corpus = _imdb_of(self._earlier)
-        if corpus and corpus.source != "imdb" and "data.source" in document.pinned:
-            corpus = None  # the way from the offline copy to the whole corpus
+        corpus = self._corpus_to_keep(is_asked="data.source" in document.pinned)
         sources = Sources(options.data, options.offline, self.display.say, self._warn, corpus)
         self.planner = Planner(self.experiment, sources)
         self.command = self.planner.command(config, overrides, self.folder)
@@ -124,6 +120,14 @@ class Sweep:
             Refresh(write, self.display.say_once) for write in (self._write_tables, self._publish)
         ]
         self._index = Refresh(self._write_index, self.display.say_once, pause=index_pause)
+
+    def _corpus_to_keep(self, is_asked: bool) -> CorpusInfo | None:
+        """The offline copy gives way to the whole corpus on request, or before any run is done."""
+        corpus = _imdb_of(self._earlier)
+        if self._earlier and corpus and corpus.source != "imdb":
+            has_results = versions.any_done(self._earlier.run_ids(), self.store)
+            return corpus if has_results and not is_asked else None
+        return corpus
 
     def _count_workers(self) -> tuple[int, int | None]:
         """In all, and for networks if the GPUs allow fewer of those."""
@@ -165,14 +169,9 @@ class Sweep:
             switches=switches.model_copy(update=kept),
             config=self.experiment.config | kept | given,
         )
-        overrides = self._overrides
-        if cap := kept.get("max_seeds"):
-            overrides = (
-                {**overrides, "max_seeds": cap}
-                if isinstance(overrides, Mapping)
-                else [*as_sequence(overrides), f"max_seeds={cap}"]
-            )
-        self.command = self.planner.command(self._config, overrides, self.folder)
+        if kept:
+            # What was typed no longer says it all, and the stored config does.
+            self.command = self.planner.command(self.experiment.config, (), self.folder)
         self._plan(self.variants, self.record.baseline, self.record.search)
 
     def _shared_with(self, earlier: ExperimentRecord) -> dict[str, int]:
@@ -208,11 +207,7 @@ class Sweep:
         config = relative_paths(self.experiment.config, self.folder)
         if _imdb_of(earlier) and config.get("data", {}).get("source") == "imdb":
             config["data"]["source"] = earlier.config["data"]["source"]  # the offline copy, perhaps
-        if earlier.describes_the_same(_reworded(earlier, config)):
-            return True
-        if isinstance(self._config, Mapping):
-            return False
-        return not versions.belongs_to_another(self.folder, Path(self._config))
+        return earlier.describes_the_same(_reworded(earlier, config))
 
     def _with_source(self, stored: dict[str, Any]) -> Settings:
         """A record names the student's code; the experiment has read it."""
@@ -314,11 +309,10 @@ class Sweep:
 
     def _begin(self) -> None:
         read_discussion(self.folder, top_level=1)  # unreadable notes should stop us now, not later
-        if self._earlier and versions.drops_runs(self._earlier, self.record, self.store):
-            self._keep_version(self._earlier)
+        earlier = self._earlier
+        if earlier and versions.any_done(earlier.run_ids() - self.record.run_ids(), self.store):
+            self._keep_version(earlier)
         self._save(self.record)
-        if not (self._is_named or isinstance(self._config, Mapping)):
-            versions.write_origin(self.folder, Path(self._config))
         create_notes(self.folder, self.options.prompts)
         if self.options.student:
             given = Cover(student=self.options.student)

@@ -72,6 +72,7 @@ def parse(text: str, source: str, *, numbered: bool = True, folder: Path = Path(
         return f"{source}:{line + 1}" if numbered else source
 
     text = text.replace("\u00a0", " ")  # what copying from a web page or a PDF leaves
+    text = re.sub(r"(?m)^```\w* *$", "", text)  # and copying from a Markdown file
     for number, line in enumerate(text.split("\n")):
         if re.match(r" *\t\s*[^\s#]", line):
             raise LabError(f"{place(number)}: a tab indents this line. Use spaces.")

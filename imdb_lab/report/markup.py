@@ -56,6 +56,8 @@ def replace_in_prose(pattern: str, change: Callable[[re.Match[str]], str], text:
 
 def tidied(text: str) -> str:
     """Without comments, and with whatever a strict parser would misread written as it expects."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # colours, pasted from a terminal
+    text = re.sub(r"(?m)^([ \t]*(?:#+|[-*+>]|\d+[.)]))\xa0", r"\1 ", text)  # a Mac's Option-Space
     text = replace_in_prose(r"<!--.*?-->", lambda found: "", text)
     text = replace_in_prose(HTML_PICTURE, lambda found: f"![]({found['target']})", text)
     text = replace_in_prose(WIKI_PICTURE, lambda found: f"![]({found['target']})", text)

@@ -127,7 +127,7 @@ def write_report(
         _check_destination(to, experiments)
     if len(experiments) > 1:
         create_frame(first.store.out)
-    if cover != Cover() and to is None:
+    if cover != Cover():
         remember_cover([results.folder for results in experiments], cover)
     for results in experiments:
         publish(results, figure_format)

@@ -43,8 +43,6 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
         "PYTHONBREAKPOINT": "0",  # nobody could answer it; `--debug` can
         "MALLOC_ARENA_MAX": "1",
         "LOKY_MAX_MEMORY_LEAK_SIZE": "2e8",  # a worker that has grown this much is renewed
-        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
         "NVIDIA_TF32_OVERRIDE": "0",  # float32 means float32, under any backend
     }
     environment |= fast_kernels()

@@ -212,3 +212,8 @@ def test_the_ladder_ends_at_the_best_recipe_which_can_be_extended():
 def test_the_generated_reference_is_current():
     for path, content in generated_files().items():
         assert (ROOT / path).read_text(encoding="utf-8") == content
+
+
+def test_a_config_may_be_pasted_with_its_markdown_fence(tmp_path):
+    (path := tmp_path / "e.yaml").write_text("```yaml\nseeds: 2\n```\n")
+    assert list(load_experiment(path).seeds) == [0, 1]

@@ -146,3 +146,8 @@ def test_a_wide_table_stays_on_the_page():
         left for left, sign in zip(lefts, text.get_text_range(start), strict=False) if sign in "()"
     ]
     assert len(ends) == 18 and ends == sorted(ends) and ends[-1] < 540
+
+
+def test_what_typing_and_pasting_leave_behind_changes_nothing(notes):
+    pasted = notes("#\xa0Why\n\n-\xa0one\n1.\xa0\x1b[1;32mbetter\x1b[0m")
+    assert pasted == notes("# Why\n\n- one\n1. better")

@@ -93,12 +93,14 @@ def test_a_changed_experiment_keeps_its_earlier_version_whole(tmp_path, inline):
     assert list(unused_runs(tmp_path)) == list(first.runs["run_id"])
 
 
-def test_two_files_of_one_name_get_a_folder_each(tmp_path, inline):
-    files = [tmp_path / owner / "e.yaml" for owner in ("mine", "theirs")]
-    for ngrams, file in enumerate(files, 1):
-        file.parent.mkdir()
-        file.write_text(f"model.kind: tfidf\nmodel.ngrams: {ngrams}")
-    assert [run_sweep(f, out=tmp_path).folder.name for f in files * 2] == ["e", "e-2"] * 2
+def test_an_experiment_with_no_results_yet_moves_to_the_whole_corpus(
+    tmp_path, inline, corpus_folder, no_corpus, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr("imdb_lab.training.run.train_run", lambda *_: 1 / 0)
+        assert corpus_of(run_sweep(LINEAR, out=tmp_path / "out")).source == "imdb-offline"
+    monkeypatch.setattr("imdb_lab.data.sources.Sources.stanford_path", lambda _: corpus_folder)
+    assert corpus_of(run_sweep(LINEAR, out=tmp_path / "out")).source == "imdb"
 
 
 def test_a_failed_retraining_leaves_the_stored_run(tmp_path, inline, monkeypatch):
@@ -189,6 +191,11 @@ def test_a_report_of_two_experiments_keeps_its_cover(results, cli):
         text = (results.store.out / f"report-a-b.{suffix}").read_text("utf-8")
         assert "Ada Lovelace" in text and "Two at once" in text
     assert "Two at once" not in report_results(results.folder).read_text("utf-8")
+
+
+def test_a_report_written_elsewhere_keeps_its_author(results):
+    report_results(results.folder, to="paper.md", authors="Ada Lovelace")
+    assert "Ada Lovelace" in report_results(results.folder, to="paper.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("text", ["=1+1", " @SUM(A1)", "-2+3", "\t+1", "fine\r=1+1"])
