@@ -1,4 +1,7 @@
-"""Time and memory to load a large table, here and in another checkout of the project."""
+"""Time and memory to load a large table, here and in another checkout of the project.
+
+It fails if this checkout takes over 1.2 times the other's processor time or memory.
+"""
 
 import argparse
 import csv
@@ -9,12 +12,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from imdb_lab import machine
 
+LIMIT = 1.2
 SETUP = """
 import sys
 from imdb_lab.config.schema import Settings
@@ -50,9 +53,8 @@ def write_tables(folder, count):
 
 
 def measure(checkout, step, table):
-    """Seconds, CPU seconds and peak MB of a new process with an empty cache, and its output."""
+    """CPU seconds and peak MB of a new process with an empty cache, and its output."""
     with tempfile.TemporaryDirectory() as cache:
-        started = time.perf_counter()
         process = subprocess.Popen(
             [sys.executable, "-c", SETUP + step, table],
             cwd=checkout,  # which Python searches first
@@ -61,11 +63,15 @@ def measure(checkout, step, table):
             text=True,
         )
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
     if status:
         sys.exit(f"{checkout} failed on {table}.")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return seconds, usage.ru_utime + usage.ru_stime, megabytes, process.stdout.read().strip()
+    return usage.ru_utime + usage.ru_stime, megabytes, process.stdout.read().strip()
+
+
+def medians(runs):
+    *figures, outputs = zip(*runs, strict=True)
+    return *map(statistics.median, figures), outputs[0]
 
 
 def main():
@@ -76,19 +82,26 @@ def main():
     options = parser.parse_args()
     if not (options.other / "imdb_lab").is_dir():
         parser.error(f"{options.other} holds no imdb_lab folder")
-    checkouts = {"this": Path(__file__).resolve().parents[1], "other": options.other}
+    checkouts = [Path(__file__).resolve().parents[1], options.other]
     print(f"{machine.processor()}, {options.rows:,} rows, medians of {options.repeats}")
-    print("| Table | Step | Checkout | Seconds | CPU seconds | Peak MB | Fingerprint |")
-    print("|---" * 7 + "|")
+    print("| Table | Step | CPU seconds (other) | Peak MB (other) | Ratios | Same data |")
+    print("|---" * 6 + "|")
+    worst = 0
     with tempfile.TemporaryDirectory() as scratch:
         for table in write_tables(Path(scratch), options.rows):
             for title, step in STEPS.items():
-                for name, checkout in checkouts.items():
-                    runs = [measure(checkout, step, table) for _ in range(options.repeats)]
-                    *figures, outputs = zip(*runs, strict=True)
-                    medians = [f"{statistics.median(values):.1f}" for values in figures]
-                    cells = [table.suffix, title, name, *medians, outputs[0]]
-                    print(f"| {' | '.join(cells)} |", flush=True)
+                (*this, data), (*other, other_data) = (
+                    medians([measure(checkout, step, table) for _ in range(options.repeats)])
+                    for checkout in checkouts
+                )
+                pairs = [*zip(this, other, strict=True)]
+                worst = max(worst, *(a / b for a, b in pairs))
+                cells = [table.suffix, title, *(f"{a:.1f} ({b:.1f})" for a, b in pairs)]
+                cells += [", ".join(f"{a / b:.2f}" for a, b in pairs)]
+                cells += [("yes" if data == other_data else "no") if data else ""]
+                print(f"| {' | '.join(cells)} |", flush=True)
+    if worst > LIMIT:
+        sys.exit(f"A ratio is {worst:.2f}, and the limit is {LIMIT}.")
 
 
 if __name__ == "__main__":

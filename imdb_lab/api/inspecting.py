@@ -64,7 +64,7 @@ class Evaluated:
     @property
     def summary(self) -> pd.DataFrame:
         rows = [
-            [v.label, *v.right.shape, mean, *share_interval(mean, len(v.labels)), len(v.seen)]
+            [v.label, *v.right.shape, mean, *share_interval(mean, len(v.scored)), len(v.seen)]
             for v in self.variants
             for mean in [v.right.mean()]
         ]

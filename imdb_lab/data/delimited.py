@@ -12,10 +12,19 @@ from pathlib import Path
 
 from imdb_lab.data.columns import Cells, Column, Header, Request, Row, find_header, gather
 from imdb_lab.data.labels import label_key
-from imdb_lab.data.sniffing import SEPARATORS, cells_of, rows_of, shape, space_parts_off, top_lines
-from imdb_lab.data.unpacking import MAX_BYTES
+from imdb_lab.data.sniffing import (
+    RAREST_FIRST,
+    SEPARATORS,
+    cells_of,
+    rows_of,
+    shape,
+    space_parts_off,
+    top_lines,
+)
+from imdb_lab.data.unpacking import MAX_BYTES, unpacked_name
 from imdb_lab.errors import LabError
 
+TAB_SUFFIXES = (".tsv", ".tab")
 NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
 QUOTED_TAB = re.compile(r'"(?<![^\t\n]")(?:[^"\t\n]|"")*+\t(?:[^"\n]|"")*+"(?![^\t\n])')
 
@@ -31,7 +40,8 @@ class _MisfitError(LabError):
 def read_delimited(request: Request, text: str) -> Cells:
     text = re.sub(r"\Asep=.(?=\n)", "", text, count=1)  # a hint for Excel, and no row
     top = top_lines(text)
-    separator, width = shape(top)
+    by_tabs = unpacked_name(request.path).suffix.lower() in TAB_SUFFIXES and "\t" in "".join(top)
+    separator, width = shape(top, "\t" if by_tabs else RAREST_FIRST)
     if request.header:
         likeliest_first = separator + SEPARATORS.replace(separator, "")
         header = find_header(request, _candidates(request, top, likeliest_first))

@@ -133,8 +133,10 @@ def _from_table(path: Path, data: DataSettings, say: Say, checked: bool) -> Labe
         for role, usual in USUAL_NAMES.items()
         if (given := getattr(data, f"{role}_column")) or usual
     ]
-    request = Request(path, columns, say, data.header, checked)
-    table = read_table(request, *load(path, data.encoding, ENCODING_FIX))
+    suffix, content = load(path, data.encoding, ENCODING_FIX)
+    if not content or content.isspace():
+        raise LabError(f"{path}: the file is empty. Save or download it again.")
+    table = read_table(Request(path, columns, say, data.header, checked), suffix, content)
     return Labelled(
         table.cells["text"], table.cells["label"], table.cells.get("group", []), table.where
     )

@@ -31,10 +31,10 @@ def cells_of(line: str, separator: str) -> list[str]:
     return next(iter(rows_of([line], separator)), [])
 
 
-def shape(top: list[str]) -> tuple[str, int]:
+def shape(top: list[str], separators: str = RAREST_FIRST) -> tuple[str, int]:
     """The separator that most often gives the same number of cells, and that number."""
     readings = [("\t", [line.split("\t") for line in top if line.strip()])]  # quotes may be text
-    readings += [(separator, rows_of(top, separator)) for separator in RAREST_FIRST]
+    readings += [(separator, rows_of(top, separator)) for separator in separators]
     shapes = [
         (count / len(rows), separator, width)
         for separator, rows in readings

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from imdb_lab.data.binary_tables import read_excel, read_parquet
 from imdb_lab.data.columns import Cells, Request
-from imdb_lab.data.delimited import read_delimited
+from imdb_lab.data.delimited import TAB_SUFFIXES, read_delimited
 from imdb_lab.data.fasttext import read_fasttext
 from imdb_lab.data.json_tables import read_json_table
 from imdb_lab.data.unpacking import unpack
 from imdb_lab.files import decode
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", *JSON_SUFFIXES)
+TABLE_SUFFIXES = (".csv", *TAB_SUFFIXES, *JSON_SUFFIXES)
 BINARY_READERS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls"), read_excel),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),

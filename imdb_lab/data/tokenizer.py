@@ -16,6 +16,7 @@ from imdb_lab.data.vocabulary import Vocabulary
 from imdb_lab.errors import LabError
 
 SPACE = "▁"  # as a token, among characters
+UNLESS_CUT = " unless cut"
 
 # Words, and punctuation marks as words of their own.
 TOKEN_PATTERN = r"[\w']+|[^\w\s]"
@@ -76,6 +77,7 @@ class Tokenizer:
     preprocess: Callable[[str], str] | None = None
     pieces: Callable[[str], list[str]] | None = None  # a published model's way of splitting
     mixed: bool = False  # characters in the scripts without spaces, and words in the others
+    unless_cut: bool = False  # words after all, in a text that `preprocess` cuts into words
 
     @classmethod
     def of(cls, settings: Settings, data: CorpusInfo) -> Self:
@@ -84,17 +86,20 @@ class Tokenizer:
         return cls(
             data.source,
             settings.keeps_punctuation,
-            tokens == "characters",
+            tokens.startswith("characters"),
             splits_whole_words(settings, data),
             _own_function(settings) if own else None,
-            mixed=tokens == "mixed",
+            mixed=tokens.startswith("mixed"),
+            unless_cut=tokens.endswith(UNLESS_CUT),
         )
 
     def suited_to(self, vocabulary: Vocabulary) -> Self:
         return replace(self, pieces=vocabulary.pieces) if vocabulary.splitter else self
 
     def __call__(self, text: str) -> list[str]:
-        text = self.preprocess(text) if self.preprocess else text
+        before, text = text, self.preprocess(text) if self.preprocess else text
+        if self.unless_cut and _word_count(text) > 1.5 * _word_count(before):
+            return Tokenizer(self.source, self.linear, whole_words=self.whole_words)(text)
         if self.pieces:
             return self.pieces(text)
         if self.characters:
@@ -113,12 +118,17 @@ class Tokenizer:
         return re.findall(TOKEN_PATTERN, text.lower())
 
 
+def _word_count(text: str) -> int:
+    return len(tokenize_for("own", text))
+
+
 def tokens_of(settings: Settings, data: CorpusInfo) -> str:
     """What `data.tokens` comes to. A student's own function may put the spaces in itself."""
     if settings.data.tokens != "auto":
         return settings.used_value("data.tokens") or "words"
-    is_ours = not (settings.published or settings.own_code(["data.preprocess"]))
-    return data.auto_tokens if is_ours else "words"
+    if settings.published or data.auto_tokens == "words":
+        return "words"
+    return data.auto_tokens + UNLESS_CUT * bool(settings.own_code(["data.preprocess"]))
 
 
 def suited_tokens(texts: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -43,11 +43,18 @@ class Evaluation:
     seeds: list[int]  # the best by validation comes first
     probabilities: np.ndarray  # (seeds, texts, classes)
     labels: np.ndarray
-    seen: dict[int, str]  # where each text stands that the models trained on, by row
+    seen: dict[int, str]  # where each text stands that any variant trained on, by row
+
+    @property
+    def scored(self) -> np.ndarray:
+        """The rows that no model has read, or all if none is left."""
+        rows = np.arange(len(self.labels))
+        return rows if len(self.seen) == len(rows) else np.delete(rows, list(self.seen))
 
     @property
     def right(self) -> np.ndarray:
-        return np.asarray(self.probabilities.argmax(axis=2) == self.labels)
+        """(seeds, scored texts)"""
+        return np.asarray(self.probabilities.argmax(axis=2) == self.labels)[:, self.scored]
 
 
 def evaluate(
@@ -81,7 +88,8 @@ def evaluate(
             )
             return set()
 
-    evaluations = []
+    found: list[tuple[Evaluation, Labelled]] = []
+    known = set[bytes]()  # by any variant, so that all are scored on the same texts
     for label, settings, runs in _models(named, trust_code):
         seeds, probabilities = [], []
         for run in runs:
@@ -89,16 +97,19 @@ def evaluate(
             seeds.append(run.record.seed)
             probabilities.append(run.probabilities(rows.texts))
         reads_more = settings.self_training or settings.objective != "none"
-        known = trained_on(
+        known |= trained_on(
             run.record.data,
             run.record.pretraining_data if reads_more else "",
             run.settings if reads_more else Settings(data=settings.data),
         )
-        seen = {n: rows.where(n) for n, text in enumerate(rows.texts) if copy_key(text) in known}
-        evaluations.append(
-            Evaluation(label, run.classes, seeds, np.array(probabilities), labels, seen)
+        found.append(
+            (Evaluation(label, run.classes, seeds, np.array(probabilities), labels, {}), rows)
         )
-    return evaluations
+    return [replace(evaluation, seen=_places(rows, known)) for evaluation, rows in found]
+
+
+def _places(rows: Labelled, known: set[bytes]) -> dict[int, str]:
+    return {n: rows.where(n) for n, text in enumerate(rows.texts) if copy_key(text) in known}
 
 
 def _reading(overrides: Overrides) -> dict[str, object]:
@@ -137,25 +148,27 @@ def describe(evaluations: list[Evaluation], file: Path) -> list[Block]:
     rows, remarks = [], []
     tables: list[Block] = []
     for found in evaluations:
-        right, count = found.right, len(found.labels)
+        right, scored, count = found.right, found.scored, len(found.scored)
         by_seed = right.mean(axis=1)
         spans = [share_interval(right.mean(), count), (by_seed.min(), by_seed.max())]
         ends = [" to ".join(map(points, span)) for span in spans]
         rows.append([found.label, str(len(right)), f"{count:,}", points(right.mean()), *ends])
         if found.seen:
+            outcome = "They are left out, because a model scores too high on what it has read."
+            if count == len(found.labels):
+                outcome = "So these scores don't tell how a model does on new texts."
             remarks.append(
-                f"Texts that stood in the training set: {len(found.seen):,} of {count:,} "
-                f"({some(list(found.seen.values()))}). They can make accuracy read too high."
+                f"Texts that stood in the training set: {len(found.seen):,} of "
+                f"{len(found.labels):,} ({some(list(found.seen.values()))}). {outcome}"
             )
-            if (fresh := np.delete(right, list(found.seen), axis=1)).size:
-                remarks.append(f"Without them, {found.label} scores {fresh.mean():.2%}.")
         which = ", its best by validation" * (len(right) > 1)
         tables += [
             Heading(f"{found.label}, seed {found.seeds[0]}{which}", 2),
-            confusion_table(found.probabilities[0], found.labels, found.classes),
+            confusion_table(found.probabilities[0, scored], found.labels[scored], found.classes),
         ]
     shown = len(header) - all(len(found.seeds) == 1 for found in evaluations)
-    commonest = np.bincount(evaluations[0].labels).max() / len(evaluations[0].labels)
+    labels = evaluations[0].labels[evaluations[0].scored]
+    commonest = np.bincount(labels).max() / len(labels)
     key = (
         "Accuracy is in %, averaged over the runs. Its interval allows for the choice of texts. "
         f"Always answering the commonest class scores {commonest:.2%}."

@@ -7,6 +7,7 @@ import pytest
 from helpers import tiny_config
 
 from imdb_lab import load_run, run_sweep
+from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
@@ -106,6 +107,20 @@ def test_tokens_suit_the_script(texts, tokens):
         chosen = Settings.from_flat({"data.tokens": value})
         is_same = Tokenizer.of(chosen, data)(texts[0]) == tokens
         assert (RunSpec(Settings(), 0, data).run_id == RunSpec(chosen, 0, data).run_id) == is_same
+
+
+@pytest.mark.parametrize(
+    ("code", "tokens"),
+    [
+        ("text.replace('，', ' ')", [*"电影好看▁演员不错"]),
+        ("' '.join(re.findall(r'\\w\\w', text))", ["电影", "好看", "演员", "不错"]),
+    ],
+)
+def test_a_function_that_only_cleans_the_text_leaves_it_to_characters(tmp_path, code, tokens):
+    (tmp_path / "prep.py").write_text(f"import re\ndef prep(text): return {code}", "utf-8")
+    (variant,) = load_experiment({"data.preprocess": f"{tmp_path}/prep.py:prep"}).variants
+    data = CorpusInfo(source="own", title="", classes=(), fingerprint="", auto_tokens="characters")
+    assert Tokenizer.of(variant.settings, data)("电影好看，演员不错") == tokens
 
 
 def test_word2vec_is_given_all_of_a_very_long_text():

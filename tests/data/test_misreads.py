@@ -51,6 +51,14 @@ def test_stray_quotes_in_a_tsv_cost_no_row(read, names, last):
     assert sorted(text for part in parts for text in part.texts) == sorted(expected)
 
 
+def test_a_tsv_is_cut_at_tabs_though_its_commas_are_more_regular(read):
+    rows = ROWS.replace(",", "\t").replace("\n", ", really\n").replace("really", "really\t", 2)
+    parts = read(rows, "a.tsv", **NUMBERED).parts.values()
+    assert sorted(t for part in parts for t in part.texts) == [
+        f"take {n}, really" for n in range(8)
+    ]
+
+
 def test_spaces_may_follow_a_closing_quote(read):
     parts = read(f'label,text\n"good" ,"So ""so"" , really"  \n{ROWS}').parts.values()
     assert 'So "so" , really' in [text for part in parts for text in part.texts]
@@ -173,6 +181,7 @@ def test_excels_hint_at_the_separator_is_no_row(read, said):
         ("__label__a one\n\n__label__a __label__b two", {}, "a.csv:3: 2 labels"),
         ("label,text\n" + "good,\nbad,\n" * 3, {}, "a.csv: holds no labelled text"),
         ("__label__a,__label__b one", {}, "a.csv:1: 2 labels"),
+        ("\n", NUMBERED, "a.csv: the file is empty"),
         ("__label__a one\ntwo", {}, "a.csv:2: no label"),
         ('[{"text": "a", "label": 1},\n{"text": "b", "label": [1]}]', {}, "a.csv:2: a list"),
         ('[{"text": "a", "label": 1},\n{"text": "b", "label": 0}', {}, "Is the file cut off"),

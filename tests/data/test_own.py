@@ -154,7 +154,6 @@ def test_named_columns_groups_and_other_encodings(tmp_path):
         ("a.csv", CLEAN + '"open,positive\nb,negative', r"a.csv:23: a quoted text"),
         ("a.csv", "Title\nwords,label\na,1", r"a.csv:2: .*'words', 'label'.*data\.text_column"),
         ("a.csv", "text,review,label\na,b,1", "both 'text' and 'review'"),
-        ("a.csv", "", "can't find a text column"),
         ("a.csv", "text,label\n", "holds no labelled text"),
         ("a.csv", "text,label\n" + "".join(f"a,{n}\n" for n in range(101)), "limit is 100"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{"text": "b"', "a.jsonl:2: not a whole JSON"),

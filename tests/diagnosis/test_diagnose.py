@@ -9,7 +9,7 @@ from conftest import InlineExecutor
 from helpers import ROOT, tiny_config
 from scipy.stats import binomtest
 
-from imdb_lab import load_run, run_sweep
+from imdb_lab import evaluate_run, load_run, run_sweep
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import share_interval
 from imdb_lab.data.cache import CachedCorpus, corpus_path
@@ -148,6 +148,8 @@ def test_evaluate_names_strange_labels_and_texts_from_training(swept, tmp_path, 
     assert code == 0
     assert "a.csv:2: the model knows negative, positive, but not 'neutral' (1)" in err
     assert "stood in the training set" in out and "a.csv:4" in out and "a.csv:3" not in out
+    (row,) = evaluate_run(run, file, overrides={"data.text_column": "body"}).summary.itertuples()
+    assert row.seen_in_training > 0 and row.texts == 1 + len(trained) - row.seen_in_training
 
     code, _, err = cli("evaluate", run, file, "--set", "train.epochs=3")
     assert code == 2 and "takes only data.text_column" in err
