@@ -141,7 +141,7 @@ def _variant(
                 "seed": seed,
                 "status": row.get("status", "pending"),
                 **{name: _number(row.get(name, "")) for name in SCORES},
-                "curves": {name: [_number(p[name]) for p in curve] for name in Point.model_fields},
+                "curves": {k: [_number(p.get(k, "")) for p in curve] for k in Point.model_fields},
             }
             for seed, run_id in variant.runs.items()
             for row, curve in [(rows.get(run_id, {}), points.get(run_id, {}).values())]
