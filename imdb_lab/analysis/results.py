@@ -390,7 +390,7 @@ def _same_model(variant: VariantResult) -> object:
     settings = [(k, v) for k, v in changed.items() if k not in FINGERPRINTED]
     info = variant.record.data
     data = info.fingerprint, *(how(variant.settings, info) for how in (tokens_of, subsets_by_share))
-    return data, variant.record.pretrained, repr(variant.code), repr(settings)
+    return repr(data), variant.record.pretrained, repr(variant.code), repr(settings)
 
 
 def _test_data(results: Results, variant: VariantResult) -> str:

@@ -65,7 +65,12 @@ class TrainedRun:
             if self.settings.is_linear:
                 return LinearReader(self.folder, self.settings, tokenizer)
             self._check_size()
-            return NeuralReader(self.folder, self.settings, len(self.classes), tokenizer)
+            reader = NeuralReader(self.folder, self.settings, len(self.classes), tokenizer)
+        is_early = "train.average" not in self.record.settings  # when flatten had a fixed scale
+        if is_early and self.settings.used_value("model.pooling") == "flatten":
+            pooling = reader.model.get_layer("pooled")
+            pooling.divisor = pooling.maxlen**0.5
+        return reader
 
     def _check_size(self) -> None:
         """Sizes that were edited upwards would fill the memory before loading found them wrong."""

@@ -14,7 +14,7 @@ from imdb_lab.analysis.phrases import points
 from imdb_lab.analysis.results import Results
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode
-from imdb_lab.grading.outcome import MISMATCH, REMARK, UNCHECKED, Finding
+from imdb_lab.grading.outcome import MISMATCH, REMARK, Finding
 from imdb_lab.grading.submission import Submission
 from imdb_lab.report.blocks import Bullets, Code, Heading, Paragraph, Table
 from imdb_lab.report.bundle import report_code_checksum
@@ -71,7 +71,7 @@ def report_findings(submission: Submission) -> Iterator[Finding]:
             for results in submission.experiments:
                 yield from _row_findings(name, _squeezed(text), results)
             why = f"Another version of imdb-lab worded {name}, and it differs from this one's"
-            yield from (Finding(UNCHECKED, f"{why}: “{said[:200]}”") for said in missing[:1])
+            yield from (Finding(REMARK, f"{why}: “{said[:200]}”") for said in missing[:1])
     for name, expected in record.checksums.items() if record else ():
         path = (submission.root / name).resolve()
         if not (path.is_relative_to(submission.root) and path.is_file()):

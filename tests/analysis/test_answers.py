@@ -177,7 +177,7 @@ def test_the_margin_decides_what_counts_as_the_same(tmp_path):
     assert wide.answers["num_heads=4"].word == SAME
     assert headline(wide)[0].startswith(
         "Test accuracy is 80.38% for num_heads=2 (the baseline) and 80.38% for num_heads=4. "
-        "num_heads=4 is the same as num_heads=2"
+        "num_heads=4 is the same as the baseline"
     )
 
 
@@ -199,6 +199,7 @@ def test_a_grid_answers_for_each_setting_and_for_both(tmp_path, together):
 def test_settling_adds_seeds_only_where_the_answer_is_open_and_resumes(tmp_path, inline):
     variants = {"usual": {}, "frozen": {"train.learning_rate": 1e-6}, "wide": {"model.ff_dim": 33}}
     config = tiny_config(name="a", seeds=3, variants=variants, max_seeds=4, margin=1.5)
+    config["train"]["epochs"] = 4
     result = run_sweep(config, out=tmp_path, settle=True, progress=False)
     summary = result.summary.set_index("variant")
     assert summary.loc["frozen", "answer"] == WORSE

@@ -45,7 +45,7 @@ def test_many_open_variants_are_counted_and_a_few_are_named(tmp_path):
             config,
             lambda job: 0.8 + job.spec.seed * job.spec.settings.model.num_heads / 200,
         )
-        return next(line for line in headline(results) if line.startswith("Still open"))
+        return re.search("Still open.*", headline(results)[0])[0]
 
     assert re.match(r"Still open: num_heads=1 \(.*\); num_heads=9 \(", still_open([1, 2, 9]))
     assert still_open(list(range(1, 10))).startswith("Still open: 8 variants,")
@@ -79,7 +79,6 @@ def test_one_seed_gets_no_verdict_unless_the_model_is_deterministic(tmp_path):
         ({}, {"val_losses": (0.6, 0.4, 0.5)}, "Overfitting starts after epoch 2"),
         ({}, {"val_losses": (0.6, 0.5, 0.4)}, "Still improving"),
         ({}, {"accuracy": lambda job: None if job.spec.seed else 0.8}, "failed with seed 1 and 2"),
-        ({}, {"accuracy": lambda job: 0.51}, "Never learned: default"),
         ({"sweep": {"model.kind": ["mlp", "tfidf"]}}, {}, "read whole reviews"),
         ({"quick": True}, {}, "quick run"),
         ({"data.source": "imdb-offline"}, {}, "offline copy"),

@@ -165,8 +165,8 @@ def test_a_mended_discussion_is_no_mismatch(honest, check, unzip):
 def test_a_report_in_other_words_is_compared_by_its_table(honest, check, unzip):
     root = unzip(honest)
     edit_json(root / "submission.json", lambda record: record.update(wording=0))
-    replace(root / "report.md", "It makes a difference", "There is a difference")
-    assert check(root)[1].result == "partly checked"
+    replace(root / "report.md", "Test accuracy is", "They score")
+    assert "Another version" in check(root)[1].findings
     replace(root / "report.md", "| -20.00 ±", "| +20.00 ±")
     assert check(root)[1].result == "mismatch"
 

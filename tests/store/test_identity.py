@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from helpers import stored_results, tiny_spec
+from helpers import OLD_WAY, stored_results, tiny_spec
 
 from imdb_lab import LabError
 from imdb_lab.config.schema import FIELDS, Settings
@@ -30,6 +30,8 @@ def another_value(key):
         return 1
     if key == "model.classifier_dropout":
         return 0.3
+    if key == "data.tokens":
+        return "characters"
     if isinstance(default, str):
         return next(word for word in words if word != default)
     return 4 if default is None else default + type(default)(1 if default >= 1 else 0.1)
@@ -60,8 +62,9 @@ def test_only_the_offline_folds_that_overlapped_have_left_their_released_ids():
     assert run_id({"data.fold": 1}, data=offline) != run_id({"data.fold": 1})
 
 
-def test_released_ids_and_defaults_never_change():
-    assert run_id({"model.num_heads": 4}) == "d31b4667f126dc3a"
+def test_released_settings_keep_their_ids():
+    old_way = OLD_WAY | {"train.batch_by_length": True}
+    assert run_id(old_way | {"model.num_heads": 4}) == "d31b4667f126dc3a"
     released = {
         "data.source": "imdb",
         "data.vocab_size": 20000,
@@ -99,7 +102,6 @@ def test_released_ids_and_defaults_never_change():
         "train.early_stopping": None,
         "train.stop_epoch": None,
         "train.validations_per_epoch": 4,
-        "train.batch_by_length": True,
         "train.precision": "float32",
         "data.test_source": None,
         "data.test_share": 0.2,
@@ -115,7 +117,6 @@ def test_released_ids_and_defaults_never_change():
         "pretrain.freeze": False,
         "pretrain.epochs": 1,
         "pretrain.size": None,
-        "pretrain.seed": 0,
         "pretrain.context": 10,
         "pretrain.length": None,
         "pretrain.batch_size": 32,

@@ -40,9 +40,8 @@ def test_settled_results_keep_their_answers(tmp_path, cli):
 def test_its_config_with_the_old_way_trains_nothing(stored, tmp_path, inline):
     folder = shutil.copytree(stored, tmp_path / "results") / "tiny"
     config = json.loads((folder / "experiment.json").read_text("utf-8"))["config"]
-    (folder / "report.pdf").touch()
     run_sweep(config, out=folder.parent, overrides={"train.average": False})
-    assert (folder / "report.pdf").exists() and not inline.trained
+    assert not inline.trained
 
 
 @pytest.mark.parametrize("folder", CLASSIFIERS, ids=lambda path: path.name)

@@ -33,7 +33,7 @@ def assert_same_run(folder, other):
     [
         {"train.precision": "mixed_float16", "train.weight_decay": 0.01},
         {"train.precision": "mixed_bfloat16", "train.schedule": "cosine", "train.warmup": 0.1},
-        {"train.optimizer": "sgd", "train.learning_rate": 0.01, "model.pooling": "max"},
+        {"train.optimizer": "sgd", "train.learning_rate": 0.05, "model.pooling": "max"},
         {"train.optimizer": "rmsprop", "model.kind": "gru"},
     ],
     ids=str,
