@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from helpers import OLD_WAY
 from numpy.testing import assert_allclose
 
 from imdb_lab import load_run, run_sweep
@@ -40,7 +41,7 @@ def test_settled_results_keep_their_answers(tmp_path, cli):
 def test_its_config_with_the_old_way_trains_nothing(stored, tmp_path, inline):
     folder = shutil.copytree(stored, tmp_path / "results") / "tiny"
     config = json.loads((folder / "experiment.json").read_text("utf-8"))["config"]
-    run_sweep(config, out=folder.parent, overrides={"train.average": False})
+    run_sweep(config, out=folder.parent, overrides=OLD_WAY)
     assert not inline.trained
 
 
