@@ -12,7 +12,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from imdb_lab import machine
@@ -69,7 +71,8 @@ def measure(checkout, step, table):
     return usage.ru_utime + usage.ru_stime, megabytes, process.stdout.read().strip()
 
 
-def medians(runs):
+def medians(step, table, repeats, checkout):
+    runs = [measure(checkout, step, table) for _ in range(repeats)]
     *figures, outputs = zip(*runs, strict=True)
     return *map(statistics.median, figures), outputs[0]
 
@@ -87,12 +90,12 @@ def main():
     print("| Table | Step | CPU seconds (other) | Peak MB (other) | Ratios | Same data |")
     print("|---" * 6 + "|")
     worst = 0
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
         for table in write_tables(Path(scratch), options.rows):
             for title, step in STEPS.items():
-                (*this, data), (*other, other_data) = (
-                    medians([measure(checkout, step, table) for _ in range(options.repeats)])
-                    for checkout in checkouts
+                # Side by side, so that whatever else the machine does slows both alike.
+                (*this, data), (*other, other_data) = pool.map(
+                    partial(medians, step, table, options.repeats), checkouts
                 )
                 pairs = [*zip(this, other, strict=True)]
                 worst = max(worst, *(a / b for a, b in pairs))

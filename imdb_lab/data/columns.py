@@ -120,7 +120,12 @@ class Cells:
 
     def fill(self, request: Request, role: str, values: list[Any]) -> None:
         """Sets a column from a format that has numbers, lists and the like."""
-        for row, value in enumerate(values if set(map(type, values)) != {str} else ()):
+        if set(map(type, values)) == {str}:  # the usual case, which mostly needs no call
+            self.cells[role] = [
+                v.strip() if v.isascii() and "\r" not in v else cell_text(v) for v in values
+            ]
+            return
+        for row, value in enumerate(values):
             if not isinstance(value, str) and isinstance(value, Collection):
                 if role not in [column.role for column in request.needed]:
                     return

@@ -5,6 +5,7 @@ Not `pandas.read_json`: its errors name no line, and it rewrites or refuses some
 
 import json
 import re
+from itertools import chain
 from typing import Any
 
 from imdb_lab.data.columns import Cells, Header, Request, plain
@@ -26,11 +27,12 @@ def read_json_table(request: Request, text: str) -> Cells:
         if not isinstance(row, dict):
             raise LabError(f"{table.where(number)}: not a whole JSON object. {EXAMPLE}")
 
-    keys = dict.fromkeys(key for row in rows for key in row)
+    keys = dict.fromkeys(chain.from_iterable(rows))
     names = list({plain(key): key for key in keys}.values())
     for role, place in request.places(Header(table.lines[0] if rows else 1, "", names)).items():
-        values: list[Any] = [None] * len(rows)
-        for key in (key for key in keys if plain(key) == plain(names[place])):
+        first, *others = (key for key in keys if plain(key) == plain(names[place]))
+        values = [row.get(first) for row in rows]
+        for key in others:
             values = [row.get(key, value) for row, value in zip(rows, values, strict=True)]
         table.fill(request, role, values)
     return table

@@ -43,23 +43,28 @@ def first_with_several(labels: Collection[str]) -> str | None:
     """A label that lists others, as `0,2` or `joy|fear` does. `good, not great` is only a name."""
 
     def pieces(label: str, separators: str) -> list[str]:
-        found = (piece.strip(" '\"") for piece in re.split(separators, label.strip("[](){}")))
+        found = (
+            piece.strip(" '\"") for piece in re.split(separators, _folded(label).strip("[](){}"))
+        )
         return [label_key(piece) for piece in found if piece]
 
     if all(re.fullmatch(r"-?\d+(,(50?|25|75))?", label) for label in labels):
         return None  # half stars, with a decimal comma
-    lists = {label: pieces(label, "[,;|]") for label in labels}
+    lists = {label: pieces(label, "[,;|、]") for label in labels}
     distinct = set(map(tuple, lists.values()))
     alone = {found[0] for found in distinct if len(found) == 1}
     uses = Counter(piece for found in distinct for piece in set(found))
     firsts = {found[0] for found in distinct if found}
     for label, found in lists.items():
-        words = pieces(label, r"[\s,;|/+&]")
-        is_bracketed = len(found) > 1 and label[0] + label[-1] in ("[]", "{}")
+        words = pieces(label, r"[\s,;|、/+&]")
+        is_bracketed = label[:1] + label[-1:] in ("[]", "{}")
         # In "bad, mildly" and "good, very" the second part never comes first, so they are names.
         recurs = all(uses[piece] > 1 for piece in found) and (
             alone & set(found) or firsts & set(found[1:])
         )
-        if is_bracketed or (len(found) > 1 and recurs) or (len(words) > 1 and alone >= set(words)):
+        # A name has a space after its comma, so "joy,fear" beside "anger" is a list.
+        is_tight = bool(alone and re.search(r"[^\W\d],[^\W\d]", label))
+        is_list = len(found) > 1 and (is_bracketed or is_tight or recurs)
+        if is_list or (len(words) > 1 and alone >= set(words)):
             return label
     return None

@@ -95,6 +95,8 @@ def test_a_space_may_part_the_label_from_the_text(read, tmp_path, text, top, lin
         ("joy", "fear", '"Fear; joy"'),
         ("joy", "fear", "joy fear"),
         ("joy", "fear", "joy/fear"),
+        ("joy", "fear", "anger,shame"),
+        ("喜", "怒", "喜、怒"),
         ("[0]", "[1]", "[0, 2]"),
         ("['joy']", "['fear']", "['joy', 'fear']"),
         ("__label__a", "__label__b", "__label__a __label__b"),
