@@ -10,7 +10,7 @@ from imdb_lab import list_settings
 from imdb_lab.config.schema import FIELDS
 
 STAGES = [
-    *("errors", "files", "machine", "quiet", "shell", "shipped_files"),
+    *("errors", "files", "outputs", "machine", "quiet", "shell", "shipped_files"),
     *("code", "config", "data", "models", "store"),
     *("training", "sweep", "analysis", "explain", "report", "diagnosis", "grading"),
     *("workflow", "doctor", "api", "cli", "__main__", "__init__"),

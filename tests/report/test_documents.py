@@ -125,7 +125,7 @@ def test_compare_writes_one_table_and_two_figures(results, tmp_path, cli):
     code, out, _ = cli("compare", results.folder, other.folder)
     assert code == 0
     assert "max: default" in out
-    written = {path.name for path in (tmp_path / "compare-odd-max").iterdir()}
+    written = {path.name for path in (tmp_path / "compare-odd-max").glob("[!.]*")}
     assert written == {"summary.csv", "comparison.png", "time.png"}
 
 
