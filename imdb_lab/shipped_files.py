@@ -9,7 +9,7 @@ PACKAGE_FOLDER = Path(__file__).parent
 PATTERNS = (
     *("configs/**/*.yaml", "configs/*.py", "configs/*.json", "sweeps/*.yaml", "notebooks/*.ipynb"),
     *("README.md", "docs/*.md", "docs/images/*.png"),
-    *("results/reference/*/report.md", "results/reference/*/*.png"),  # the manual links to them
+    *(f"results/reference/*/{name}" for name in ("report.md", "summary.csv", "*.png")),
 )
 
 
