@@ -23,7 +23,7 @@ LIMIT = 1.2
 SETUP = """
 import sys
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.own import read_own
+from imdb_lab.data.own.dividing import read_own
 from imdb_lab.data.sources import Sources
 settings = Settings.from_flat({"data.source": sys.argv[1]})
 """

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from imdb_lab.api.inspecting import run_walkthrough as run_walkthrough
     from imdb_lab.api.splits import load_data as load_data
     from imdb_lab.api.stored import load_result as load_result
-    from imdb_lab.config.reference import list_settings as list_settings
+    from imdb_lab.config.settings_page import list_settings as list_settings
     from imdb_lab.explain.trained_run import TrainedRun as TrainedRun
     from imdb_lab.explain.trained_run import load_run as load_run
     from imdb_lab.shipped_files import copy_shipped as copy_shipped

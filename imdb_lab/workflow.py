@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from imdb_lab import machine
-from imdb_lab.config.document import ConfigSource, Overrides, load_document
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.paths import absolute_paths, relative_paths
 from imdb_lab.config.schema import CODE_KEYS, Settings
 from imdb_lab.config.variants import MAX_RUNS, Variant
+from imdb_lab.config.written import ConfigSource, Overrides, load_document
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.files import passing_over_open_files
-from imdb_lab.report.cover import COVER, Cover, read_cover, remember_cover
-from imdb_lab.report.notes import NOTES, create_notes, linked_files, read_discussion
+from imdb_lab.report.document.cover import COVER, Cover, read_cover, remember_cover
+from imdb_lab.report.notes.writing import NOTES, create_notes, linked_files, read_discussion
 from imdb_lab.store import versions
 from imdb_lab.store.activity import announced
 from imdb_lab.store.experiments import find_experiment, write_experiment
@@ -389,7 +389,7 @@ class Sweep:
             write_tables(self._results())
 
     def _write_index(self) -> None:
-        from imdb_lab.report.index import write_index
+        from imdb_lab.report.pages.index import write_index
 
         write_index(self.store.out)
 

@@ -27,7 +27,7 @@ def with_block(reference):
 
 
 def test_the_probes_reach_the_weights_of_stock_attention():
-    model = with_block(f"{ROOT / 'tests/own_code/student_code/parts.py'}:StockBlock")
+    model = with_block(f"{ROOT / 'tests/usercode/student_code/parts.py'}:StockBlock")
     (layer,) = heads.attention_layers(model)
     assert tuple(layer.output_kernel.shape) == (2, 8, 8)
     for weight in layer.queries:

@@ -7,11 +7,11 @@ from imdb_lab.analysis.learning import IMPROVING, OVERFITS, learning
 from imdb_lab.analysis.phrases import first_few, listed
 from imdb_lab.analysis.results import BASELINE, Results
 from imdb_lab.analysis.tables import trials_table
-from imdb_lab.code.reference import PACKAGE
-from imdb_lab.config.published import pinned
-from imdb_lab.data.census import Census
+from imdb_lab.config.published_sizes import pinned
 from imdb_lab.data.corpus import LEFT_OUT
-from imdb_lab.data.tokenizer import tokens_of
+from imdb_lab.data.own.census import Census
+from imdb_lab.data.text.tokenizer import tokens_of
+from imdb_lab.usercode.reference import PACKAGE
 
 SIZE_RATIO = 1.005
 

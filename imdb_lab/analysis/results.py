@@ -15,7 +15,7 @@ from imdb_lab.analysis.variant import VariantResult as VariantResult
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import OPTIONS
 from imdb_lab.data.splits import subsets_by_share
-from imdb_lab.data.tokenizer import tokens_of
+from imdb_lab.data.text.tokenizer import tokens_of
 from imdb_lab.errors import LabError
 from imdb_lab.outputs import EARLIER
 from imdb_lab.shell import command_line

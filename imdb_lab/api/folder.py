@@ -8,9 +8,9 @@ import pandas as pd
 from imdb_lab.data.sources import Sources
 from imdb_lab.doctor import Checkup, examine
 from imdb_lab.errors import LabError
-from imdb_lab.report.index import write_index
-from imdb_lab.report.overview import overviews
-from imdb_lab.report.page import Page
+from imdb_lab.report.pages.index import write_index
+from imdb_lab.report.pages.overview import overviews
+from imdb_lab.report.pages.page import Page
 from imdb_lab.store import experiments
 from imdb_lab.store.housekeeping import disk_use, remove_runs, unused_runs
 from imdb_lab.store.runs import RECORD, RunStore

@@ -12,15 +12,15 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP
 from imdb_lab.files import numbered
-from imdb_lab.grading import outputs
-from imdb_lab.grading.check import check_all
-from imdb_lab.grading.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
+from imdb_lab.handin import marking
+from imdb_lab.handin.bundle import is_earlier_bundle, without_interpretation, write_bundle
+from imdb_lab.handin.check import check_all
+from imdb_lab.handin.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
+from imdb_lab.handin.readiness import bundle_warnings
 from imdb_lab.report import publish
-from imdb_lab.report.bundle import is_earlier_bundle, without_interpretation, write_bundle
-from imdb_lab.report.cover import Cover, cover_of
-from imdb_lab.report.document import build_document
-from imdb_lab.report.prose import prose_warnings
-from imdb_lab.report.readiness import bundle_warnings
+from imdb_lab.report.document.contents import build_document
+from imdb_lab.report.document.cover import Cover, cover_of
+from imdb_lab.report.notes.prose import prose_warnings
 
 Places = Place | Iterable[Place]
 
@@ -150,7 +150,7 @@ def check_submissions(
         raise LabError("--student and --gradescope are about one zip. Give only one.")
     task = _task(assignment)
     checked = check_all(paths, task, Sources(data, offline, say), retrain, trust_code, student)
-    outputs.write_outputs(checked, Path(to))
+    marking.write_outputs(checked, Path(to))
     if gradescope:
-        outputs.write_gradescope(checked[0], task.points, Path(gradescope))
+        marking.write_gradescope(checked[0], task.points, Path(gradescope))
     return checked

@@ -10,10 +10,10 @@ import pandas as pd
 from imdb_lab.analysis.statistics import share_interval
 from imdb_lab.api.result import SweepResult
 from imdb_lab.api.stored import Place, Say, as_result, load_one, to_stderr
-from imdb_lab.config.document import Overrides
 from imdb_lab.config.experiment import load_experiment
+from imdb_lab.config.written import Overrides
+from imdb_lab.data.builtin.toy import expand
 from imdb_lab.data.sources import Sources
-from imdb_lab.data.toy import expand
 from imdb_lab.diagnosis.diagnose import diagnose
 from imdb_lab.diagnosis.evaluate import Evaluation, describe, evaluate
 from imdb_lab.errors import LabError
@@ -25,16 +25,16 @@ from imdb_lab.explain.toy_steps import trace
 from imdb_lab.explain.trained_run import TrainedRun, load_run
 from imdb_lab.files import passing_over_open_files
 from imdb_lab.outputs import check_destination
-from imdb_lab.report import explain_page
-from imdb_lab.report.blocks import Block
-from imdb_lab.report.explain_page import Explained, write_explanations
+from imdb_lab.report.document.blocks import Block
 from imdb_lab.report.figures.inside import draw_alignment
 from imdb_lab.report.figures.style import save
-from imdb_lab.report.html import render_page
-from imdb_lab.report.markdown import to_markdown
-from imdb_lab.report.page import Page
+from imdb_lab.report.formats.html import render_page
+from imdb_lab.report.formats.markdown import to_markdown
+from imdb_lab.report.pages import explain_page
+from imdb_lab.report.pages.explain_page import Explained, write_explanations
+from imdb_lab.report.pages.page import Page
+from imdb_lab.report.pages.walkthrough_page import PAGE, PICTURES, write_walkthrough
 from imdb_lab.report.publish import publish_diagnosis
-from imdb_lab.report.walkthrough_page import PAGE, PICTURES, write_walkthrough
 from imdb_lab.shipped_files import shipped_root
 from imdb_lab.workflow import Options, Sweep
 

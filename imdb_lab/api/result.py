@@ -15,12 +15,12 @@ from imdb_lab.analysis.reasons import diagnosis_table, reasons
 from imdb_lab.analysis.results import Results
 from imdb_lab.files import decode, remove
 from imdb_lab.outputs import is_users, set_aside, write_output
-from imdb_lab.report.blocks import Block, Bullets, Paragraph, Picture
+from imdb_lab.report.document.blocks import Block, Bullets, Paragraph, Picture
+from imdb_lab.report.document.summary import readable_summary
 from imdb_lab.report.figures import CAPTIONS, draw_figures
-from imdb_lab.report.html import render_page
-from imdb_lab.report.markdown import to_markdown
-from imdb_lab.report.notes import NOTES, PROMPTS, count_words, read_discussion
-from imdb_lab.report.summary import readable_summary
+from imdb_lab.report.formats.html import render_page
+from imdb_lab.report.formats.markdown import to_markdown
+from imdb_lab.report.notes.writing import NOTES, PROMPTS, count_words, read_discussion
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 
 from imdb_lab.api.stored import Place, load_one, to_stderr
-from imdb_lab.code.blame import blamed
-from imdb_lab.config.document import Overrides
 from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.schema import Settings
+from imdb_lab.config.written import Overrides
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import load_dataset, texts_of
-from imdb_lab.data.published import cached_vocabulary
+from imdb_lab.data.own.quoting import some
+from imdb_lab.data.pretraining.published_weights import cached_vocabulary
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
-from imdb_lab.data.vocabulary import Vocabulary
-from imdb_lab.data.wording import some
+from imdb_lab.data.text.vocabulary import Vocabulary
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP, matching_labels
 from imdb_lab.store.kept_code import runnable_settings
 from imdb_lab.store.runs import VOCABULARY
 from imdb_lab.sweep.plan import Planner
+from imdb_lab.usercode.blame import blamed
 
 
 @dataclass(frozen=True)

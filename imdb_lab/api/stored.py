@@ -12,12 +12,12 @@ from uuid import uuid4
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.api.result import SweepResult
-from imdb_lab.data.wording import Say as Say
-from imdb_lab.data.wording import some
+from imdb_lab.data.own.quoting import Say as Say
+from imdb_lab.data.own.quoting import some
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP
 from imdb_lab.files import PARTIAL_PREFIX
-from imdb_lab.grading.submission import opened
+from imdb_lab.handin.opened import opened
 from imdb_lab.outputs import write_output
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.publish import OUTPUTS

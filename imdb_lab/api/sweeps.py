@@ -5,8 +5,8 @@ from typing import Any
 
 from imdb_lab.api.result import SweepResult
 from imdb_lab.config.assignment import Assignment, assigned_overrides, read_assignment
-from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.experiment import load_experiment
+from imdb_lab.config.written import ConfigSource, Overrides
 from imdb_lab.workflow import Options, Sweep
 
 

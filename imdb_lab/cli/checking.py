@@ -32,7 +32,7 @@ def check(
 ) -> None:
     """Recompute what handed-in zips claim, and gather their discussions for marking."""
     from imdb_lab.api.handing_in import check_submissions
-    from imdb_lab.grading import outputs
+    from imdb_lab.handin import marking
 
     checked = check_submissions(
         zips,
@@ -45,7 +45,7 @@ def check(
         data=data,
         offline=offline,
     )
-    print_blocks(outputs.overview(checked))
-    print(*filter(None, [to / outputs.TABLE, to / outputs.DISCUSSIONS, gradescope]), sep="\n")
+    print_blocks(marking.overview(checked))
+    print(*filter(None, [to / marking.TABLE, to / marking.DISCUSSIONS, gradescope]), sep="\n")
     if any(one.fails for one in checked):
         raise Exit(1)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from imdb_lab.cli.options import Data, Offline, Out, TrustCode
 from imdb_lab.cli.terminal import print_blocks
-from imdb_lab.report.blocks import Bullets, Heading, Paragraph
+from imdb_lab.report.document.blocks import Bullets, Heading, Paragraph
 
 
 def diagnose(

@@ -9,7 +9,7 @@ from typer import Exit, Option
 from imdb_lab.cli.options import Data, Offline, Out
 from imdb_lab.cli.terminal import note, print_table
 from imdb_lab.outputs import EARLIER
-from imdb_lab.report.blocks import Table
+from imdb_lab.report.document.blocks import Table
 
 MOST_LISTED = 20
 
@@ -30,7 +30,7 @@ def view(out: Out = Path("results")) -> None:
 def list_experiments(out: Out = Path("results")) -> None:
     """Show the experiments, their state and their disk use."""
     from imdb_lab.api.folder import list_results
-    from imdb_lab.data.wording import visible
+    from imdb_lab.data.own.quoting import visible
     from imdb_lab.store.housekeeping import disk_use
 
     rows = [
@@ -88,7 +88,7 @@ def doctor(out: Out = Path("results"), data: Data = None, offline: Offline = Fal
 def _print_runs(out: Path, unused: dict[str, int]) -> None:
     from imdb_lab.config.schema import is_default
     from imdb_lab.config.variants import label_of
-    from imdb_lab.data.wording import visible
+    from imdb_lab.data.own.quoting import visible
     from imdb_lab.store.runs import RunStore
 
     rows = []

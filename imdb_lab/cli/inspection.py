@@ -33,7 +33,7 @@ def predict(
     out: Out = Path("results"),
 ) -> None:
     """Classify raw text with a trained run."""
-    from imdb_lab.data.text_files import ENCODING_FIX, lines_of, read_to_classify
+    from imdb_lab.data.own.text_files import ENCODING_FIX, lines_of, read_to_classify
     from imdb_lab.explain.trained_run import load_run
 
     trained, texts = load_run(run, trust_code, note, out), list(texts or [])

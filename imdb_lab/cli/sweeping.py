@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from imdb_lab.cli.options import AssignmentFile, Data, Offline, Out, Student
 from imdb_lab.cli.terminal import note, print_blocks, print_results, print_table
-from imdb_lab.report.blocks import Bullets, Heading, Paragraph, Table
+from imdb_lab.report.document.blocks import Bullets, Heading, Paragraph, Table
 from imdb_lab.shell import command_line
 from imdb_lab.shipped_files import copy_shipped
 
@@ -147,7 +147,7 @@ def settings(
     word: Annotated[str, Argument(metavar="[WORD]", help="Such as dropout, or pretrain.")] = "",
 ) -> None:
     """List the settings, or describe those that mention a word."""
-    from imdb_lab.config.reference import list_settings
+    from imdb_lab.config.settings_page import list_settings
 
     entries = list_settings(word)
     if not word:

@@ -9,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
-from imdb_lab.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table
+from imdb_lab.report.document.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 
 if TYPE_CHECKING:
     from imdb_lab.analysis.results import Results
@@ -70,8 +70,8 @@ def print_results(results: "Results", paths: list[Path]) -> None:
     from imdb_lab.analysis.caveats import about_set_up, caveats
     from imdb_lab.analysis.findings import search_findings
     from imdb_lab.analysis.headline import headline
-    from imdb_lab.report.pretraining import readable_pretraining
-    from imdb_lab.report.summary import readable_summary
+    from imdb_lab.report.document.pretraining import readable_pretraining
+    from imdb_lab.report.document.summary import readable_summary
 
     title = Heading(f"{results.record.name} on {results.data_name()}", 1)
     unit = "points" if results.metric.is_share else results.metric.name

@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from imdb_lab.config.document import ConfigSource, Overrides, as_sequence
 from imdb_lab.config.experiment import MAX_SEED, load_experiment
 from imdb_lab.config.located import Located, read_file
 from imdb_lab.config.schema import Section
 from imdb_lab.config.values import checked_field, dotted, normal_key
 from imdb_lab.config.variants import MAX_RUNS
+from imdb_lab.config.written import ConfigSource, Overrides, as_sequence
 from imdb_lab.errors import LabError, did_you_mean
 
 LISTS = ("must_vary", "prompts")

@@ -134,7 +134,7 @@ OBJECTIVES = {
         network="models/elmo.py",
     ),
 }
-PUBLISHED = Objective("training/published.py:prepare", 1)  # stands in with `pretrain.model`
+PUBLISHED = Objective("training/published_encoder.py:prepare", 1)  # stands in with `pretrain.model`
 
 
 def kinds_using(name: str) -> tuple[str, ...]:

@@ -8,9 +8,9 @@ import lzma
 from collections.abc import Callable
 from typing import Any
 
-from imdb_lab.code import package
 from imdb_lab.config import choices
 from imdb_lab.config.schema import FIELDS, Settings
+from imdb_lab.usercode import package
 
 DEFAULTS = "config/schema.py"
 ROWS = "config/choices.py"
@@ -55,14 +55,17 @@ USERS: dict[tuple[str, ...], Callable[[Settings], Any]] = {
     ("models/pooling.py",): lambda s: s.model.pooling_row.code,
     ("models/evidence", "training/evidence"): lambda s: s.used_value("model.evidence"),
     ("models/own",): lambda s: s.own_code(),
-    ("models/language_model", "models/token_logits", "training/language", "data/passages"): (
-        lambda s: s.objective_row.passages
-    ),
+    (
+        "models/language_model",
+        "models/token_logits",
+        "training/language",
+        "data/pretraining/passages",
+    ): (lambda s: s.objective_row.passages),
     ("training/published", "training/features"): lambda s: s.published,
-    ("data/unlabelled",): lambda s: s.self_training,
+    ("data/pretraining/unlabelled",): lambda s: s.self_training,
     ("data/copies",): lambda s: s.self_training or s.is_pretrained,
-    ("data/pretraining_text", "training/transfer", "models/word_table"): lambda s: s.is_pretrained,
-    ("models/intermediates", "models/encoder", "training/check"): lambda s: False,
+    ("data/pretraining/texts", "training/transfer", "models/word_table"): lambda s: s.is_pretrained,
+    ("models/intermediates", "models/encoder", "training/trial"): lambda s: False,
 }
 
 

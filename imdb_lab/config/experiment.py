@@ -13,13 +13,13 @@ from imdb_lab.config import variants as expand
 from imdb_lab.config.baseline import PREVIOUS as PREVIOUS  # released here
 from imdb_lab.config.baseline import read_baseline
 from imdb_lab.config.conflicts import find_conflict
-from imdb_lab.config.document import ConfigSource, Document, Overrides, load_document
 from imdb_lab.config.located import Located
-from imdb_lab.config.published import Sizes, announce, brought_settings
+from imdb_lab.config.published_sizes import Sizes, announce, brought_settings
 from imdb_lab.config.schema import FIELDS, OPTIONS, Section, Settings, is_default, nest
 from imdb_lab.config.search import Choice, Range, Search, read_search, searched_space
 from imdb_lab.config.values import checked_field, dotted
 from imdb_lab.config.variants import MAX_RUNS, Variant
+from imdb_lab.config.written import ConfigSource, Document, Overrides, load_document
 
 RESERVED_NAMES = ("reference", "_runs")
 WINDOWS_DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"

@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from imdb_lab.code.arguments import parameters
-from imdb_lab.code.blame import place_of
-from imdb_lab.code.loading import load
 from imdb_lab.config.schema import FIELDS, OPTIONS, Settings, takers
 from imdb_lab.errors import LabError, did_you_mean
+from imdb_lab.usercode.arguments import parameters
+from imdb_lab.usercode.blame import place_of
+from imdb_lab.usercode.loading import load
 
 # Other names for an argument, from the keras.io example and from Keras's own layers.
 ALIASES = {"rate": "dropout", "key_dim": "head_dim"}

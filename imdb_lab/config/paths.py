@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
 
-from imdb_lab.code.reference import Reference, read_reference
 from imdb_lab.config.located import Located
 from imdb_lab.config.schema import BUILT_IN_SOURCES, CODE_KEYS, SECTIONS, is_own
 from imdb_lab.errors import LabError, did_you_mean
+from imdb_lab.usercode.reference import Reference, read_reference
 
 PATH_KEYS = (
     *("data.source", "data.test_source", "data.validation_source"),

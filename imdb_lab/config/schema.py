@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
-from imdb_lab.code.reference import PATTERN, Reference
 from imdb_lab.config import choices
 from imdb_lab.config.choices import kinds_using
 from imdb_lab.config.spelling import as_meant
+from imdb_lab.usercode.reference import PATTERN, Reference
 
 KINDS = tuple(choices.KINDS)
 LINEAR = tuple(kind for kind, row in choices.KINDS.items() if row.linear)

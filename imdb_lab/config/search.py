@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from imdb_lab.config.document import Document
 from imdb_lab.config.located import Located
 from imdb_lab.config.schema import FIELDS, READING_KEYS, Section, Settings
 from imdb_lab.config.spelling import alternatives
 from imdb_lab.config.values import checked_field, checked_setting, dotted, normal_key
 from imdb_lab.config.variants import IDLE_ROTARY, distinct_values, has_idle_rotary
+from imdb_lab.config.written import Document
 from imdb_lab.errors import did_you_mean
 
 

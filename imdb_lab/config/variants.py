@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from imdb_lab.config.conflicts import find_conflict
-from imdb_lab.config.document import Document
 from imdb_lab.config.located import Blank, Located
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.published import Sizes, brought_settings
+from imdb_lab.config.published_sizes import Sizes, brought_settings
 from imdb_lab.config.schema import FIELDS, Settings, in_order
 from imdb_lab.config.values import checked_setting, dotted, show
+from imdb_lab.config.written import Document
 
 MAX_RUNS = 2000
 MAX_LABEL_LENGTH = 80

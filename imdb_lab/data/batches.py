@@ -6,7 +6,7 @@ import numpy as np
 
 from imdb_lab.config.edits import reads_full_length
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.vocabulary import PADDING
+from imdb_lab.data.text.vocabulary import PADDING
 
 # Reviews are sorted by length only within this many batches, so batches differ in every epoch.
 POOL_BATCHES = 32

@@ -13,13 +13,18 @@ from typing import Any
 import numpy as np
 from platformdirs import user_cache_path
 
-from imdb_lab.code import package
 from imdb_lab.data.corpus import Corpus, CorpusInfo
-from imdb_lab.data.tokenizer import Tokenizer, suited_tokens, tokenize_for, whole_word_tokenizers
+from imdb_lab.data.text.tokenizer import (
+    Tokenizer,
+    suited_tokens,
+    tokenize_for,
+    whole_word_tokenizers,
+)
 from imdb_lab.files import write_arrays
+from imdb_lab.usercode import package
 
 CACHE_FORMAT = 1
-TOKENIZER = "data/tokenizer.py"
+TOKENIZER = "data/text/tokenizer.py"
 
 
 def cache_folder() -> Path:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from imdb_lab.data.labels import label_key
+from imdb_lab.data.own.labels import label_key
 
 IMDB_CLASSES = ("negative", "positive")
 LEFT_OUT = (

@@ -7,12 +7,12 @@ from functools import lru_cache, partial
 import numpy as np
 
 from imdb_lab.config.schema import Settings
+from imdb_lab.data.builtin.toy import ALPHABET
 from imdb_lab.data.cache import CachedArrays, CachedCorpus, tokenized
-from imdb_lab.data.layout import Layout
 from imdb_lab.data.splits import Selection, split
-from imdb_lab.data.tokenizer import Tokenizer
-from imdb_lab.data.toy import ALPHABET
-from imdb_lab.data.vocabulary import FIRST_WORD, SEPARATOR_TOKEN, Vocabulary
+from imdb_lab.data.text.layout import Layout
+from imdb_lab.data.text.tokenizer import Tokenizer
+from imdb_lab.data.text.vocabulary import FIRST_WORD, SEPARATOR_TOKEN, Vocabulary
 
 
 @dataclass(frozen=True)

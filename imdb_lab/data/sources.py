@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from imdb_lab.config.hub import ModelSource, files_in, is_offline
 from imdb_lab.config.schema import READING_KEYS, DataSettings, Settings
-from imdb_lab.data import download, negation, toy
+from imdb_lab.data.builtin import download, negation, toy
+from imdb_lab.data.builtin.offline import offline_file, read_offline
+from imdb_lab.data.builtin.stanford import corpus_root, read_stanford, read_unlabelled
 from imdb_lab.data.cache import (
     CACHE_FORMAT,
     cache_folder,
@@ -22,17 +23,16 @@ from imdb_lab.data.cache import (
     write_vectors,
 )
 from imdb_lab.data.corpus import Corpus, CorpusInfo
-from imdb_lab.data.folders import files_below
-from imdb_lab.data.offline import offline_file, read_offline
-from imdb_lab.data.own import read_own
-from imdb_lab.data.published import cache_model
-from imdb_lab.data.stanford import corpus_root, read_stanford, read_unlabelled
-from imdb_lab.data.tokenizer import Tokenizer
-from imdb_lab.data.unpacking import check_size
-from imdb_lab.data.vector_files import check_width, read_vectors
-from imdb_lab.data.wording import visible
+from imdb_lab.data.own.dividing import read_own
+from imdb_lab.data.own.folders import files_below
+from imdb_lab.data.own.quoting import visible
+from imdb_lab.data.own.unpacking import check_size
+from imdb_lab.data.pretraining.published_weights import cache_model
+from imdb_lab.data.pretraining.vector_files import check_width, read_vectors
+from imdb_lab.data.text.tokenizer import Tokenizer
 from imdb_lab.errors import LabError
 from imdb_lab.files import read_json, write_json
+from imdb_lab.hub import ModelSource, files_in, is_offline
 
 # Raise this whenever the same file would be read differently, so that it is read again.
 READER_VERSION = 3

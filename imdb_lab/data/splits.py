@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from imdb_lab.config.schema import Settings
+from imdb_lab.data.builtin.offline import TEST_EVERY
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.corpus import CorpusInfo
-from imdb_lab.data.offline import TEST_EVERY
 
 
 class SplitError(ValueError):

@@ -7,7 +7,7 @@ from itertools import cycle, product
 import numpy as np
 
 from imdb_lab.data.corpus import CorpusInfo
-from imdb_lab.data.labels import SENTIMENT_WORDS, label_key
+from imdb_lab.data.own.labels import SENTIMENT_WORDS, label_key
 from imdb_lab.store.diagnosis import CONTRAST, NAME, NEGATED, PLAIN, TYPO
 
 FEWEST_TEXTS = 12

@@ -11,24 +11,24 @@ import numpy as np
 
 from imdb_lab.analysis.phrases import listed, points
 from imdb_lab.analysis.statistics import share_interval
-from imdb_lab.config.document import Overrides, load_document
 from imdb_lab.config.schema import DataSettings, Settings
+from imdb_lab.config.written import Overrides, load_document
 from imdb_lab.data.cache import CachedArrays, CachedCorpus, corpus_path, is_whole
 from imdb_lab.data.copies import copy_key
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.dataset import texts_of
-from imdb_lab.data.labelled import Labelled, read_with_classes
-from imdb_lab.data.pretraining_text import load_pretraining_text
+from imdb_lab.data.own.labelled import Labelled, read_with_classes
+from imdb_lab.data.own.quoting import some
+from imdb_lab.data.pretraining.texts import load_pretraining_text
+from imdb_lab.data.pretraining.unlabelled import guessed_reviews
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
-from imdb_lab.data.unlabelled import guessed_reviews
-from imdb_lab.data.wording import some
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import Named
 from imdb_lab.explain.trained_run import TrainedRun, each_model, load_run
-from imdb_lab.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from imdb_lab.report.details import confusion_table
+from imdb_lab.report.document.blocks import Block, Bullets, Heading, Paragraph, Table
+from imdb_lab.report.document.details import confusion_table
 from imdb_lab.store.identity import pretraining_settings
 
 FILE_KEYS = ("data.text_column", "data.label_column", "data.header", "data.encoding")

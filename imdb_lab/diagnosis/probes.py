@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from imdb_lab.analysis.results import VariantResult
-from imdb_lab.code.blame import blamed
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.splits import fixed_order
-from imdb_lab.data.vocabulary import PADDING, SEPARATOR, START
+from imdb_lab.data.text.vocabulary import PADDING, SEPARATOR, START
 from imdb_lab.diagnosis import behaviour, heads
 from imdb_lab.diagnosis.measures import average, changed_share, not_applicable, share
 from imdb_lab.explain.readers import LinearReader, NeuralReader
@@ -23,6 +22,7 @@ from imdb_lab.store.diagnosis import (
     UNIFORM,
     Measure,
 )
+from imdb_lab.usercode.blame import blamed
 
 MOST_MODELS = 3  # a variant's first seeds; the texts are dealt out among them
 TEXTS = 2000

@@ -3,7 +3,7 @@
 import warnings
 
 from imdb_lab.analysis.results import Results, VariantResult
-from imdb_lab.data.wording import Say as Say
+from imdb_lab.data.own.quoting import Say as Say
 from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord
 

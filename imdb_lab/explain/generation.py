@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from imdb_lab.config.choices import OBJECTIVES
-from imdb_lab.data.passages import as_source
-from imdb_lab.data.tokenizer import SPACE, Tokenizer
-from imdb_lab.data.vocabulary import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary
+from imdb_lab.data.pretraining.passages import as_source
+from imdb_lab.data.text.tokenizer import SPACE, Tokenizer
+from imdb_lab.data.text.vocabulary import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.explain.choice import Say, choose_run
 from imdb_lab.explain.naming import find_named

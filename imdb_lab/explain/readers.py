@@ -7,17 +7,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from imdb_lab.code.blame import blamed
 from imdb_lab.config.schema import Settings
-from imdb_lab.data import toy
 from imdb_lab.data.batches import predict_in_batches
-from imdb_lab.data.layout import Layout
-from imdb_lab.data.tokenizer import Tokenizer
-from imdb_lab.data.vocabulary import SEPARATOR, UNKNOWN, Vocabulary
+from imdb_lab.data.builtin import toy
+from imdb_lab.data.text.layout import Layout
+from imdb_lab.data.text.tokenizer import Tokenizer
+from imdb_lab.data.text.vocabulary import SEPARATOR, UNKNOWN, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.files import DAMAGED_RUN
 from imdb_lab.quiet import import_keras
 from imdb_lab.store.runs import MODEL, VOCABULARY
+from imdb_lab.usercode.blame import blamed
 
 HIDDEN_WORD = "hidden_by_imdb_lab"  # in no vocabulary
 

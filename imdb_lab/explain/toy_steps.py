@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from imdb_lab.data import toy
-from imdb_lab.data.vocabulary import FIRST_WORD, SPECIAL_TOKENS, START
+from imdb_lab.data.builtin import toy
+from imdb_lab.data.text.vocabulary import FIRST_WORD, SPECIAL_TOKENS, START
 from imdb_lab.explain.trained_run import TrainedRun
 
 TOKEN_NAMES = (*SPECIAL_TOKENS, *toy.ALPHABET)

@@ -11,11 +11,10 @@ import numpy as np
 from scipy.special import softmax
 
 from imdb_lab.analysis.results import VariantResult
-from imdb_lab.code.blame import blamed
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.variants import label_of
 from imdb_lab.data.batches import may_trim, trimmed
-from imdb_lab.data.tokenizer import Tokenizer, tokenize_for
+from imdb_lab.data.text.tokenizer import Tokenizer, tokenize_for
 from imdb_lab.errors import LabError
 from imdb_lab.explain.choice import Say, choose_run
 from imdb_lab.explain.naming import find_named
@@ -25,6 +24,7 @@ from imdb_lab.store.kept_code import check_same_layers, runnable_settings
 from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep import cost
+from imdb_lab.usercode.blame import blamed
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import keras
 import numpy as np
 from keras import ops
 
-from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.schema import Settings
 from imdb_lab.models.own import own_model, own_parts
 from imdb_lab.models.parts import Parts
+from imdb_lab.usercode.loading import load_built_in
 
 
 def build_classifier(

@@ -5,12 +5,12 @@ from typing import Any
 import keras
 from keras import ops
 
-from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.choices import POSITIONS
-from imdb_lab.data.vocabulary import PADDING, SEPARATOR
+from imdb_lab.data.text.vocabulary import PADDING, SEPARATOR
 from imdb_lab.models.fast.layers import LayerNormalization
 from imdb_lab.models.positions.sinusoidal import SINUSOID_SCALE as SINUSOID_SCALE  # released here
 from imdb_lab.models.tensor import Shape, Tensor
+from imdb_lab.usercode.loading import load_built_in
 
 POSITIONALS = tuple(POSITIONS)
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.offers import arguments_for
 from imdb_lab.config.schema import ModelSettings, Settings
 from imdb_lab.models.kinds.recurrent import RECURRENT_LAYERS as RECURRENT_LAYERS
 from imdb_lab.models.parts import Parts
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.models.transformer_block import TransformerBlock
+from imdb_lab.usercode.loading import load_built_in
 
 
 def build_embeddings(settings: Settings) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, cast
 import keras
 from keras import ops
 
-from imdb_lab.data.vocabulary import PADDING
+from imdb_lab.data.text.vocabulary import PADDING
 from imdb_lab.models.tensor import Shape, Tensor
 
 HASH_MULTIPLIER = 1_597_334_677  # odd and large, so that products wrap around 32 bits and scatter

@@ -5,14 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.vocabulary import PADDING
+from imdb_lab.data.text.vocabulary import PADDING
 from imdb_lab.models.parts import Parts
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.models.token_logits import TokenLogits
 from imdb_lab.models.word_table import word_table
+from imdb_lab.usercode.loading import load_built_in
 
 WORD_LAYERS = ("embeddings", "elmo")  # a body has one of these
 

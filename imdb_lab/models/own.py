@@ -11,14 +11,14 @@ import keras
 import numpy as np
 from keras import ops
 
-from imdb_lab.code.arguments import accepts, required
-from imdb_lab.code.blame import blame, debugging, place_of, reason
 from imdb_lab.config.offers import arguments_for, load_callable
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.vocabulary import FIRST_WORD, PADDING, START
+from imdb_lab.data.text.vocabulary import FIRST_WORD, PADDING, START
 from imdb_lab.errors import LabError
 from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.tensor import Tensor
+from imdb_lab.usercode.arguments import accepts, required
+from imdb_lab.usercode.blame import blame, debugging, place_of, reason
 
 MASK_NAMES = ("padding_mask", "mask")
 TRIAL_BATCH = 3

@@ -6,12 +6,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from imdb_lab.code.arguments import parameters
-from imdb_lab.code.loading import load, load_built_in
 from imdb_lab.config.edits import reads_full_length
 from imdb_lab.config.offers import arguments_for
 from imdb_lab.config.schema import ModelSettings, Settings
-from imdb_lab.data.vocabulary import PADDING
+from imdb_lab.data.text.vocabulary import PADDING
 from imdb_lab.models.embedding import TokenAndPositionEmbedding
 from imdb_lab.models.evidence import EvidenceEmbedding, EvidenceTable, table_size
 from imdb_lab.models.fast import ON_TENSORFLOW
@@ -20,6 +18,8 @@ from imdb_lab.models.own import own_part
 from imdb_lab.models.pooling import Pooling
 from imdb_lab.models.tensor import Tensor
 from imdb_lab.models.transformer_block import TransformerBlock
+from imdb_lab.usercode.arguments import parameters
+from imdb_lab.usercode.loading import load, load_built_in
 
 
 @dataclass

@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from imdb_lab.code.loading import load_built_in
 from imdb_lab.config import choices
 from imdb_lab.models.tensor import Shape, Tensor
+from imdb_lab.usercode.loading import load_built_in
 
 POOLINGS = tuple(choices.POOLINGS)
 

@@ -11,12 +11,12 @@ from imdb_lab.config.schema import nest, unnest
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove
 from imdb_lab.outputs import check_destination, discard, is_labs, set_aside, write_output
-from imdb_lab.report.cover import Cover, cover_of, read_cover, remember_cover
-from imdb_lab.report.document import build_document
-from imdb_lab.report.figures import CAPTIONS, comparison, cost, draw_figures
+from imdb_lab.report.document.contents import build_document
+from imdb_lab.report.document.cover import Cover, cover_of, read_cover, remember_cover
+from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures, training_time
 from imdb_lab.report.figures.style import save
-from imdb_lab.report.markdown import to_markdown
-from imdb_lab.report.notes import FRAME_PROMPTS, NOTES, create_frame, create_notes
+from imdb_lab.report.formats.markdown import to_markdown
+from imdb_lab.report.notes.writing import FRAME_PROMPTS, NOTES, create_frame, create_notes
 from imdb_lab.store.diagnosis import DIAGNOSIS, Diagnosis, write_diagnosis
 from imdb_lab.store.experiments import CONFIG, RECORD, write_yaml
 from imdb_lab.store.runs import RUNS_FOLDER
@@ -167,11 +167,11 @@ def render_report(
 ) -> bytes:
     blocks = build_document(experiments, cover, in_zip)
     if file_format == "pdf":
-        from imdb_lab.report.pdf import to_pdf
+        from imdb_lab.report.formats.pdf import to_pdf
 
         return to_pdf(blocks, folder)
     if file_format == "html":
-        from imdb_lab.report.html import to_html
+        from imdb_lab.report.formats.html import to_html
 
         return to_html(blocks, folder).encode()
     return to_markdown(blocks, folder).encode()
@@ -192,5 +192,5 @@ def write_comparison(
     return combined, [
         folder / "summary.csv",
         *_save_figure(comparison.draw_comparison(combined), folder, "comparison", [figure_format]),
-        *_save_figure(cost.draw_time(combined), folder, "time", [figure_format]),
+        *_save_figure(training_time.draw_time(combined), folder, "time", [figure_format]),
     ]

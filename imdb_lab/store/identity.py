@@ -5,14 +5,14 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from imdb_lab.code import package
-from imdb_lab.code.reference import PACKAGE
 from imdb_lab.config.edits import edits_for
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import FIELDS, FIRST_DEFAULTS, OPTIONS, READING_KEYS, Settings
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.splits import subsets_by_share
-from imdb_lab.data.tokenizer import splits_whole_words, tokens_of
+from imdb_lab.data.text.tokenizer import splits_whole_words, tokens_of
+from imdb_lab.usercode import package
+from imdb_lab.usercode.reference import PACKAGE
 
 # Raise this whenever the same settings would train to other numbers, so that old runs are redone.
 ARITHMETIC_VERSION = 1

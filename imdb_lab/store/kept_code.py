@@ -3,9 +3,6 @@
 import hashlib
 from pathlib import Path
 
-from imdb_lab.code import syntax
-from imdb_lab.code.package import TEXT_TO_IDS
-from imdb_lab.code.reference import PACKAGE, Reference, is_plain_name
 from imdb_lab.config.edits import edits_for
 from imdb_lab.config.schema import MODEL_PARTS, Settings
 from imdb_lab.data.cache import cache_folder
@@ -13,6 +10,9 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import DAMAGED_RUN, decode, write_text
 from imdb_lab.store.identity import RunSpec, code_digests
 from imdb_lab.store.records import RunRecord, stored_settings
+from imdb_lab.usercode import syntax
+from imdb_lab.usercode.package import TEXT_TO_IDS
+from imdb_lab.usercode.reference import PACKAGE, Reference, is_plain_name
 
 CODE_FOLDER = "code"
 RUN_TO_PREDICT = (*MODEL_PARTS, "data.preprocess")

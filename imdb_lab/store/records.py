@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from imdb_lab.config.schema import FIRST_DEFAULTS, SECTIONS, Settings, is_default, unnest
-from imdb_lab.data.census import Census
 from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.data.own.census import Census
 from imdb_lab.errors import LabError
 
 RUN_FORMAT = 1

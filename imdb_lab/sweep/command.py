@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from imdb_lab.config.document import ConfigSource, Overrides, as_sequence, parse_overrides
 from imdb_lab.config.paths import typed_from_here
 from imdb_lab.config.values import normal_key, show
+from imdb_lab.config.written import ConfigSource, Overrides, as_sequence, parse_overrides
 from imdb_lab.shell import command_line, is_portable
 from imdb_lab.store.experiments import CONFIG
 

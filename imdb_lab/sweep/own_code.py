@@ -5,8 +5,6 @@ from concurrent.futures import ALL_COMPLETED, FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from pathlib import Path
 
-from imdb_lab.code.blame import debugging
-from imdb_lab.code.reference import PACKAGE
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.schema import OPTIONS, is_default
 from imdb_lab.config.variants import Variant
@@ -18,6 +16,8 @@ from imdb_lab.store.runs import RunFolder, RunStore
 from imdb_lab.sweep.executor import Executor, WorkerDiedError
 from imdb_lab.sweep.plan import Job, Planner
 from imdb_lab.sweep.progress import Display
+from imdb_lab.usercode.blame import debugging
+from imdb_lab.usercode.reference import PACKAGE
 
 DEBUG_HINT = "Nothing was trained. --debug shows the whole traceback."
 

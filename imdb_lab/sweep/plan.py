@@ -6,23 +6,23 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from imdb_lab import machine
-from imdb_lab.code import package
-from imdb_lab.config.document import ConfigSource, Overrides
 from imdb_lab.config.edits import edits_for
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.config.variants import Variant
+from imdb_lab.config.written import ConfigSource, Overrides
+from imdb_lab.data.builtin.stanford import UNLABELLED_COUNT
 from imdb_lab.data.cache import CachedCorpus, corpus_path
-from imdb_lab.data.census import Census, take_census
 from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.data.own.census import Census, take_census
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import OversizedSubsetError, SplitError, split
-from imdb_lab.data.stanford import UNLABELLED_COUNT
 from imdb_lab.errors import LabError
 from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests
 from imdb_lab.store.records import RULES, ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
 from imdb_lab.sweep.command import sweep_command
+from imdb_lab.usercode import package
 
 SPLIT_KEYS = ("data.validation", "data.fold", "data.train_size", "data.test_size")
 SIZE_KEYS = ("model.embed_dim", "data.maxlen", "model.num_heads", "train.batch_size")

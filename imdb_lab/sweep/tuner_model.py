@@ -9,10 +9,10 @@ import keras_tuner
 import numpy as np
 
 from imdb_lab.config.conflicts import find_conflict
-from imdb_lab.config.document import ConfigSource
 from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.config.variants import Variant
+from imdb_lab.config.written import ConfigSource
 from imdb_lab.data.batches import lengths_of, shuffled_batches
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Examples, load_dataset

@@ -10,9 +10,9 @@ from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import chunks, predict_in_batches
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, Examples, labels_of, load_dataset, with_train_size
-from imdb_lab.data.published import vocabulary_in
+from imdb_lab.data.pretraining.published_weights import vocabulary_in
 from imdb_lab.data.splits import split
-from imdb_lab.data.vocabulary import PADDING
+from imdb_lab.data.text.vocabulary import PADDING
 from imdb_lab.machine import Stopwatch
 from imdb_lab.models.classifier import build_classifier
 from imdb_lab.models.pooling import Pooling
@@ -20,7 +20,7 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from imdb_lab.training.published import load_published
+from imdb_lab.training.published_encoder import load_published
 from imdb_lab.training.steps import build_steps, seeded
 
 PARTS = ("train", "validation", "test")

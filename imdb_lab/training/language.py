@@ -10,9 +10,9 @@ from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import chunks
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.exercises import denoise, next_sentence
-from imdb_lab.data.passages import Exercise, cut_passages, join_reviews, make_exercise
-from imdb_lab.data.pretraining_text import PretrainingText, load_pretraining_text
-from imdb_lab.data.vocabulary import FIRST_WORD
+from imdb_lab.data.pretraining.passages import Exercise, cut_passages, join_reviews, make_exercise
+from imdb_lab.data.pretraining.texts import PretrainingText, load_pretraining_text
+from imdb_lab.data.text.vocabulary import FIRST_WORD
 from imdb_lab.files import atomic
 from imdb_lab.machine import Stopwatch
 from imdb_lab.models.language_model import LanguageModel

@@ -15,9 +15,9 @@ from imdb_lab.config.schema import ModelSettings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of, texts_of
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import TOKEN_PATTERN as TOKEN_PATTERN  # released here
-from imdb_lab.data.tokenizer import Tokenizer
-from imdb_lab.data.vocabulary import Vocabulary
+from imdb_lab.data.text.tokenizer import TOKEN_PATTERN as TOKEN_PATTERN  # released here
+from imdb_lab.data.text.tokenizer import Tokenizer
+from imdb_lab.data.text.vocabulary import Vocabulary
 from imdb_lab.files import read_arrays, write_arrays
 from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec

@@ -8,12 +8,12 @@ import keras
 import numpy as np
 from keras import ops
 
-from imdb_lab.code.arguments import required
-from imdb_lab.code.blame import blame, debugging, place_of, reason
 from imdb_lab.config.offers import arguments_for, is_called_directly, load_callable
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.models.tensor import Tensor
+from imdb_lab.usercode.arguments import required
+from imdb_lab.usercode.blame import blame, debugging, place_of, reason
 
 
 def own_loss(settings: Settings, num_classes: int) -> Callable[[Tensor, Tensor], Tensor]:

@@ -8,7 +8,6 @@ import keras
 import numpy as np
 from scipy.special import softmax
 
-from imdb_lab.code.blame import debugging
 from imdb_lab.config.schema import Settings, TrainSettings
 from imdb_lab.data.batches import (
     lengths_of,
@@ -19,8 +18,8 @@ from imdb_lab.data.batches import (
 )
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Dataset, load_dataset
-from imdb_lab.data.published import vocabulary_in
-from imdb_lab.data.unlabelled import load_unlabelled, with_guessed
+from imdb_lab.data.pretraining.published_weights import vocabulary_in
+from imdb_lab.data.pretraining.unlabelled import load_unlabelled, with_guessed
 from imdb_lab.files import atomic
 from imdb_lab.machine import Stopwatch, gpu_count
 from imdb_lab.models.classifier import build_classifier, logits_model
@@ -34,12 +33,13 @@ from imdb_lab.training.evidence import Evidence
 from imdb_lab.training.features import after_pooling, feature_dataset
 from imdb_lab.training.loop import Fitted, fit
 from imdb_lab.training.progress import Stage, stages_of
-from imdb_lab.training.published import load_published
+from imdb_lab.training.published_encoder import load_published
 from imdb_lab.training.scoring import Trained, validation_scores
 from imdb_lab.training.stall import Batches, dead_units, find_cure
 from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
 from imdb_lab.training.steps import seeded as seeded
 from imdb_lab.training.transfer import start_from
+from imdb_lab.usercode.blame import debugging
 
 KEPT_STEPS = 4
 BATCHES_PROBED = 4  # for dead units

@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 
-from imdb_lab.code.loading import load_built_in
 from imdb_lab.config.offers import untaken
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
@@ -15,12 +14,13 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Scores
 from imdb_lab.store.runs import CHECKPOINT, ENCODER, RunFolder
 from imdb_lab.training.scoring import confident_mistakes, loss_and_accuracy
+from imdb_lab.usercode.loading import load_built_in
 
 
 def train_run(spec: RunSpec, folder: RunFolder) -> None:
     folder.path.mkdir(parents=True, exist_ok=True)
     if spec.is_check:
-        from imdb_lab.training.check import check
+        from imdb_lab.training.trial import check
 
         return check(spec, folder)
     (_pretrain if spec.is_pretraining else _classify)(spec, folder)

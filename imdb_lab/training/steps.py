@@ -8,7 +8,6 @@ import keras
 import numpy as np
 from keras import ops
 
-from imdb_lab.code.blame import debugging
 from imdb_lab.config.schema import Settings, TrainSettings, is_own
 from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.tensor import Tensor
@@ -16,6 +15,7 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.training.average import FIRST_STEP, WeightAverage, newest_share
 from imdb_lab.training.losses import own_loss
 from imdb_lab.training.optimizers import build_optimizer, rate_scale
+from imdb_lab.usercode.blame import debugging
 
 Inputs = np.ndarray | dict[str, np.ndarray]  # token ids, alone or with other arrays
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from imdb_lab.data.cache import CachedArrays, CachedCorpus, tokenized
 from imdb_lab.data.dataset import build_vocabulary
-from imdb_lab.data.pretraining_text import PretrainingText, load_pretraining_text
+from imdb_lab.data.pretraining.texts import PretrainingText, load_pretraining_text
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import Tokenizer
-from imdb_lab.data.vocabulary import FIRST_WORD, Vocabulary
+from imdb_lab.data.text.tokenizer import Tokenizer
+from imdb_lab.data.text.vocabulary import FIRST_WORD, Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.machine import Stopwatch
 from imdb_lab.store.identity import RunSpec

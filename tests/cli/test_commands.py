@@ -10,9 +10,9 @@ from imdb_lab import list_settings
 from imdb_lab.config.schema import FIELDS
 
 STAGES = [
-    *("errors", "files", "outputs", "machine", "quiet", "shell", "shipped_files"),
-    *("code", "config", "data", "models", "store"),
-    *("training", "sweep", "analysis", "explain", "report", "diagnosis", "grading"),
+    *("errors", "files", "outputs", "machine", "quiet", "shell", "shipped_files", "hub"),
+    *("usercode", "config", "data", "models", "store"),
+    *("training", "sweep", "analysis", "explain", "report", "diagnosis", "handin"),
     *("workflow", "doctor", "api", "cli", "__main__", "__init__"),
 ]
 
@@ -44,7 +44,7 @@ def stages_imported(source, package):
 @pytest.mark.parametrize(
     ("source", "stage"),
     [
-        ("import os, imdb_lab.report.pdf as pdf", "report"),
+        ("import os, imdb_lab.report.formats.pdf as pdf", "report"),
         ("from imdb_lab import workflow", "workflow"),
         ("from imdb_lab import run_sweep", "__init__"),
         ("import imdb_lab", "__init__"),
@@ -66,7 +66,7 @@ def test_imports_point_only_to_earlier_stages():
     for path in (ROOT / "imdb_lab").rglob("*.py"):
         parts = path.relative_to(ROOT).with_suffix("").parts
         imported = stages_imported(path.read_text(encoding="utf-8"), ".".join(parts[:-1]))
-        if path.match("code/loading.py"):  # it loads what a later stage names, for that stage
+        if path.match("usercode/loading.py"):  # it loads what a later stage names, for that stage
             imported.discard("__init__")
         assert imported <= set(STAGES[: STAGES.index(parts[1]) + 1]), path
 

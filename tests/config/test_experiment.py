@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from imdb_lab import LabError
 from imdb_lab.config.experiment import load_experiment
-from imdb_lab.config.reference import generated_files
 from imdb_lab.config.schema import FIELDS
+from imdb_lab.config.settings_page import generated_files
 
 
 @pytest.fixture

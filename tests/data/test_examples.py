@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imdb_lab import LabError
-from imdb_lab.data import toy
 from imdb_lab.data.batches import shuffled_batches, trimmed
+from imdb_lab.data.builtin import toy
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import load_dataset, texts_of
-from imdb_lab.data.layout import Layout
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import tokenize
-from imdb_lab.data.vocabulary import Vocabulary
+from imdb_lab.data.text.layout import Layout
+from imdb_lab.data.text.tokenizer import tokenize
+from imdb_lab.data.text.vocabulary import Vocabulary
 
 
 def test_tokens_and_ids_follow_keras():

@@ -11,8 +11,8 @@ from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
-from imdb_lab.data.tokenizer import Tokenizer, suited_tokens
-from imdb_lab.data.vocabulary import Vocabulary
+from imdb_lab.data.text.tokenizer import Tokenizer, suited_tokens
+from imdb_lab.data.text.vocabulary import Vocabulary
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.training.word_vectors import _as_words
 

@@ -14,9 +14,10 @@ from helpers import write_corpus_folder
 from imdb_lab import LabError
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import Settings
-from imdb_lab.data import download, sources
+from imdb_lab.data import sources
+from imdb_lab.data.builtin import download
+from imdb_lab.data.builtin.offline import read_offline
 from imdb_lab.data.cache import CachedCorpus, corpus_path
-from imdb_lab.data.offline import read_offline
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
 from imdb_lab.workflow import Options, Sweep

@@ -12,7 +12,7 @@ from helpers import tiny_config, tiny_settings, tiny_spec
 
 from imdb_lab import machine
 from imdb_lab.config.experiment import load_experiment
-from imdb_lab.data.vocabulary import START
+from imdb_lab.data.text.vocabulary import START
 from imdb_lab.sweep import worker
 from imdb_lab.sweep.worker import execute
 from imdb_lab.workflow import Options, Sweep

@@ -8,11 +8,11 @@ import pytest
 
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.data.cache import corpus_path
-from imdb_lab.data.layout import Layout
-from imdb_lab.data.published import vocabulary_in
+from imdb_lab.data.pretraining.published_weights import vocabulary_in
 from imdb_lab.data.sources import Sources
+from imdb_lab.data.text.layout import Layout
 from imdb_lab.models import TransformerBlock, activations, build_classifier
-from imdb_lab.training.published import load_published
+from imdb_lab.training.published_encoder import load_published
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "expected.json").read_text())

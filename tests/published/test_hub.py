@@ -13,7 +13,7 @@ import pytest
 from helpers import IMDB_LAB
 
 from imdb_lab.config.experiment import load_experiment
-from imdb_lab.config.published import pinned
+from imdb_lab.config.published_sizes import pinned
 
 FILES = {path.name: path.read_bytes() for path in (Path(__file__).parent / "bert").iterdir()}
 FILES |= {"pytorch_model.bin": b"a pickle", "modeling_own.py": b"code"}

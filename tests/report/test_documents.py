@@ -15,8 +15,8 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.report.figures import draw_figures
 from imdb_lab.report.figures.heatmap import grid_scores
 from imdb_lab.report.figures.style import render
-from imdb_lab.report.markdown import escape
-from imdb_lab.report.notes import create_notes, read_discussion
+from imdb_lab.report.formats.markdown import escape
+from imdb_lab.report.notes.writing import create_notes, read_discussion
 from imdb_lab.sweep.plan import Planner
 
 MARKUP = r'<b>x</b> *y* $\z$ #read("a") [l](u) a|b'
@@ -113,7 +113,7 @@ def test_a_bundles_configs_give_the_same_run_ids(results, tmp_path, cli):
 
 
 def test_an_oversized_bundle_is_refused(results, tmp_path, cli, monkeypatch):
-    monkeypatch.setattr("imdb_lab.report.bundle.MAX_BYTES", 1000)
+    monkeypatch.setattr("imdb_lab.handin.bundle.MAX_BYTES", 1000)
     code, _, message = cli("submit", results.folder, "--to", tmp_path / "big.zip")
     assert (code, (tmp_path / "big.zip").exists()) == (2, False)
     assert "the limit is" in message

@@ -13,8 +13,8 @@ from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.analysis.results import Results
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.outputs import write_output
+from imdb_lab.report.document.summary import readable_summary
 from imdb_lab.report.publish import publish
-from imdb_lab.report.summary import readable_summary
 from imdb_lab.workflow import Options, Sweep
 
 HEADS = {"name": "a", "seeds": 2, "sweep": {"model.num_heads": [2, 4]}}

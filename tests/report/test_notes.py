@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 from pypdf import PdfReader
 
-from imdb_lab.report.blocks import Heading, Notes, Table
-from imdb_lab.report.cover import Cover
-from imdb_lab.report.html import to_html
-from imdb_lab.report.notes import count_words, read_discussion
-from imdb_lab.report.pdf import to_pdf
-from imdb_lab.report.prose import Prose, prose_warnings
+from imdb_lab.report.document.blocks import Heading, Notes, Table
+from imdb_lab.report.document.cover import Cover
+from imdb_lab.report.formats.html import to_html
+from imdb_lab.report.formats.pdf import to_pdf
+from imdb_lab.report.notes.prose import Prose, prose_warnings
+from imdb_lab.report.notes.writing import count_words, read_discussion
 
 
 @pytest.fixture
@@ -78,8 +78,8 @@ def test_what_cannot_be_shown_is_explained_with_its_line(notes, tmp_path):
 
 
 def test_notes_past_the_limits_say_so(notes, tmp_path, monkeypatch):
-    monkeypatch.setattr("imdb_lab.report.prose.MOST_FORMULAS", 1)
-    monkeypatch.setattr("imdb_lab.report.prose.MOST_PICTURE_BYTES", 100)
+    monkeypatch.setattr("imdb_lab.report.notes.prose.MOST_FORMULAS", 1)
+    monkeypatch.setattr("imdb_lab.report.notes.prose.MOST_PICTURE_BYTES", 100)
     Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
     warnings = prose_warnings([notes("$a$ $b$ ![](a.png) ![](a.png)")])
     assert len(warnings) == 2 and "at most" in warnings[0] and "Shrink" in warnings[1]

@@ -125,7 +125,7 @@ def test_a_cluster_survives_a_dead_worker_and_gives_the_local_numbers(
         # A checkpoint travels with the run that continues it: the first point keeps its clock.
         search = {"method": "hyperband", "max_trials": 8, "finalists": 1, "parallel_trials": 2}
         search["parameters"] = {"train.learning_rate": {"min": 0.001, "max": 0.02}}
-        own = {"model.block": f"{ROOT}/tests/own_code/student_code/parts.py:StockBlock"}
+        own = {"model.block": f"{ROOT}/tests/usercode/student_code/parts.py:StockBlock"}
         config = tiny_config({"pretrain.objective": "cbow"}, seeds=1, search=search)
         with_own_code = run_sweep(tiny_config(own, seeds=1), out=tmp_path / "own", scheduler=client)
         assert list(with_own_code.runs["status"]) == ["done"]

@@ -13,9 +13,9 @@ from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import nest
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.exercises import next_sentence
-from imdb_lab.data.passages import make_exercise
+from imdb_lab.data.pretraining.passages import make_exercise
 from imdb_lab.data.splits import split
-from imdb_lab.data.vocabulary import MASK, SEPARATOR, START
+from imdb_lab.data.text.vocabulary import MASK, SEPARATOR, START
 from imdb_lab.explain.generation import load_writer
 from imdb_lab.files import read_arrays
 from imdb_lab.models import ScalarMix, TokenAndPositionEmbedding, TwoWayLSTM

@@ -20,12 +20,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.cache import CachedCorpus
-from imdb_lab.data.passages import as_source, make_exercise, translation
-from imdb_lab.data.pretraining_text import load_pretraining_text
+from imdb_lab.data.pretraining.passages import as_source, make_exercise, translation
+from imdb_lab.data.pretraining.texts import load_pretraining_text
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
-from imdb_lab.data.tokenizer import tokenize
-from imdb_lab.data.vocabulary import FIRST_WORD, MASK, START, Vocabulary
+from imdb_lab.data.text.tokenizer import tokenize
+from imdb_lab.data.text.vocabulary import FIRST_WORD, MASK, START, Vocabulary
 from imdb_lab.explain.generation import decode, load_writer
 from imdb_lab.files import read_arrays
 from imdb_lab.models.language_model import LanguageModel

@@ -9,7 +9,7 @@ from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.analysis.caveats import caveats
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Examples, load_dataset
-from imdb_lab.data.unlabelled import load_unlabelled, with_guessed
+from imdb_lab.data.pretraining.unlabelled import load_unlabelled, with_guessed
 from imdb_lab.models.evidence import EvidenceTable
 from imdb_lab.store.runs import RunStore
 from imdb_lab.training import loop

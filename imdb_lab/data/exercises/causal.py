@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from imdb_lab.data.passages import Exercise
-from imdb_lab.data.vocabulary import START
+from imdb_lab.data.pretraining.passages import Exercise
+from imdb_lab.data.text.vocabulary import START
 
 
 def exercise(passages: np.ndarray, vocab_size: int, random: np.random.RandomState) -> Exercise:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from imdb_lab.data.passages import DENOISE_SHARE, Exercise, as_source, translation
-from imdb_lab.data.vocabulary import MASK
+from imdb_lab.data.pretraining.passages import DENOISE_SHARE, Exercise, as_source, translation
+from imdb_lab.data.text.vocabulary import MASK
 
 
 def exercise(passages: np.ndarray, vocab_size: int, random: np.random.RandomState) -> Exercise:

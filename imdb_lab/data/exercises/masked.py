@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from imdb_lab.data.passages import MASKED_SHARE, Exercise
-from imdb_lab.data.vocabulary import FIRST_WORD, MASK
+from imdb_lab.data.pretraining.passages import MASKED_SHARE, Exercise
+from imdb_lab.data.text.vocabulary import FIRST_WORD, MASK
 
 
 def exercise(passages: np.ndarray, vocab_size: int, random: np.random.RandomState) -> Exercise:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from imdb_lab.data.passages import Exercise, make_exercise
-from imdb_lab.data.vocabulary import SEPARATOR, START, UNKNOWN
+from imdb_lab.data.pretraining.passages import Exercise, make_exercise
+from imdb_lab.data.text.vocabulary import SEPARATOR, START, UNKNOWN
 
 
 def exercise(

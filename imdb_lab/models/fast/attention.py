@@ -7,12 +7,12 @@ from typing import Any
 
 from keras import ops
 
-from imdb_lab.code import package
 from imdb_lab.models.fast import ON_TENSORFLOW
 from imdb_lab.models.masking import padding_bias
 from imdb_lab.models.positions import rotate
 from imdb_lab.models.recording import is_recording
 from imdb_lab.models.tensor import Tensor
+from imdb_lab.usercode import package
 
 if ON_TENSORFLOW:
     from imdb_lab.models.fast import tensorflow_kernels

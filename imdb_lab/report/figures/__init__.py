@@ -5,7 +5,6 @@ from matplotlib.figure import Figure
 from imdb_lab.analysis.results import Results
 from imdb_lab.report.figures import (
     comparison,
-    cost,
     curves,
     diagnosis,
     heatmap,
@@ -13,6 +12,7 @@ from imdb_lab.report.figures import (
     overfitting,
     pretraining,
     search,
+    training_time,
 )
 
 CAPTIONS = {
@@ -51,5 +51,5 @@ def draw_figures(results: Results) -> dict[str, Figure]:
         if len(results.record.grid) == 2:
             figures["heatmap"] = heatmap.draw_heatmap(results)
         if len(results.finished) > 1:
-            figures["time"] = cost.draw_time(results)
+            figures["time"] = training_time.draw_time(results)
     return figures

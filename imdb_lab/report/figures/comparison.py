@@ -9,9 +9,9 @@ from imdb_lab.analysis.answers import SAME
 from imdb_lab.analysis.metrics import Metric
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.analysis.statistics import BETTER, WORSE
+from imdb_lab.report.document.summary import short_answer
 from imdb_lab.report.figures import style
-from imdb_lab.report.figures.cost import draw_time as draw_time
-from imdb_lab.report.summary import short_answer
+from imdb_lab.report.figures.training_time import draw_time as draw_time
 
 ANSWER_COLOURS = {BETTER: style.GREEN, WORSE: style.ORANGE, SAME: style.BLUE}
 KEY = (

@@ -6,7 +6,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from imdb_lab.data.vocabulary import PADDING, START
+from imdb_lab.data.text.vocabulary import PADDING, START
 from imdb_lab.explain.toy_steps import REAL_TOKENS, TOKEN_NAMES, ToySteps
 from imdb_lab.report.figures import style
 

@@ -1,0 +1,1 @@
+"""Reading the user's own texts, from files as people really save them."""

@@ -1,0 +1,1 @@
+"""From a text to tokens, ids and a row of fixed length."""

@@ -1,1 +1,0 @@
-"""The grader's side: opening a stranger's zip, and checking what it claims."""

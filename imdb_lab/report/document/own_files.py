@@ -1,0 +1,122 @@
+"""The student's code, edits and data behind an experiment, as a report and a zip show them."""
+
+import difflib
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from imdb_lab.analysis.results import Results
+from imdb_lab.config.paths import each_file
+from imdb_lab.config.schema import CODE_KEYS
+from imdb_lab.data.own.folders import files_below
+from imdb_lab.errors import LabError
+from imdb_lab.files import write_text
+from imdb_lab.store.kept_code import read_sources
+from imdb_lab.usercode import package
+from imdb_lab.usercode.reference import PACKAGE, Reference, read_reference
+
+EDITS = "edits.diff"
+MAX_DATA_BYTES = 20_000_000  # of a file or folder that goes into a zip
+
+Files = dict[str, str]  # text, by name
+
+
+def named_files(results: Results) -> dict[str, str]:
+    """Each path or `file.py:Name` in the record, with its key."""
+    found: dict[str, str] = {}
+    each_file(results.record.model_dump(), lambda key, value: found.setdefault(value, key))
+    return found
+
+
+def _stored_sources(results: Results) -> list[Files]:
+    runs = (variant.done[0] for variant in results.finished)
+    return [read_sources(results.store.folder(run.run_id).path, run) for run in runs]
+
+
+def trained_sources(results: Results) -> dict[str, Files]:
+    """The source that each `file.py:Name` was trained with.
+
+    A run keeps its file as it was then, other parts included, so runs can hold several versions.
+    The one that is right for the most parts is preferred.
+    """
+    written = [Reference(v) for v, key in named_files(results).items() if key in CODE_KEYS]
+    versions = [
+        {name: text for name, text in files.items() if not name.startswith(f"{PACKAGE}/")}
+        for files in _stored_sources(results)
+    ]
+
+    def fits(files: Files, reference: Reference) -> bool:
+        trained = results.record.code.get(reference.short)
+        return reference.path.name in files and Reference(reference, files).digests == trained
+
+    for reference in written:
+        if not any(fits(files, reference) for files in versions):  # it has no finished run
+            with suppress(LabError, OSError):
+                path = (results.folder / reference.path).resolve()
+                versions.append(read_reference(path, reference.name).files)
+    versions.sort(key=lambda files: -sum(fits(files, reference) for reference in written))
+    return {
+        str(reference): next((files for files in versions if fits(files, reference)), {})
+        for reference in written
+    }
+
+
+def package_edits(results: Results) -> tuple[str, list[str]]:
+    """A diff of the package's edited files, and any edited defaults and table rows."""
+    stored = {name: text for files in _stored_sources(results) for name, text in files.items()}
+    diffs, values = list[str](), list[str]()
+    for name in sorted(name for name in stored if name.startswith(f"{PACKAGE}/")):
+        file = name.removeprefix(f"{PACKAGE}/")
+        if file in package.shipped():
+            values.append(f"{name}: {stored[name].partition('=')[2].strip()}")
+            continue
+        before = package.original_files().get(file, "")
+        lines = (text.splitlines() for text in (before, stored[name]))
+        old = f"a/{name}" if before else "/dev/null"
+        diffs += difflib.unified_diff(next(lines), next(lines), old, f"b/{name}", lineterm="")
+    return "".join(f"{line}\n" for line in diffs), values
+
+
+def _size(path: Path) -> int:
+    return sum(file.stat().st_size for file in files_below(path) if file.is_file())
+
+
+def own_data(results: Results) -> dict[str, Path | None]:
+    """Each data or vector file that the record names; None if it is gone, or too large to ship."""
+    paths = {
+        value: (results.folder / value).resolve()
+        for value, key in named_files(results).items()
+        if key not in CODE_KEYS
+    }
+    return {v: p if p.exists() and _size(p) <= MAX_DATA_BYTES else None for v, p in paths.items()}
+
+
+def _numbered(stem: str, item: Any, items: Iterable[Any]) -> str:
+    distinct: list[Any] = []
+    for other in items:
+        distinct += [other] * (other not in distinct)
+    return f"{stem}-{index + 1}" if (index := distinct.index(item)) else stem
+
+
+def copy_own_files(results: Results, folder: Path) -> dict[str, str]:
+    """Into `folder`. Returns what each path or `file.py:Name` of the record is from there."""
+    places, code, data = {}, trained_sources(results), own_data(results)
+    for written, files in code.items():
+        place = _numbered("code", files, code.values())
+        places[written] = f"{place}/{Reference(written).short}"
+        for name, text in files.items():
+            write_text(folder / place / name, text)
+    for written, path in data.items():
+        name = Path(written).name
+        place = _numbered("data", written, (other for other in data if Path(other).name == name))
+        places[written] = f"{place}/{name}"
+        for file in files_below(path) if path else []:
+            if path and file.is_file():
+                target = folder / places[written] / file.relative_to(path)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, target)
+    if diff := package_edits(results)[0]:
+        write_text(folder / EDITS, diff)
+    return places

@@ -1,0 +1,1 @@
+"""The student's own writing, and the Markdown in it."""

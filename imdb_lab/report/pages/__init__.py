@@ -1,0 +1,1 @@
+"""The pages for a browser: the results page, explanations and the walkthrough."""

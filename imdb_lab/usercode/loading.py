@@ -1,0 +1,124 @@
+"""Running a reference's source. Two versions of one file can be loaded side by side."""
+
+import builtins
+import linecache
+import random
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from imdb_lab.errors import LabError
+from imdb_lab.files import write_text
+from imdb_lab.usercode.reference import Reference
+
+OWN_MARK = "__imdb_lab_own__"  # among the globals of a student's module
+
+
+def load(reference: str) -> Any:
+    """What a student's `Reference` names. Each call starts afresh, so runs share no state."""
+    if not isinstance(reference, Reference):
+        raise LabError(f"{reference}: its source is not at hand. Open the run with `load_run`.")
+    with _own_randomness(), redirect_stdout(sys.stderr):
+        module = _Modules(reference).get(reference.path.stem, reference.path.name)
+    if not hasattr(module, reference.name):
+        where = reference.place(reference.path.name)
+        raise LabError(f"{where} has no class or function '{reference.name}'.")
+    return getattr(module, reference.name)
+
+
+def load_built_in(code: str) -> Any:
+    """The module "models/kinds/cnn.py" of this package, or what "….py:name" names in it."""
+    file, _, name = code.partition(":")
+    module = import_module(f"imdb_lab.{file.removesuffix('.py').replace('/', '.')}")
+    return getattr(module, name) if name else module
+
+
+@contextmanager
+def _own_randomness() -> Iterator[None]:
+    """A file's random constants are always the same, and its own seed doesn't replace the run's."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    random.seed(0)
+    np.random.seed(0)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+@cache
+def _unpacked(files: tuple[tuple[str, str], ...]) -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory()
+    for name, text in files:
+        write_text(Path(folder.name, name), text)
+    return folder
+
+
+class _Modules:
+    """The reference's files as modules that import each other, outside of `sys.modules`."""
+
+    def __init__(self, reference: Reference) -> None:
+        self.reference, self.loaded = reference, dict[str, ModuleType]()
+        self.builtins = vars(builtins) | {"__import__": self._import, "open": self._open}
+        self.folder = Path(reference.path.parent)
+        if not all(file.endswith(".py") for file in reference.files):
+            self.folder = Path(_unpacked(tuple(reference.files.items())).name)
+
+    def get(self, name: str, file: str | None = None) -> ModuleType:
+        if name in self.loaded:
+            return self.loaded[name]
+        parent, _, last = ("", "", name) if file else name.rpartition(".")
+        package, file = self.get(parent) if parent else None, file or self._file_of(name)
+        if not file and not self._has(name):
+            raise ModuleNotFoundError(f"No module named {name!r}")
+        # Libraries such as dataclasses look a class's module up, so the name must lead to one.
+        module = self.loaded[name] = ModuleType(__name__)
+        if package:
+            setattr(package, last, module)
+        if file:
+            text, place = self.reference.files[file], self.reference.place(file)
+            linecache.cache[place] = (len(text), None, text.splitlines(keepends=True), place)
+            vars(module).update(__builtins__=self.builtins, __file__=str(self.folder / file))
+            vars(module)[OWN_MARK] = file
+            exec(compile(text, place, "exec"), vars(module))
+        return module
+
+    def _file_of(self, name: str) -> str | None:
+        stem = name.replace(".", "/")
+        files = (f"{stem}/__init__.py", f"{stem}.py")
+        return next((file for file in files if file in self.reference.files), None)
+
+    def _has(self, name: str) -> bool:
+        inside = f"{name.replace('.', '/')}/"
+        is_package = any(f.startswith(inside) and f.endswith(".py") for f in self.reference.files)
+        return is_package or self._file_of(name) is not None
+
+    def _import(
+        self,
+        name: str,
+        scope: Any = None,
+        _: Any = None,
+        names: Sequence[str] | None = None,
+        level: int = 0,
+    ) -> Any:
+        if level:
+            name = ".".join(filter(None, [*scope[OWN_MARK].split("/")[:-level], name]))
+        elif not self._has(name.split(".")[0]):
+            return __import__(name, fromlist=names or ())
+        module = self.get(name) if name else ModuleType(__name__)  # from . import helper
+        for inner in names or ():
+            if self._has(dotted := f"{name}.{inner}".lstrip(".")):
+                setattr(module, inner, self.get(dotted))
+        return module if names else self.get(name.split(".")[0])
+
+    def _open(self, file: Any, *arguments: Any, **options: Any) -> Any:
+        carried = isinstance(file, str | Path) and Path(file).as_posix() in self.reference.files
+        return open(self.folder / file if carried else file, *arguments, **options)  # noqa: PTH123
