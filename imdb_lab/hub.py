@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from imdb_lab.config.paths import is_path
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode
 
@@ -20,6 +19,11 @@ SHARD = r"model-\d+-of-(\d+)\.safetensors"  # large models come in several files
 # Nothing else is fetched or opened, so no pickle or code ever is. The weights arrive last.
 SMALL_FILES = (CONFIG, TOKENIZER_OPTIONS, TOKENIZER, PIECES)
 PAUSES = (1, 2, 4)  # seconds between attempts, while the hub is busy
+
+
+def is_hub_name(name: str) -> bool:
+    """Such as `google/model` or, with a revision, `google/model@abc`. Anything else is a path."""
+    return bool(re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?", name))
 
 
 def is_offline(asked: bool = False) -> bool:
@@ -48,7 +52,7 @@ class ModelSource:
 
     def folder(self, whole: bool = False) -> Path:
         """Where its config.json lies, and if `whole` its tokenizer and weights too."""
-        if is_path("pretrain.model", self.name):
+        if not is_hub_name(self.name):
             return Path(self.name)
         from huggingface_hub import errors, try_to_load_from_cache
 
@@ -68,7 +72,7 @@ class ModelSource:
 
     def revision(self) -> str:
         """The hub's name for this version of the model; empty for a folder of the user's."""
-        return "" if is_path("pretrain.model", self.name) else self.folder().name
+        return self.folder().name if is_hub_name(self.name) else ""
 
     def _download_patiently(self, folder: Path | None, whole: bool) -> Path:
         from huggingface_hub import errors

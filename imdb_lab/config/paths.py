@@ -10,20 +10,20 @@ from typing import Any
 from imdb_lab.config.located import Located
 from imdb_lab.config.schema import BUILT_IN_SOURCES, CODE_KEYS, SECTIONS, is_own
 from imdb_lab.errors import LabError, did_you_mean
+from imdb_lab.hub import is_hub_name
 from imdb_lab.usercode.reference import Reference, read_reference
 
 PATH_KEYS = (
     *("data.source", "data.test_source", "data.validation_source"),
     *("pretrain.vectors", "pretrain.model"),
 )
-HUB_NAME = r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?"  # with a revision, if one is pinned
 
 
 def is_path(key: str, value: Any) -> bool:
     if key not in PATH_KEYS or not isinstance(value, str):
         return False
     if key == "pretrain.model":
-        return not re.fullmatch(HUB_NAME, value)
+        return not is_hub_name(value)
     return key != "data.source" or value not in BUILT_IN_SOURCES
 
 
