@@ -10,10 +10,13 @@ from imdb_lab.data.text.vocabulary import PADDING
 
 # Reviews are sorted by length only within this many batches, so batches differ in every epoch.
 POOL_BATCHES = 32
-# Prediction batches hold about this many attention scores, which keeps them in the CPU's cache.
-PREDICTION_SCORES = 3_000_000
+# A prediction batch holds about this many attention scores. More would only take memory.
+PREDICTION_SCORES = 6_000_000
 # Each batch shape costs memory for its kernels, so prediction widths are rounded up coarsely.
 PREDICTION_MULTIPLE = 40
+# In training, attention works on about this many scores at a time, which fit in the CPU's cache.
+GROUP_SCORES = 320_000
+MOST_GROUPS = 16  # each lengthens tracing
 
 
 def lengths_of(ids: np.ndarray) -> np.ndarray:
@@ -46,6 +49,15 @@ def trimmed(ids: np.ndarray, multiple: int) -> np.ndarray:
 def may_trim(settings: Settings) -> bool:
     """Whether a text's result is the same with less padding."""
     return settings.model.mask_padding and not reads_full_length(settings)
+
+
+def length_groups(settings: Settings) -> int:
+    """In how many parts attention takes a batch, each without the padding it shares."""
+    heads, size = settings.used_value("model.num_heads"), settings.train.batch_size
+    if not heads or settings.train.batch_by_length or not may_trim(settings):
+        return 1
+    groups = size * heads * settings.maxlen**2 // GROUP_SCORES
+    return int(np.clip(groups, 1, min(size, MOST_GROUPS)))
 
 
 def predict_in_batches(

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from imdb_lab.config.schema import Settings, TrainSettings
 from imdb_lab.data.batches import (
+    length_groups,
     lengths_of,
     may_trim,
     predict_in_batches,
@@ -72,6 +73,8 @@ class Classification:
             lengths = lengths_of(self.dataset.train.ids)
             size = self.settings.train.batch_size
             self._batches = shuffled_batches(lengths, size, self.seed, passes, self._by_length)
+            if self.steps.length_groups > 1:  # neighbours in a batch then share the most padding
+                self._batches = [b[np.argsort(lengths[b], kind="stable")] for b in self._batches]
             self._pass = passes
         rows = self._batches[index]
         ids = self.dataset.train.ids[rows]
@@ -206,19 +209,19 @@ def _dataset(spec: RunSpec, folder: RunFolder) -> Dataset:
 def _steps_for(model: keras.Model, spec: RunSpec) -> Steps:
     """Steps that start from `model`'s variables, traced for an earlier seed if there was one."""
     settings, train = spec.settings, spec.settings.train
-    is_mixed = may_trim(settings) and not train.batch_by_length and not gpu_count()
+    groups = 1 if gpu_count() or settings.shares_features else length_groups(settings)
     # Such layers may hold more than variables, and a published model is too large to keep.
     if settings.own_code() or spec.edits or debugging.get() or settings.published:
-        return build_steps(model, train, settings, is_mixed)
+        return build_steps(model, train, settings, groups)
     weights = [(tuple(weight.shape), weight.trainable) for weight in model.weights]
     shape = (settings.model, settings.maxlen, [layer.name for layer in model.layers], weights)
     key = repr(
-        (*shape, is_mixed, train.optimizer, train.weight_decay, train.precision, train.average)
+        (*shape, groups, train.optimizer, train.weight_decay, train.precision, train.average)
     )
     if key not in _kept_steps:
         if len(_kept_steps) == KEPT_STEPS:
             _kept_steps.popitem(last=False)
-        steps = build_steps(model, train, has_mixed_lengths=is_mixed)
+        steps = build_steps(model, train, length_groups=groups)
         _kept_steps[key] = steps, read_values(steps.variables[len(model.variables) :])
     steps, fresh = _kept_steps[key]  # the optimizer's variables and the average
     write_values(steps.variables, [*read_values(model.variables), *fresh])

@@ -39,7 +39,7 @@ class Steps:
         self._prepare()
         self.average = WeightAverage(model.trainable_variables if train.average else [])
         self.variables = [*model.variables, *self.optimizer.variables, *self.average.values]
-        self.has_mixed_lengths = False  # batches hold much padding, which no layer reads
+        self.length_groups = 1  # see `batches.length_groups`
 
     def _prepare(self) -> None:
         self.model.compile(
@@ -102,7 +102,7 @@ class TensorFlowSteps(Steps):
         from imdb_lab.models.fast.tensorflow_kernels import skipping_padding
 
         weights = self.model.trainable_variables
-        with tf.GradientTape() as tape, skipping_padding(self.has_mixed_lengths):
+        with tf.GradientTape() as tape, skipping_padding(self.length_groups):
             logits = self.model(ids, training=True)
             measure = self.loss or tf.nn.sparse_softmax_cross_entropy_with_logits
             loss = tf.cast(tf.reduce_mean(measure(labels, logits)), "float32")
@@ -121,7 +121,10 @@ class TensorFlowSteps(Steps):
         return tf.stack([loss, ops.mean(ops.cast(correct, "float32"))])
 
     def _logits(self, ids: Tensor) -> Tensor:
-        return self.model(ids, training=False)
+        from imdb_lab.models.fast.tensorflow_kernels import skipping_padding
+
+        with skipping_padding(self.length_groups):
+            return self.model(ids, training=False)
 
     def _blend(self, share: np.float32) -> None:
         self._graph(self.average.blend, share)(share)
@@ -199,10 +202,10 @@ def build_steps(
     model: keras.Model,
     train: TrainSettings,
     settings: Settings | None = None,
-    has_mixed_lengths: bool = False,
+    length_groups: int = 1,
 ) -> Steps:
     steps = (TensorFlowSteps if ON_TENSORFLOW else Steps)(model, train, settings)
-    steps.has_mixed_lengths = has_mixed_lengths
+    steps.length_groups = length_groups
     return steps
 
 

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from imdb_lab.models import Pooling, SelfAttention, TokenAndPositionEmbedding, TransformerBlock
 from imdb_lab.models.fast.layers import Dropout, LayerNormalization
+from imdb_lab.models.fast.tensorflow_kernels import skipping_padding
 from imdb_lab.models.positions import rotate, sinusoids
 
 X = np.random.default_rng(0).normal(size=(3, 5, 8)).astype("float32")
@@ -51,8 +52,8 @@ def numpy_norm(layer, x):
     return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-6) * gamma + beta
 
 
-def assert_same_with_gradients(fast, plain, weights):
-    x, results = tf.constant(X), []
+def assert_same_with_gradients(fast, plain, weights, inputs=X):
+    x, results = tf.constant(inputs), []
     for function in (fast, plain):
         with tf.GradientTape() as tape:
             tape.watch(x)
@@ -89,6 +90,24 @@ def test_fast_attention_has_the_plain_formulas_outputs_and_gradients(options, cl
         lambda x: layer.activations(x, MASK)["attention_output"][:, : 1 if cls_only else None],
         layer.weights,
     )
+
+
+@pytest.mark.parametrize("groups", [2, 7])  # 7 leaves some empty
+@pytest.mark.parametrize("options", ATTENTIONS[:4], ids=str)
+def test_attention_in_groups_has_the_plain_formulas_outputs_and_gradients(options, groups):
+    layer = randomised(SelfAttention(**options))
+    inputs = np.random.default_rng(2).normal(size=(5, 20, 8)).astype("float32")
+    mask = np.arange(20) < np.array([[3], [0], [9], [20], [8]])
+    real = mask[..., None].astype("float32")
+    with skipping_padding(groups):
+        assert_same_with_gradients(
+            lambda x: layer(x, padding_mask=mask) * real,
+            lambda x: layer.activations(x, mask)["attention_output"] * real,
+            layer.weights,
+            inputs,
+        )
+        skipped = layer(inputs, padding_mask=mask)[0, -1]
+    assert not np.allclose(skipped, layer(inputs, padding_mask=mask)[0, -1], atol=1e-3)
 
 
 @pytest.mark.parametrize("norm", ["post", "pre", "none"])

@@ -122,6 +122,20 @@ def test_fused_adam_equals_keras_adam():
     assert_allclose(*ends, atol=1e-5)
 
 
+def test_steps_in_length_groups_equal_steps_on_whole_batches():
+    settings, random = tiny_settings(), np.random.default_rng(0)
+    is_real = np.arange(settings.maxlen) < np.array([[1], [3], [9], [settings.maxlen]])
+    ids = (random.integers(5, 20, is_real.shape) * is_real).astype("int32")
+    labels, results = np.array([0, 1, 1, 0], "int32"), []
+    for groups in (1, 3):
+        keras.utils.set_random_seed(0)
+        steps = TensorFlowSteps(logits_model(build_classifier(settings)), settings.train)
+        steps.length_groups = groups
+        losses = [steps.train(ids, labels, 0.01)[0] for _ in range(3)]
+        results.append([*losses, *steps.logits(ids).ravel(), *steps.logits(ids[:1]).ravel()])
+    assert_allclose(*results, atol=1e-3)
+
+
 def test_a_repeated_token_takes_one_adam_step():
     settings = tiny_settings()
     model = build_classifier(settings)

@@ -1,5 +1,6 @@
 """Adam in fewer steps."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -19,19 +20,20 @@ class FusedAdam(keras.optimizers.Optimizer):
             super().build(variables)
             self.means, self.squares = self.add_optimizer_variables(variables, ["mean", "square"])
 
-    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
+    def _backend_update_step(self, gradients: Any, variables: Any, learning_rate: Tensor) -> None:
         import tensorflow as tf
 
-        index, step = self._get_variable_index(variable), ops.cast(self.iterations + 1, "float32")
-        tf.raw_ops.ResourceApplyAdam(
-            var=variable.handle,
-            m=self.means[index].value.handle,
-            v=self.squares[index].value.handle,
+        step = ops.cast(self.iterations + 1, "float32")
+        update = partial(
+            tf.raw_ops.ResourceApplyAdam,
             beta1_power=ops.power(self.BETA_1, step),
             beta2_power=ops.power(self.BETA_2, step),
             lr=learning_rate,
             beta1=self.BETA_1,
             beta2=self.BETA_2,
             epsilon=self.EPSILON,
-            grad=gradient,
         )
+        for gradient, variable in zip(gradients, variables, strict=True):
+            index = self._get_variable_index(variable)
+            mean, square = self.means[index].value, self.squares[index].value
+            update(var=variable.handle, m=mean.handle, v=square.handle, grad=gradient)

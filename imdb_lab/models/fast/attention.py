@@ -147,7 +147,7 @@ def _attend(
 ) -> Tensor:
     """softmax(queries keys^T + biases) values, for (batch, rows, size) inputs."""
     if ON_TENSORFLOW and pair_bias is None:
-        if is_padded_alike and tensorflow_kernels.skips_padding.get():
+        if is_padded_alike and tensorflow_kernels.length_groups.get() > 1:
             return tensorflow_kernels.attend_by_length(queries, keys, values, key_bias)
         return tensorflow_kernels.attend(queries, keys, values, key_bias)
     scores = ops.matmul(queries, ops.swapaxes(keys, 1, 2)) + key_bias[:, None, :]

@@ -3,27 +3,24 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import pairwise
 from typing import Any
 
 import tensorflow as tf
 
 from imdb_lab.models.tensor import Tensor
 
-# A batch's rows, from the shortest text up, are cut into groups at these shares. They suit IMDB.
-GROUP_ENDS = (0, 0.19, 0.41, 0.7, 1)
-
-skips_padding = ContextVar("skips_padding", default=False)
+length_groups = ContextVar("length_groups", default=1)
 
 
 @contextmanager
-def skipping_padding(is_allowed: bool) -> Iterator[None]:
-    """In here, self-attention may give anything at padding, which the caller must not read."""
-    token = skips_padding.set(is_allowed)
+def skipping_padding(groups: int) -> Iterator[None]:
+    """In here, self-attention takes a batch in `groups` parts, and what it gives at padding must
+    not be read."""
+    token = length_groups.set(groups)
     try:
         yield
     finally:
-        skips_padding.reset(token)
+        length_groups.reset(token)
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor) -> Tensor:
@@ -41,6 +38,10 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor) -> 
     def with_column(matrix: Tensor, column: Tensor | None = None) -> Tensor:
         return tf.concat([matrix, tf.ones_like(matrix[..., :1]) if column is None else column], -1)
 
+    def by_key(large: Tensor, small: Tensor) -> Tensor:
+        """large^T small, without transposing the large one."""
+        return tf.transpose(tf.matmul(small, large, transpose_a=True), (0, 2, 1))
+
     biased_keys = with_column(keys, key_bias[..., None])
     pattern = tf.nn.softmax(tf.matmul(with_column(queries), biased_keys, transpose_b=True))
     output = tf.matmul(pattern, values)
@@ -49,51 +50,56 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor) -> 
         # Softmax's gradient subtracts sum_k(pattern * d_pattern), which is upstream . output.
         shifted = with_column(upstream, -tf.reduce_sum(upstream * output, -1, keepdims=True))
         d_scores = tf.matmul(shifted, with_column(values), transpose_b=True) * pattern
-        return (
-            tf.matmul(d_scores, keys),
-            tf.matmul(d_scores, queries, transpose_a=True),
-            tf.matmul(pattern, upstream, transpose_a=True),
-        )
+        return tf.matmul(d_scores, keys), by_key(d_scores, queries), by_key(pattern, upstream)
 
     return output, backward
 
 
 def attend_by_length(queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor) -> Tensor:
-    """`attend` on groups of texts of similar length, each without the padding that it shares.
+    """`attend` on one group of neighbouring texts at a time, without the padding that they share.
 
-    Each key's token has the same number of rows in `queries`. Padding's rows may come out as 0.
+    Any order of the texts gives the same result, and sorted by length is quickest. Each key's
+    token has the same number of rows in `queries`. Padding's rows may come out as 0.
     """
-    batch, length, rows = tf.shape(keys)[0], tf.shape(keys)[1], tf.shape(queries)[1]
+    batch, length, count = tf.shape(keys)[0], tf.shape(keys)[1], length_groups.get()
     ends = tf.reduce_max(tf.where(key_bias == 0, tf.range(1, length + 1), 0), axis=1)
-    order = tf.argsort(ends, stable=True)
-    cuts = [tf.cast(tf.round(share * tf.cast(batch, "float32")), "int32") for share in GROUP_ENDS]
-    groups = [order[start:stop] for start, stop in pairwise(cuts)]
-    longest = (tf.maximum(tf.reduce_max(tf.gather(ends, group)), 1) for group in groups)
-    widths = [tf.minimum((most + 7) // 8 * 8, length) for most in longest]
+    group_of = tf.range(batch) * count // batch
+    sizes = tf.math.unsorted_segment_sum(tf.ones_like(ends), group_of, count)
+    longest = tf.maximum(tf.math.unsorted_segment_max(ends, group_of, count), 1)
+    widths = tf.minimum((longest + 7) // 8 * 8, length)
+    heights = tf.unstack(widths * (tf.shape(queries)[1] // length))
+    widths = tf.unstack(widths)
 
-    def split(whole: Tensor, per_token: Tensor = 1) -> list[Tensor]:
-        pairs = zip(groups, widths, strict=True)
-        return [tf.gather(whole, group)[:, : width * per_token] for group, width in pairs]
+    def split(whole: Tensor, kept: list[Tensor]) -> list[Tensor]:
+        parts = tf.split(whole, sizes, num=count)
+        return [part[:, :rows] for part, rows in zip(parts, kept, strict=True)]
 
     def joined(parts: Any, like: Tensor) -> Tensor:
         size = tf.shape(like)[1]
         padded = [tf.pad(part, [[0, 0], [0, size - tf.shape(part)[1]], [0, 0]]) for part in parts]
-        whole = tf.gather(tf.concat(padded, 0), tf.math.invert_permutation(order))
-        return tf.ensure_shape(whole, like.shape)
+        return tf.ensure_shape(tf.concat(padded, 0), like.shape)
 
     @tf.custom_gradient
     def forward(*inputs: Tensor) -> Any:
-        pieces = split(inputs[0], rows // length), *map(split, (*inputs[1:], key_bias))
-        outputs, backwards = zip(*map(_attend, *pieces), strict=True)
+        pieces = split(inputs[0], heights), *(split(x, widths) for x in (*inputs[1:], key_bias))
+        outputs, backwards = _in_turn(_attend, *pieces)
 
         def backward(upstream: Tensor) -> Any:
-            pairs = zip(backwards, split(upstream, rows // length), strict=True)
-            gradients = zip(*(of_group(part) for of_group, part in pairs), strict=True)
+            gradients = _in_turn(lambda of, part: of(part), backwards, split(upstream, heights))
             return tuple(map(joined, gradients, inputs))
 
         return joined(outputs, inputs[0]), backward
 
     return forward(queries, keys, values)
+
+
+def _in_turn(function: Any, *arguments: Any) -> Any:
+    """`zip(*map(...))`, finishing each call while its matrices are still in the cache."""
+    results: list[Any] = [()]
+    for group in zip(*arguments, strict=True):
+        with tf.control_dependencies(list(filter(tf.is_tensor, results[-1]))):
+            results.append(function(*group))
+    return zip(*results[1:], strict=True)
 
 
 def layer_norm(x: Tensor, gamma: Tensor, beta: Tensor, epsilon: float) -> Tensor:
