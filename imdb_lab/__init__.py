@@ -49,7 +49,7 @@ _NAMES = {
         "run_walkthrough",
     ),
     "api.folder": ("view_results", "list_results", "clean_results", "check_machine"),
-    "config.reference": ("list_settings",),
+    "config.settings_page": ("list_settings",),
     "explain.trained_run": ("TrainedRun", "load_run"),
     "sweep.tuner_model": ("hypermodel",),
     "shipped_files": ("copy_shipped",),

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from imdb_lab.config.edits import reads_full_length
 from imdb_lab.config.schema import Settings
 from imdb_lab.data.text.vocabulary import PADDING
+from imdb_lab.usercode.edits import NEURAL_RUNS, edits_in
 
 # Reviews are sorted by length only within this many batches, so batches differ in every epoch.
 POOL_BATCHES = 32
@@ -44,6 +44,11 @@ def trimmed(ids: np.ndarray, multiple: int) -> np.ndarray:
     """Drops trailing columns of only padding. Rounding the width up keeps the shapes few."""
     longest = max(int(lengths_of(ids).max()), 1)
     return ids[:, : -(-longest // multiple) * multiple]
+
+
+def reads_full_length(settings: Settings) -> bool:
+    """Whether batches keep all their padding. Only the lab's layers are known to ignore it."""
+    return settings.has_own_layers or bool(edits_in(*NEURAL_RUNS))
 
 
 def may_trim(settings: Settings) -> bool:

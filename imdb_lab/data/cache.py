@@ -21,10 +21,9 @@ from imdb_lab.data.text.tokenizer import (
     whole_word_tokenizers,
 )
 from imdb_lab.files import write_arrays
-from imdb_lab.usercode import package
+from imdb_lab.usercode import edits, syntax
 
 CACHE_FORMAT = 1
-TOKENIZER = "data/text/tokenizer.py"
 
 
 def cache_folder() -> Path:
@@ -34,8 +33,9 @@ def cache_folder() -> Path:
 
 
 def corpus_path(fingerprint: str) -> Path:
-    if edited := package.edited_files().get(TOKENIZER):  # its tokens must not pass for the usual
-        fingerprint += f"-{package.digest_of(TOKENIZER, edited)[:8]}"
+    if edited := edits.edits_in("data/"):  # what they read or tokenize must not pass for the usual
+        digests = " ".join(edits.digest_of(file, text) for file, text in edited.items())
+        fingerprint += f"-{syntax.digest(digests)[:8]}"
     return cache_folder() / f"corpus-v{CACHE_FORMAT}-{fingerprint}.npz"
 
 

@@ -31,7 +31,7 @@ from imdb_lab.store.integrity import checksum
 from imdb_lab.store.kept_code import CODE_FOLDER
 from imdb_lab.store.records import ExperimentRecord
 from imdb_lab.store.submission import SUBMISSION, VERSIONS, SubmissionRecord, write_submission
-from imdb_lab.usercode.package import ROOT
+from imdb_lab.usercode.edits import package_files
 
 MAX_BYTES = 100_000_000
 MAX_RECORD_BYTES = 1_000_000
@@ -45,8 +45,7 @@ def without_interpretation(results: Results) -> Results:
 @cache
 def report_code_checksum() -> int:
     """A checksum of the code that writes a report."""
-    paths = sorted(p for stage in ("analysis", "report") for p in (ROOT / stage).rglob("*.py"))
-    return zlib.crc32("".join(path.read_text(encoding="utf-8") for path in paths).encode())
+    return zlib.crc32("".join(package_files("analysis/", "report/").values()).encode())
 
 
 def _seal(bundle: zipfile.ZipFile) -> bytes:

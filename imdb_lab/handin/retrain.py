@@ -23,7 +23,7 @@ from imdb_lab.store.experiments import write_yaml
 from imdb_lab.store.kept_code import read_sources
 from imdb_lab.store.records import RunRecord
 from imdb_lab.store.runs import PREDICTIONS, RunStore
-from imdb_lab.usercode import package
+from imdb_lab.usercode.edits import ROOT
 from imdb_lab.usercode.reference import PACKAGE
 
 TOLERANCE = 0.02  # of accuracy on another kind of machine, beyond the range of the variant's seeds
@@ -54,7 +54,7 @@ class Retrainer:
             yield Finding(
                 UNCHECKED,
                 f"{len(runs) - len(allowed)} runs need the student's code, and were not among "
-                "those to retrain. Read the report's appendix, then add --trust-code.",
+                "those to retrain. Read the code in the zip's _runs, then add --trust-code.",
             )
         for results, variant, run in random.SystemRandom().sample(
             allowed, min(count, len(allowed))
@@ -77,7 +77,7 @@ class Retrainer:
         with tempfile.TemporaryDirectory() as scratch:
             write_yaml(config := Path(scratch, "again.yaml"), values | {"seeds": [run.seed]})
             if PACKAGE in run.code:  # Python looks in the working folder first
-                shutil.copytree(package.ROOT, Path(scratch, PACKAGE))
+                shutil.copytree(ROOT, Path(scratch, PACKAGE))
                 for file, text in read_sources(variant.store.folder(run.run_id).path, run).items():
                     if file.startswith(f"{PACKAGE}/"):
                         write_text(Path(scratch, file), text)

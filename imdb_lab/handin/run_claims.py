@@ -21,6 +21,8 @@ from imdb_lab.store.experiments import CONFIG, RECORD
 from imdb_lab.store.identity import FINGERPRINTED, StoredSpec
 from imdb_lab.store.kept_code import runnable_settings
 from imdb_lab.store.records import RunRecord, stored_settings
+from imdb_lab.usercode.edits import SCHEMA
+from imdb_lab.usercode.reference import PACKAGE
 
 
 def run_name(results: Results, variant: VariantResult, seed: int) -> str:
@@ -105,7 +107,9 @@ def record_findings(results: Results, has_files: bool) -> Iterator[Finding]:
 def _contradiction(variant: VariantResult, seed: int, run: RunRecord, has_files: bool) -> str:
     spec = StoredSpec(variant.settings, seed, run.data, run.pretraining_data, digests=run.code)
     knows_its_data = has_files or not variant.settings.is_pretrained
-    if not variant.describes(seed, run) or (knows_its_data and not spec.has_id(run.run_id)):
+    knows_its_defaults = f"{PACKAGE}/{SCHEMA}" not in run.code.get(PACKAGE, {})
+    has_other_id = knows_its_data and knows_its_defaults and not spec.has_id(run.run_id)
+    if not variant.describes(seed, run) or has_other_id:
         return "its id belongs to other settings, data or seed than it claims"
     if not run.scores or all(p.val_accuracy != run.scores.val_accuracy for p in run.history):
         return "its validation accuracy is one that its history never reached"

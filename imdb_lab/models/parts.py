@@ -6,9 +6,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from imdb_lab.config.edits import reads_full_length
 from imdb_lab.config.offers import arguments_for
 from imdb_lab.config.schema import ModelSettings, Settings
+from imdb_lab.data.batches import reads_full_length
 from imdb_lab.data.text.vocabulary import PADDING
 from imdb_lab.models.embedding import TokenAndPositionEmbedding
 from imdb_lab.models.evidence import EvidenceEmbedding, EvidenceTable, table_size

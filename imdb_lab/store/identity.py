@@ -5,13 +5,12 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from imdb_lab.config.edits import edits_for
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import FIELDS, FIRST_DEFAULTS, OPTIONS, READING_KEYS, Settings
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.splits import subsets_by_share
 from imdb_lab.data.text.tokenizer import splits_whole_words, tokens_of
-from imdb_lab.usercode import package
+from imdb_lab.usercode.edits import ALL_RUNS, NEURAL_RUNS, digest_of, edits_in
 from imdb_lab.usercode.reference import PACKAGE
 
 # Raise this whenever the same settings would train to other numbers, so that old runs are redone.
@@ -114,8 +113,7 @@ class RunSpec:
         settings = pretraining_settings(
             Settings.from_flat(self.settings.flat() | {"pretrain.seed": seed})
         )
-        edits = {file: self.edits[file] for file in edits_for(settings) if file in self.edits}
-        return replace(self, settings=settings, seed=seed, is_pretraining=True, edits=edits)
+        return replace(self, settings=settings, seed=seed, is_pretraining=True)
 
 
 @dataclass(frozen=True)
@@ -141,9 +139,14 @@ def _hashed(identity: list[object]) -> str:
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def edits_for(settings: Settings) -> dict[str, str]:
+    """The text of each edited file of the package that may bear on the run."""
+    return edits_in(*ALL_RUNS) if settings.is_linear else edits_in(*ALL_RUNS, *NEURAL_RUNS)
+
+
 def code_digests(settings: Settings, edits: dict[str, str]) -> CodeDigests:
     own = {reference.short: reference.digests for reference in settings.own_code().values()}
-    edited = {f"{PACKAGE}/{file}": package.digest_of(file, text) for file, text in edits.items()}
+    edited = {f"{PACKAGE}/{file}": digest_of(file, text) for file, text in edits.items()}
     return own | ({PACKAGE: edited} if edited else {})
 
 

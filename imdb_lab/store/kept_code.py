@@ -3,24 +3,27 @@
 import hashlib
 from pathlib import Path
 
-from imdb_lab.config.edits import edits_for
 from imdb_lab.config.schema import MODEL_PARTS, Settings
 from imdb_lab.data.cache import cache_folder
 from imdb_lab.errors import LabError
 from imdb_lab.files import DAMAGED_RUN, decode, write_text
-from imdb_lab.store.identity import RunSpec, code_digests
+from imdb_lab.store.identity import RunSpec, code_digests, edits_for
 from imdb_lab.store.records import RunRecord, stored_settings
 from imdb_lab.usercode import syntax
-from imdb_lab.usercode.package import TEXT_TO_IDS
+from imdb_lab.usercode.edits import changed_parts
 from imdb_lab.usercode.reference import PACKAGE, Reference, is_plain_name
 
 CODE_FOLDER = "code"
+CHANGES = ".changes"  # beside an edited file of the package, the parts of it that a report shows
 RUN_TO_PREDICT = (*MODEL_PARTS, "data.preprocess")
-DECIDE_PREDICTIONS = tuple(f"{PACKAGE}/{start}" for start in ("models/", *TEXT_TO_IDS))
+ONLY_FOR_TRAINING = (f"{PACKAGE}/config/", f"{PACKAGE}/training/")
 
 
 def write_sources(folder: Path, spec: RunSpec) -> list[str]:
-    files = {f"{PACKAGE}/{file}": text for file, text in spec.edits.items()}
+    files = {}
+    for file, text in spec.edits.items():
+        files[f"{PACKAGE}/{file}"] = text
+        files[f"{PACKAGE}/{file}{CHANGES}"] = changed_parts(file, text)
     for reference in spec.settings.own_code().values():
         files |= reference.files
     for file, text in files.items():
@@ -96,7 +99,7 @@ def check_same_layers(folder: Path, record: RunRecord, settings: Settings) -> No
         code_digests(settings, edits_for(settings)).get(PACKAGE, {}),
     )
     for file in sorted(then.keys() | now.keys()):
-        if file.startswith(DECIDE_PREDICTIONS) and then.get(file) != now.get(file):
+        if not file.startswith(ONLY_FOR_TRAINING) and then.get(file) != now.get(file):
             fix = (
                 f"copy {folder / CODE_FOLDER / file} over it" if file in then else "undo your edit"
             )

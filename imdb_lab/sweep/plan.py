@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from imdb_lab import machine
-from imdb_lab.config.edits import edits_for
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.config.variants import Variant
@@ -18,11 +17,11 @@ from imdb_lab.data.own.census import Census, take_census
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import OversizedSubsetError, SplitError, split
 from imdb_lab.errors import LabError
-from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests
+from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests, edits_for
 from imdb_lab.store.records import RULES, ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
 from imdb_lab.sweep.command import sweep_command
-from imdb_lab.usercode import package
+from imdb_lab.usercode.edits import edited_files
 
 SPLIT_KEYS = ("data.validation", "data.fold", "data.train_size", "data.test_size")
 SIZE_KEYS = ("model.embed_dim", "data.maxlen", "model.num_heads", "train.batch_size")
@@ -108,9 +107,8 @@ def _split_key(data: CorpusInfo, settings: Settings) -> object:
 class Planner:
     def __init__(self, experiment: Experiment, sources: Sources) -> None:
         self.experiment, self.sources = experiment, sources
-        package.edited_files.cache_clear()
+        edited_files.cache_clear()
         self.seed_counts: dict[str, int] = {}  # by label, where settling has added seeds
-        self._edits = cache(edits_for)
         self._sizes: dict[object, dict[str, int]] = {}
         self._censuses: dict[object, Census] = {}
 
@@ -140,7 +138,7 @@ class Planner:
                 f"unlabelled reviews, and {data.title} has none. Set it to 0, or use the whole "
                 "IMDB corpus with its train/unsup/ folder: leave out --offline, or give --data."
             )
-        spec = RunSpec(settings, seed, data, beside, edits=self._edits(settings))
+        spec = RunSpec(settings, seed, data, beside, edits=edits_for(settings))
         return Job(variant.label, spec, self._sizes[key])
 
     def jobs(self, variants: list[Variant]) -> list[Job]:
@@ -200,7 +198,7 @@ class Planner:
     def _code(self) -> CodeDigests:
         found: CodeDigests = {}
         for settings in (variant.settings for variant in self.experiment.corners()):
-            for name, files in code_digests(settings, self._edits(settings)).items():
+            for name, files in code_digests(settings, edits_for(settings)).items():
                 found.setdefault(name, {}).update(files)
         return found
 

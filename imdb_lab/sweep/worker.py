@@ -13,12 +13,11 @@ from pathlib import Path
 
 import psutil
 
-from imdb_lab.config.edits import edits_for
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove, write_text
 from imdb_lab.machine import make_gpu_exact
 from imdb_lab.quiet import fast_kernels
-from imdb_lab.store.identity import RunSpec, code_digests
+from imdb_lab.store.identity import RunSpec, code_digests, edits_for
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.usercode.blame import blame, reason
 from imdb_lab.usercode.reference import PACKAGE

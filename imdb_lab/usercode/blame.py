@@ -14,7 +14,7 @@ from types import FrameType
 from typing import Any
 
 from imdb_lab.errors import LabError
-from imdb_lab.usercode import package, syntax
+from imdb_lab.usercode import edits, syntax
 from imdb_lab.usercode.loading import OWN_MARK
 from imdb_lab.usercode.reference import Reference, shown
 
@@ -57,7 +57,7 @@ def blamed() -> Iterator[None]:
 
 
 def _is_own(frame: FrameType) -> bool:
-    edited = (package.ROOT / file for file in package.edited_files())
+    edited = (edits.ROOT / file for file in edits.edited_files())
     return OWN_MARK in frame.f_globals or Path(frame.f_code.co_filename) in edited
 
 

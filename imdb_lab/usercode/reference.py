@@ -50,10 +50,6 @@ class Reference(str):
         used = self._reachable(self.files.__contains__, self.files.__getitem__, self.name)
         return {file: syntax.digest(content) for file, content in used.items()}
 
-    @cached_property
-    def imports_the_lab(self) -> bool:
-        return any(PACKAGE in text for text in self.files.values())
-
     def _reachable(
         self, exists: Callable[[str], bool], read: Callable[[str], str], name: str | None
     ) -> dict[str, Any]:

@@ -247,5 +247,5 @@ def test_features_follow_an_edit_to_any_pooling_that_shares_them(model, monkeypa
 
     before = features_id()
     edited = cache(lambda: {"models/poolings/maximum.py": "changed = True"})
-    monkeypatch.setattr("imdb_lab.usercode.package.edited_files", edited)
+    monkeypatch.setattr("imdb_lab.usercode.edits.edited_files", edited)
     assert features_id() != before

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imdb_lab import LabError
-from imdb_lab.config.edits import current_state, edits_for
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import Settings
-from imdb_lab.usercode import package, syntax
+from imdb_lab.store.identity import edits_for
+from imdb_lab.usercode import edits, syntax
 from imdb_lab.usercode.reference import read_reference
 
 SOURCE = """\
@@ -73,24 +73,41 @@ def test_a_bad_file_is_refused_with_the_config(source, message, tmp_path):
 
 
 def test_the_shipped_digests_are_current():
-    """If the change keeps every number, run `python -m imdb_lab.config.edits`."""
-    assert package.SHIPPED.read_text("utf-8") == current_state()
-    assert package.original_files() == package.deciding_files()
+    """If the change keeps every number, run `python -m imdb_lab.usercode.edits`."""
+    assert edits.SHIPPED.read_text("utf-8") == edits.current_state()
 
 
 @pytest.mark.parametrize(
     ("file", "users"),
     [
-        ("models/attention.py", {"transformer", "max"}),
-        ("models/poolings/maximum.py", {"max", "cnn"}),
-        ("models/kinds/recurrent.py", {"lstm"}),
-        ("training/linear.py", {"tfidf"}),
-        ("training/loop.py", {"transformer", "max", "mlp", "lstm", "cnn"}),
-        ("data/splits.py", {"transformer", "max", "mlp", "lstm", "cnn", "tfidf"}),
+        ("models/attention.py", {"transformer"}),
+        ("networks/a/new_folder.py", {"transformer"}),
+        ("kernels/new.py", {"transformer"}),
+        ("config/schema.py", {"transformer", "tfidf"}),
+        ("data/text/tokenizer.py", {"transformer", "tfidf"}),
+        ("training/new.py", {"transformer", "tfidf"}),
+        ("models/.ipynb_checkpoints/attention-checkpoint.py", set()),
+        ("report/publish.py", set()),
     ],
 )
-def test_an_edit_to_the_package_bears_on_the_runs_that_use_the_file(file, users, monkeypatch):
-    monkeypatch.setattr(package, "edited_files", lambda: {file: "EDITED = True"})
-    runs = {kind: {"model.kind": kind} for kind in ("transformer", "mlp", "lstm", "cnn", "tfidf")}
-    runs["max"] = {"model.pooling": "max"}
-    assert {name for name in runs if edits_for(Settings.from_flat(runs[name]))} == users
+def test_an_edit_to_the_package_bears_on_its_folders_runs(file, users, monkeypatch, tmp_path):
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text("EDITED = True")
+    monkeypatch.setattr(edits, "ROOT", tmp_path)
+    monkeypatch.setattr(edits, "edited_files", edits.edited_files.__wrapped__)
+    kinds = ("transformer", "tfidf")
+    assert {kind for kind in kinds if edits_for(Settings.from_flat({"model.kind": kind}))} == users
+
+
+def test_an_edit_is_shown_as_the_parts_that_changed():
+    text = (edits.ROOT / edits.SCHEMA).read_text("utf-8")
+    edited = "# Mine.\n" + text.replace("SHORTEST_PASSAGE = 4", "SHORTEST_PASSAGE = 5  # why")
+    edited = edited.replace("return self.model.kind_row.linear", "return False")
+    shown = edits.changed_parts(edits.SCHEMA, edited).splitlines()
+    assert [line.strip() for line in shown if line and not line.startswith("# line")] == [
+        "SHORTEST_PASSAGE = 5  # why",
+        "def is_linear(self) -> bool:",
+        "return False",
+    ]
+    assert edited.splitlines()[int(shown[0].split()[-1]) - 1] == shown[1]
+    assert edits.changed_parts("models/new.py", edited) == edited

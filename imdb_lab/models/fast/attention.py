@@ -12,7 +12,7 @@ from imdb_lab.models.masking import padding_bias
 from imdb_lab.models.positions import rotate
 from imdb_lab.models.recording import is_recording
 from imdb_lab.models.tensor import Tensor
-from imdb_lab.usercode import package
+from imdb_lab.usercode.edits import edits_in
 
 if ON_TENSORFLOW:
     from imdb_lab.models.fast import tensorflow_kernels
@@ -29,7 +29,7 @@ STEPS = ("project", "scores", "pattern", "forbid", "pair_bias")
 
 def equals_the_formula(layer: Any) -> bool:
     """Not for a subclass, a replaced method or an edited file, nor while steps are recorded."""
-    if is_recording() or any(file.startswith(PROVEN_WITH) for file in package.edited_files()):
+    if is_recording() or edits_in(*PROVEN_WITH):
         return False
     steps = (getattr(layer, name) for name in STEPS)
     return type(layer).__module__ == FORMULA and all(

@@ -18,7 +18,13 @@ from imdb_lab.report.document.blocks import (
     Quote,
     Table,
 )
-from imdb_lab.report.document.own_files import EDITS, own_data, package_edits, trained_sources
+from imdb_lab.report.document.own_files import (
+    EDITS,
+    edited_parts,
+    own_data,
+    package_edits,
+    trained_sources,
+)
 from imdb_lab.store.diagnosis import Diagnosis
 from imdb_lab.training.scoring import confusion
 
@@ -128,9 +134,9 @@ def reproduce(results: Results, in_zip: bool) -> list[Block]:
         for written, path in own_data(results).items()
         if path is None
     ]
-    if package_edits(results)[0]:
+    if package_edits(results):
         first.append(
-            f"The package was edited. First give {name}/{EDITS} to “git apply”, in the clone of "
+            f"The package was edited. First copy the files in {name}/{EDITS} over those of the "
             "imdb-lab that you run."
         )
     return [*map(Paragraph, [*first, "In the unzipped folder, run:"]), command]
@@ -140,8 +146,7 @@ def own_listings(experiments: list[Results]) -> list[Block]:
     listings = []
     for results in experiments:
         listings += [item for files in trained_sources(results).values() for item in files.items()]
-        diff, values = package_edits(results)
-        listings += [("Edits to the package", diff), ("Edited defaults", "\n".join(values))]
+        listings += [(f"Edits to {name}", text) for name, text in edited_parts(results).items()]
     blocks: list[Block] = []
     for name, text in dict.fromkeys(listings):
         lines = text.splitlines()

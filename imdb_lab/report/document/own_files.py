@@ -1,6 +1,5 @@
 """The student's code, edits and data behind an experiment, as a report and a zip show them."""
 
-import difflib
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,11 +12,10 @@ from imdb_lab.config.schema import CODE_KEYS
 from imdb_lab.data.own.folders import files_below
 from imdb_lab.errors import LabError
 from imdb_lab.files import write_text
-from imdb_lab.store.kept_code import read_sources
-from imdb_lab.usercode import package
+from imdb_lab.store.kept_code import CHANGES, read_sources
 from imdb_lab.usercode.reference import PACKAGE, Reference, read_reference
 
-EDITS = "edits.diff"
+EDITS = "edits"
 MAX_DATA_BYTES = 20_000_000  # of a file or folder that goes into a zip
 
 Files = dict[str, str]  # text, by name
@@ -63,20 +61,20 @@ def trained_sources(results: Results) -> dict[str, Files]:
     }
 
 
-def package_edits(results: Results) -> tuple[str, list[str]]:
-    """A diff of the package's edited files, and any edited defaults and table rows."""
-    stored = {name: text for files in _stored_sources(results) for name, text in files.items()}
-    diffs, values = list[str](), list[str]()
-    for name in sorted(name for name in stored if name.startswith(f"{PACKAGE}/")):
-        file = name.removeprefix(f"{PACKAGE}/")
-        if file in package.shipped():
-            values.append(f"{name}: {stored[name].partition('=')[2].strip()}")
-            continue
-        before = package.original_files().get(file, "")
-        lines = (text.splitlines() for text in (before, stored[name]))
-        old = f"a/{name}" if before else "/dev/null"
-        diffs += difflib.unified_diff(next(lines), next(lines), old, f"b/{name}", lineterm="")
-    return "".join(f"{line}\n" for line in diffs), values
+def _stored_edits(results: Results) -> Files:
+    stored = sorted(item for files in _stored_sources(results) for item in files.items())
+    return {name: text for name, text in stored if name.startswith(f"{PACKAGE}/")}
+
+
+def package_edits(results: Results) -> Files:
+    """The package's edited files, as they were trained."""
+    return {name: text for name, text in _stored_edits(results).items() if name.endswith(".py")}
+
+
+def edited_parts(results: Results) -> Files:
+    """What was changed in each of those. Runs of earlier releases kept only the whole file."""
+    stored = _stored_edits(results)
+    return {name: stored.get(name + CHANGES, text) for name, text in package_edits(results).items()}
 
 
 def _size(path: Path) -> int:
@@ -117,6 +115,6 @@ def copy_own_files(results: Results, folder: Path) -> dict[str, str]:
                 target = folder / places[written] / file.relative_to(path)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target)
-    if diff := package_edits(results)[0]:
-        write_text(folder / EDITS, diff)
+    for name, text in package_edits(results).items():
+        write_text(folder / EDITS / name, text)
     return places
