@@ -17,6 +17,7 @@ from imdb_lab.config.schema import Settings
 from imdb_lab.data.cache import cache_folder
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
+from imdb_lab.messages import only_warnings
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.locks import NO_LOCKS, has_locks
 from imdb_lab.store.runs import RunFolder
@@ -111,6 +112,7 @@ def _gpus() -> Checkup:
     return Checkup("GPU", NOTE, "an NVIDIA driver is there, but training will use the CPU", fix)
 
 
+@only_warnings()
 def _corpus(sources: Sources) -> Checkup:
     try:
         if sources.has_imdb():
@@ -141,6 +143,7 @@ def _folder(topic: str, folder: Path, fix: str) -> Checkup:
     return Checkup(topic, OK, found)
 
 
+@only_warnings()
 def _training() -> Checkup:
     """A tiny run in a worker process, as a sweep would do it."""
     if problem := machine.backend_problem():

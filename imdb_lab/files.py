@@ -17,6 +17,7 @@ from typing import Any
 from uuid import uuid4
 
 from imdb_lab.errors import LabError
+from imdb_lab.messages import log
 
 PARTIAL_PREFIX = ".partial-"
 DAMAGED_RUN = "damaged, or not this run's. Delete the run's folder and run the sweep again."
@@ -35,18 +36,16 @@ _passed_over: ContextVar[set[Path] | None] = ContextVar("passed_over", default=N
 
 
 @contextmanager
-def passing_over_open_files(
-    say: Callable[[str], None] | None = None, message: str = OPEN_ELSEWHERE
-) -> Iterator[None]:
-    """Within this, a file that another program holds stays as it is. `say` hears of each after."""
+def passing_over_open_files(warning: str | None = OPEN_ELSEWHERE) -> Iterator[None]:
+    """Within this, a file that another program holds stays as it is. Each gets the `warning`."""
     token = _passed_over.set(paths := set[Path]())
     try:
         yield
     finally:
         _passed_over.reset(token)
-    if say:
+    if warning:
         for path in sorted(paths):
-            say(message.format(path=path))
+            log.warning(warning.format(path=path))
 
 
 def _once_free(path: Path, change: Callable[[], object]) -> None:

@@ -6,12 +6,12 @@ list can be made again, so it may be replaced. Any other file is the user's.
 
 import hashlib
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 from imdb_lab.errors import LabError
 from imdb_lab.files import move, numbered, remove, write_bytes
+from imdb_lab.messages import log
 
 WRITTEN = ".imdb-lab-checksums"
 EARLIER = "_earlier"  # the subfolder for whatever had to make way
@@ -70,7 +70,7 @@ def _spare(path: Path) -> bool:
     """False if another program holds the file, so that it can't be moved."""
     target = set_aside(path)
     if is_moved := not path.exists():
-        print(f"{path} may hold changes of yours, so it is kept as {target}.", file=sys.stderr)
+        log.warning(f"{path} may hold changes of yours, so it is kept as {target}.")
     return is_moved
 
 

@@ -1,7 +1,6 @@
 """One invocation of a sweep, from the config to the published folder."""
 
 import itertools
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +15,8 @@ from imdb_lab.config.written import ConfigSource, Overrides, load_document
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
-from imdb_lab.files import passing_over_open_files
+from imdb_lab.files import OPEN_ELSEWHERE, passing_over_open_files
+from imdb_lab.messages import log
 from imdb_lab.report.document.cover import COVER, Cover, read_cover, remember_cover
 from imdb_lab.report.notes.writing import NOTES, create_notes, linked_files, read_discussion
 from imdb_lab.store import versions
@@ -49,7 +49,6 @@ class Options:
     data: str | Path | None = None
     offline: bool = False
     scheduler: Any = None
-    progress: bool = True
     retrain: bool = False
     debug: bool = False
     prompts: tuple[str, ...] = ()  # that the notes begin with
@@ -92,34 +91,30 @@ class Sweep:
             raise LabError("--threads can't be used with --scheduler: Dask runs have one thread.")
         self.experiment, self.options = experiment, options
         self.store, self.folder = RunStore(options.out), options.out / experiment.name
-        self.display = Display(quiet=not options.progress)
-        for notice in experiment.notices:
-            self.display.say(notice)
-        # What a caller must hear even without progress.
-        self._warn: Callable[[str], None] = self.display.say if options.progress else warnings.warn
+        self.display = Display()
+        for remark in experiment.remarks:
+            log.info(remark)
         document = load_document(config, overrides)
         if isinstance(config, Mapping) and "name" not in document.top:
             self._take_own_folder()
         self._earlier = find_experiment(self.folder)
         corpus = self._corpus_to_keep(is_asked="data.source" in document.pinned)
-        sources = Sources(options.data, options.offline, self.display.say, self._warn, corpus)
+        sources = Sources(options.data, options.offline, corpus)
         self.planner = Planner(self.experiment, sources)
         self.command = self.planner.command(config, overrides, self.folder)
         self._plan(experiment.variants, experiment.baseline)
         if options.scheduler is None:
             check_memory(experiment, self.jobs)
         for sentence in own_code.code_news(self._earlier, self.record):
-            self.display.say(sentence)
+            log.info(sentence)
         if self._earlier:
             self._carry_on(self._earlier)
         # Asking for GPUs takes seconds, which a sweep of linear models can save.
         self._has_networks = not all(v.settings.is_linear for v in experiment.corners())
         self.workers, self._gpu_workers = self._count_workers()
         self.figures: list[Path] = []
-        self._refreshes = [
-            Refresh(write, self.display.say_once) for write in (self._write_tables, self._publish)
-        ]
-        self._index = Refresh(self._write_index, self.display.say_once, pause=index_pause)
+        self._refreshes = [Refresh(write) for write in (self._write_tables, self._publish)]
+        self._index = Refresh(self._write_index, pause=index_pause)
 
     def _corpus_to_keep(self, is_asked: bool) -> CorpusInfo | None:
         """The offline copy gives way to the whole corpus on request, or before any run is done."""
@@ -249,7 +244,7 @@ class Sweep:
 
     def _train(self, hold: Callable[[dict[str, str]], None]) -> "Results":
         if not has_locks(self.store.out):
-            self._warn(NO_LOCKS.format(folder=self.store.out))
+            log.warning(NO_LOCKS.format(folder=self.store.out))
         if self.experiment.published and self.options.scheduler is None and not machine.gpus():
             self._warn_if_long()
         executor, retrain = self._executor(), self.options.retrain
@@ -258,7 +253,7 @@ class Sweep:
         try:
             is_searching = experiment.search and not self._search_is_stored()
             if is_searching or any(job.spec.code and runner.is_missing(job) for job in self.jobs):
-                own_code.try_code(self.planner, runner.executor, self.display)
+                own_code.try_code(self.planner, runner.executor)
             self._begin()
             begun = True
             if experiment.search and is_searching:
@@ -267,9 +262,9 @@ class Sweep:
             jobs = with_pretraining(self.jobs)
             for job in jobs:
                 if damage := self.store.folder(job.run_id).damage():
-                    self.display.say(f"{job.title}: {damage}, so it is trained again.")
+                    log.info(f"{job.title}: {damage}, so it is trained again.")
             stored = sum(not runner.is_missing(job) for job in jobs)
-            self.display.say(
+            log.info(
                 f"{experiment.name}: {len(jobs)} runs on {jobs[0].spec.data.title}, "
                 f"{stored} already done."
             )
@@ -284,11 +279,11 @@ class Sweep:
         finally:
             runner.close()
             self.display.close()
-        return self._publish(self._warn)
+        return self._publish(OPEN_ELSEWHERE)
 
     def _warn_if_long(self) -> None:
         if (seconds := self.preview().at_least) > LONG_SECONDS:
-            self._warn(
+            log.warning(
                 f"This will take about {duration(seconds)} without a GPU. Ctrl-C stops it, and the "
                 "same command carries on. To shorten it, lower both data.train_size and "
                 "data.test_size, or seeds, data.maxlen or model.num_blocks."
@@ -305,7 +300,7 @@ class Sweep:
             )
         from imdb_lab.sweep.cluster import ClusterExecutor
 
-        return ClusterExecutor(self.options.scheduler, self.display.say, self.options.workers)
+        return ClusterExecutor(self.options.scheduler, self.options.workers)
 
     def _begin(self) -> None:
         read_discussion(self.folder, top_level=1)  # unreadable notes should stop us now, not later
@@ -326,9 +321,9 @@ class Sweep:
             str(path.relative_to(self.folder.resolve())) for path in linked_files(self.folder)
         )
         stale = "{path} is out of date, and open in another program. Close it."
-        with passing_over_open_files(self._warn, stale):
+        with passing_over_open_files(stale):
             kept = versions.keep_version(self.folder, earlier, OUTPUTS, [NOTES, COVER, *linked])
-        self.display.say(
+        log.info(
             "This experiment has changed since its last sweep. The results of that sweep are kept "
             f"in {kept}, and your notes stay where they are."
         )
@@ -352,7 +347,7 @@ class Sweep:
         searcher.run(on_tick)
         self._plan(searcher.finalists(), DEFAULT_LABEL, searcher.record(True))
         self._save(self.record)
-        self.display.say("Training the finalists and the default again, on fresh seeds.")
+        log.info("Training the finalists and the default again, on fresh seeds.")
 
     def _settle(self, runner: Runner) -> None:
         cap = min(self.experiment.switches.max_seeds, MAX_RUNS // len(self.variants))
@@ -361,8 +356,8 @@ class Sweep:
         while wanted := (results := self._results()).seeds_to_settle(cap):
             counts = "; ".join(f"{label} to {count}" for label, count in wanted.items())
             if self.record.interprets:
-                self.display.say(f"So far: {headline(results)[0]}")
-            self.display.say(f"Adding seeds for the open answers: {counts}. Ctrl-C stops that.")
+                log.info(f"So far: {headline(results)[0]}")
+            log.info(f"Adding seeds for the open answers: {counts}. Ctrl-C stops that.")
             self.planner.seed_counts |= wanted
             self._plan(self.variants, self.record.baseline, self.record.search)
             self._save(self.record)
@@ -385,7 +380,7 @@ class Sweep:
     def _write_tables(self) -> None:
         from imdb_lab.report.publish import write_tables
 
-        with passing_over_open_files():
+        with passing_over_open_files(None):
             write_tables(self._results())
 
     def _write_index(self) -> None:
@@ -393,11 +388,11 @@ class Sweep:
 
         write_index(self.store.out)
 
-    def _publish(self, warn: Callable[[str], None] | None = None) -> "Results":
+    def _publish(self, warning: str | None = None) -> "Results":
         from imdb_lab.report.publish import publish
 
         results = self._results()
-        with passing_over_open_files(warn):
+        with passing_over_open_files(warning):
             self.figures = publish(results)
         if self.options.tensorboard:
             from imdb_lab.report.tensorboard_logs import write_logs

@@ -10,6 +10,7 @@ from helpers import write_corpus_folder
 from hypothesis import settings
 from matplotlib.figure import Figure
 
+from imdb_lab.messages import collected
 from imdb_lab.report.figures import style
 from imdb_lab.sweep.worker import execute, worker_environment
 
@@ -58,6 +59,13 @@ def no_trials_on_stalled_runs(monkeypatch):
 def online_if_marked(request, monkeypatch):
     if request.node.get_closest_marker("hub"):
         monkeypatch.delenv("IMDB_LAB_OFFLINE")
+
+
+@pytest.fixture
+def said():
+    """The messages that the test's calls give."""
+    with collected() as messages:
+        yield messages
 
 
 class InlineExecutor:

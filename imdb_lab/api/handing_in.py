@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from imdb_lab.api.result import SweepResult
-from imdb_lab.api.stored import Place, Say, load_all, to_stderr
+from imdb_lab.api.stored import Place, load_all
 from imdb_lab.config.assignment import Assignment, read_assignment
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
@@ -17,6 +17,7 @@ from imdb_lab.handin.bundle import is_earlier_bundle, without_interpretation, wr
 from imdb_lab.handin.check import check_all
 from imdb_lab.handin.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
 from imdb_lab.handin.readiness import bundle_warnings
+from imdb_lab.messages import log, only_warnings
 from imdb_lab.report import publish
 from imdb_lab.report.document.contents import build_document
 from imdb_lab.report.document.cover import Cover, cover_of
@@ -50,13 +51,11 @@ def _task(assignment: Place | None) -> Assignment:
 
 
 def compare_results(
-    results: Places, *, to: Place | None = None, figures: str = "png", say: Say = to_stderr
+    results: Places, *, to: Place | None = None, figures: str = "png"
 ) -> SweepResult:
     """Several experiments' variants against the first's baseline."""
     figures = _choice("figures", figures, publish.FIGURE_FORMATS)
-    combined, paths = publish.write_comparison(
-        load_all(results, say), Path(to) if to else None, figures
-    )
+    combined, paths = publish.write_comparison(load_all(results), Path(to) if to else None, figures)
     return SweepResult(combined, paths[1:])
 
 
@@ -69,20 +68,19 @@ def report_results(
     authors: str | Sequence[str] = (),
     title: str = "",
     course: str = "",
-    say: Say = to_stderr,
 ) -> Path:
     """Writes one document, as "md", "html" or "pdf", and returns its path."""
     format = format and _choice("format", format, publish.REPORT_FORMATS)
     figures = _choice("figures", figures, publish.FIGURE_FORMATS)
-    experiments = load_all(results, say)
+    experiments = load_all(results)
     cover = Cover(authors=_names(authors), title=title, course=course)
     path = publish.write_report(experiments, format, Path(to) if to else None, figures, cover)
     for warning in prose_warnings(build_document(experiments)):
-        say(f"Warning: {warning}")
+        log.warning(f"Warning: {warning}")
     return path
 
 
-def _zip_path(to: Place | None, cover: Cover, places: list[Place], say: Say) -> Path:
+def _zip_path(to: Place | None, cover: Cover, places: list[Place]) -> Path:
     zips = [Path(found[1]) for p in places if (found := IN_A_ZIP.fullmatch(str(Path(p))))]
 
     def is_free(path: Path) -> bool:
@@ -97,7 +95,7 @@ def _zip_path(to: Place | None, cover: Cover, places: list[Place], say: Say) -> 
         taken = f"{wanted} is already there, and is not a zip of yours that `submit` may replace"
         if to:
             raise LabError(f"{taken}. Give --to another name, or delete that file first.")
-        say(f"{taken}. Yours is {path}.")
+        log.warning(f"{taken}. Yours is {path}.")
     return path
 
 
@@ -110,24 +108,24 @@ def submit_results(
     course: str = "",
     assignment: Place | None = None,
     student: str = "",
-    say: Say = to_stderr,
 ) -> Submitted:
     """Writes the zip to hand in."""
     places = [results] if isinstance(results, str | PathLike) else list(results)
-    task, experiments = _task(assignment), load_all(places, say)
+    task, experiments = _task(assignment), load_all(places)
     given = Cover(authors=_names(authors), title=title, course=course, student=student)
     cover = Cover(title=task.title, course=task.course)
     cover = cover.updated(cover_of([results.folder for results in experiments], given))
     if not task.interpretation:
         experiments = list(map(without_interpretation, experiments))
-    path = _zip_path(to, cover, places, say)
+    path = _zip_path(to, cover, places)
     write_bundle(experiments, path, cover)
     warnings = bundle_warnings(experiments, usual_assignment=not assignment)
-    (checked,) = check_all([path], task, Sources(offline=True))
+    with only_warnings():
+        (checked,) = check_all([path], task, Sources(offline=True))
     faults = checked.gravest(3, (UNREADABLE, MISMATCH))
     warnings += [f"`imdb-lab check` would fail this zip. {fault}" for fault in faults]
     for warning in warnings:
-        say(f"Warning: {warning}")
+        log.warning(f"Warning: {warning}")
     return Submitted(path, warnings, [f.text for f in checked.findings if f.kind == INCOMPLETE])
 
 
@@ -142,14 +140,13 @@ def check_submissions(
     gradescope: Place | None = None,
     data: str | Path | None = None,
     offline: bool = False,
-    say: Say = to_stderr,
 ) -> list[Checked]:
     """For each zip, its `result` and `findings`. The table and the discussions go in `to`."""
     paths = list(dict.fromkeys(map(Path, [zips] if isinstance(zips, str | PathLike) else zips)))
     if len(paths) != 1 and (student or gradescope):
         raise LabError("--student and --gradescope are about one zip. Give only one.")
     task = _task(assignment)
-    checked = check_all(paths, task, Sources(data, offline, say), retrain, trust_code, student)
+    checked = check_all(paths, task, Sources(data, offline), retrain, trust_code, student)
     marking.write_outputs(checked, Path(to))
     if gradescope:
         marking.write_gradescope(checked[0], task.points, Path(gradescope))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from imdb_lab.analysis.statistics import share_interval
 from imdb_lab.api.result import SweepResult
-from imdb_lab.api.stored import Place, Say, as_result, load_one, to_stderr
+from imdb_lab.api.stored import Place, as_result, load_one
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.written import Overrides
 from imdb_lab.data.builtin.toy import expand
@@ -24,6 +24,7 @@ from imdb_lab.explain.naming import find_named, refuse_zip
 from imdb_lab.explain.toy_steps import trace
 from imdb_lab.explain.trained_run import TrainedRun, load_run
 from imdb_lab.files import passing_over_open_files
+from imdb_lab.messages import log, only_warnings
 from imdb_lab.outputs import check_destination
 from imdb_lab.report.document.blocks import Block
 from imdb_lab.report.figures.inside import draw_alignment
@@ -45,13 +46,12 @@ def diagnose_result(
     data: str | Path | None = None,
     offline: bool = False,
     trust_code: bool = False,
-    say: Say = to_stderr,
 ) -> SweepResult:
     """Probes the trained models. What it found is in the result's `diagnosis` and `findings`."""
     refuse_zip(result)
-    results = load_one(result, say)
-    found = diagnose(results, Sources(data, offline, say), trust_code, say)
-    with passing_over_open_files(say):
+    results = load_one(result)
+    found = diagnose(results, Sources(data, offline), trust_code)
+    with passing_over_open_files():
         publish_diagnosis(results, *found)
     return as_result(results)
 
@@ -87,10 +87,9 @@ def evaluate_run(
     offline: bool = False,
     trust_code: bool = False,
     out: str | Path = "results",
-    say: Say = to_stderr,
 ) -> Evaluated:
     """Scores a run, a variant or a whole experiment on another labelled file."""
-    sources = Sources(data, offline, say)
+    sources = Sources(data, offline)
     found = evaluate(find_named(run, out), Path(file), overrides, sources, trust_code)
     return Evaluated(found, describe(found, Path(file)))
 
@@ -103,14 +102,13 @@ def explain_run(
     to: Place | None = None,
     trust_code: bool = False,
     out: str | Path = "results",
-    say: Say = to_stderr,
 ) -> Page:
     """Writes a page of word effects, attention and positions, for `run` and those `against` it."""
     if to:
         check_destination(Path(to, explain_page.PAGE))
     texts = [texts] if isinstance(texts, str) else texts
     names = [run, *([against] if isinstance(against, str | PathLike) else against)]
-    runs = [n if isinstance(n, TrainedRun) else load_run(n, trust_code, say, out) for n in names]
+    runs = [n if isinstance(n, TrainedRun) else load_run(n, trust_code, out) for n in names]
     explained = [
         Explained(one, [explain_text(one, text) for text in texts], position_vectors(one))
         for one in runs
@@ -132,9 +130,9 @@ def run_walkthrough(
     config = shipped_root() / "configs" / "walkthrough.yaml"
     results = Sweep(load_experiment(config), config, [], Options(Path(out))).run()
     folder = Path(to or results.folder)
-    return Page(
-        folder / PAGE, write_walkthrough(results, trace(load_run(results.folder), strings), folder)
-    )
+    with only_warnings():
+        steps = trace(load_run(results.folder), strings)
+    return Page(folder / PAGE, write_walkthrough(results, steps, folder))
 
 
 def generate_text(
@@ -148,23 +146,22 @@ def generate_text(
     to: Place | None = None,
     trust_code: bool = False,
     out: str | Path = "results",
-    say: Say = to_stderr,
 ) -> str:
     """Writes text, token by token, with a causal or denoise pretrained model.
 
     A decoder with attention also leaves alignment.png, in the folder `to` or beside the run.
     """
-    writer = load_writer(run, objective, trust_code, say, out)
-    say(f"The {writer.settings.objective} model of run {writer.folder.name}:")
+    writer = load_writer(run, objective, trust_code, out)
+    log.info(f"The {writer.settings.objective} model of run {writer.folder.name}:")
     written = writer.write(prompt, temperature, max_tokens, seed)
     for warning in written.warnings:
-        say(warning)
+        log.warning(warning)
     if written.alignment:
         figure = draw_alignment(written.alignment, f"Run {writer.folder.name}.")
         path = Path(to or writer.home / "explain") / "alignment.png"
         if to:
             check_destination(path)
-        say(f"Where it looked: {save(figure, path)}")
+        log.info(f"Where it looked: {save(figure, path)}")
     elif to:
-        say("There is no alignment picture: that takes a denoise model with attention.")
+        log.info("There is no alignment picture: that takes a denoise model with attention.")
     return written.text

@@ -14,6 +14,7 @@ from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.reasons import diagnosis_table, reasons
 from imdb_lab.analysis.results import Results
 from imdb_lab.files import decode, remove
+from imdb_lab.messages import log
 from imdb_lab.outputs import is_users, set_aside, write_output
 from imdb_lab.report.document.blocks import Block, Bullets, Paragraph, Picture
 from imdb_lab.report.document.summary import readable_summary
@@ -92,7 +93,7 @@ class SweepResult:
         if not count_words(text) or (path.is_file() and path.read_bytes() == text.encode()):
             return
         if is_users(path) and read_discussion(self.folder, top_level=1):
-            print(
+            log.warning(
                 f"{path} holds writing of yours, so it stays as it is, and goes into the report. "
                 "To use this text instead, rename that file and run this again."
             )

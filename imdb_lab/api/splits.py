@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from imdb_lab.api.stored import Place, load_one, to_stderr
+from imdb_lab.api.stored import Place, load_one
 from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.config.written import Overrides
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import load_dataset, texts_of
-from imdb_lab.data.own.quoting import some
 from imdb_lab.data.pretraining.published_weights import cached_vocabulary
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
@@ -21,6 +20,7 @@ from imdb_lab.data.text.vocabulary import Vocabulary
 from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP, matching_labels
+from imdb_lab.messages import some
 from imdb_lab.store.kept_code import runnable_settings
 from imdb_lab.store.runs import VOCABULARY
 from imdb_lab.sweep.plan import Planner
@@ -61,7 +61,7 @@ def load_data(
 
     `experiment` is a config, as `run_sweep` takes it, or a stored result.
     """
-    sources, source = Sources(data, offline, to_stderr), {} if experiment is None else experiment
+    sources, source = Sources(data, offline), {} if experiment is None else experiment
     if isinstance(source, Mapping):
         corpus, settings, published = _planned(
             load_experiment(source, overrides, quick, offline=offline), variant, sources

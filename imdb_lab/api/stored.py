@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import shutil
-import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +11,11 @@ from uuid import uuid4
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.api.result import SweepResult
-from imdb_lab.data.own.quoting import Say as Say
-from imdb_lab.data.own.quoting import some
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP
 from imdb_lab.files import PARTIAL_PREFIX
 from imdb_lab.handin.opened import opened
+from imdb_lab.messages import log, some
 from imdb_lab.outputs import write_output
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.publish import OUTPUTS
@@ -26,10 +24,6 @@ from imdb_lab.store.experiments import RECORD
 PARTNERS = "_partners"  # in the results folder
 
 Place = str | os.PathLike[str]  # a SweepResult and a TrainedRun are such too
-
-
-def to_stderr(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def load_result(path: Place) -> SweepResult:
@@ -42,22 +36,22 @@ def as_result(results: Results) -> SweepResult:
     return SweepResult(results, [path for path in figures if path.exists()])
 
 
-def load_one(path: Place, say: Say = to_stderr) -> Results:
-    first, *others = load_all([path], say)
+def load_one(path: Place) -> Results:
+    first, *others = load_all([path])
     if others:
         names = some([f"{Path(path)}:{results.folder.name}" for results in (first, *others)])
         raise LabError(f"{Path(path)}: holds several experiments. Give one of {names}.")
     return first
 
 
-def load_all(places: Place | Iterable[Place], say: Say = to_stderr) -> list[Results]:
+def load_all(places: Place | Iterable[Place]) -> list[Results]:
     places = [places] if isinstance(places, str | os.PathLike) else places
     paths = list({Path(place).resolve(): Path(place) for place in places}.values())
     zips = {p: found for p in paths if (found := IN_A_ZIP.fullmatch(str(p))) and not p.is_dir()}
     # `results/*` also matches _runs, comparisons and reports. A mistyped name stays an error.
     others = [p for p in paths if p not in zips and p.exists() and not (p / RECORD).exists()]
     if others and len(others) < len(paths):
-        say(f"Skipped, as no experiment's results: {', '.join(map(str, others))}")
+        log.warning(f"Skipped, as no experiment's results: {', '.join(map(str, others))}")
         paths = [path for path in paths if path not in others]
     if not paths:
         raise LabError("Give at least one experiment's folder, such as results/heads.")
@@ -70,7 +64,9 @@ def load_all(places: Place | Iterable[Place], say: Say = to_stderr) -> list[Resu
     for results in experiments:
         for run_id, damage in results.damaged.items():
             path = results.store.folder(run_id).path
-            say(f"Warning: {path} is left out: {damage}. Run the sweep of {results.folder} again.")
+            log.warning(
+                f"Warning: {path} is left out: {damage}. Run the sweep of {results.folder} again."
+            )
     return experiments
 
 

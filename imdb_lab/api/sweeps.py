@@ -1,5 +1,6 @@
 """Sweeps from Python scripts and notebooks."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from imdb_lab.api.result import SweepResult
 from imdb_lab.config.assignment import Assignment, assigned_overrides, read_assignment
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.written import ConfigSource, Overrides
+from imdb_lab.messages import only_warnings
 from imdb_lab.workflow import Options, Sweep
 
 
@@ -43,9 +45,9 @@ def run_sweep(
     task = read_assignment(Path(assignment)) if assignment else Assignment()
     if assignment:
         overrides = assigned_overrides(task, student, config, overrides, offline)
-    flags = (workers, threads, data, offline, scheduler, progress, retrain, debug)
+    flags = (workers, threads, data, offline, scheduler, retrain, debug)
     options = Options(Path(out), *flags, task.prompts, student, tensorboard)
-    sweep = Sweep(
-        load_experiment(config, overrides, quick, settle, offline), config, overrides, options
-    )
-    return SweepResult(sweep.run(), sweep.figures)
+    with nullcontext() if progress else only_warnings():
+        experiment = load_experiment(config, overrides, quick, settle, offline)
+        sweep = Sweep(experiment, config, overrides, options)
+        return SweepResult(sweep.run(), sweep.figures)

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Exit, Option
 
 from imdb_lab.cli.options import Data, Offline, Out
-from imdb_lab.cli.terminal import note, print_table
+from imdb_lab.cli.terminal import print_table
+from imdb_lab.messages import log, visible
 from imdb_lab.outputs import EARLIER
 from imdb_lab.report.document.blocks import Table
 
@@ -24,13 +25,12 @@ def view(out: Out = Path("results")) -> None:
 
     print(path := view_results(out).path, flush=True)
     if not webbrowser.open(path.resolve().as_uri()):
-        note("No browser could be started. Open that file in one.")
+        log.info("No browser could be started. Open that file in one.")
 
 
 def list_experiments(out: Out = Path("results")) -> None:
     """Show the experiments, their state and their disk use."""
     from imdb_lab.api.folder import list_results
-    from imdb_lab.data.own.quoting import visible
     from imdb_lab.store.housekeeping import disk_use
 
     rows = [
@@ -88,7 +88,6 @@ def doctor(out: Out = Path("results"), data: Data = None, offline: Offline = Fal
 def _print_runs(out: Path, unused: dict[str, int]) -> None:
     from imdb_lab.config.schema import is_default
     from imdb_lab.config.variants import label_of
-    from imdb_lab.data.own.quoting import visible
     from imdb_lab.store.runs import RunStore
 
     rows = []

@@ -8,10 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from imdb_lab.cli.options import Out, PageFolder, RunPath, TrustCode
-from imdb_lab.cli.terminal import note, print_blocks
+from imdb_lab.cli.terminal import print_blocks
 from imdb_lab.errors import LabError
 from imdb_lab.explain import MAX_STRINGS
 from imdb_lab.files import decode
+from imdb_lab.messages import log
 
 
 def predict(
@@ -36,10 +37,10 @@ def predict(
     from imdb_lab.data.own.text_files import ENCODING_FIX, lines_of, read_to_classify
     from imdb_lab.explain.trained_run import load_run
 
-    trained, texts = load_run(run, trust_code, note, out), list(texts or [])
+    trained, texts = load_run(run, trust_code, out), list(texts or [])
     if file:
         reading = trained.settings.data.model_copy(update={"encoding": encoding})
-        texts += read_to_classify(file, reading, trained.classes, note, column)
+        texts += read_to_classify(file, reading, trained.classes, column)
     elif not texts and not sys.stdin.isatty():
         texts = lines_of(decode(sys.stdin.buffer.read(), "stdin", encoding, ENCODING_FIX))
     if not texts:
@@ -47,7 +48,7 @@ def predict(
     predictions = trained.predict(texts)
     for number, prediction in enumerate(predictions, 1):
         for warning in prediction.warnings:
-            note(f"Text {number}: {warning}.")
+            log.warning(f"Text {number}: {warning}.")
     if as_json:
         print(json.dumps([prediction.as_json() for prediction in predictions], indent=1))
         return

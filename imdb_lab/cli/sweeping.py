@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from imdb_lab.cli.options import AssignmentFile, Data, Offline, Out, Student
-from imdb_lab.cli.terminal import note, print_blocks, print_results, print_table
+from imdb_lab.cli.terminal import print_blocks, print_results, print_table
+from imdb_lab.messages import log
 from imdb_lab.report.document.blocks import Bullets, Heading, Paragraph, Table
 from imdb_lab.shell import command_line
 from imdb_lab.shipped_files import copy_shipped
@@ -66,7 +67,7 @@ def sweep(
 
     from imdb_lab.workflow import Options, Sweep
 
-    flags = (workers, threads, data, offline, scheduler, True, retrain, debug)
+    flags = (workers, threads, data, offline, scheduler, retrain, debug)
     options = Options(out, *flags, task.prompts, student, tensorboard)
     planned = Sweep(experiment, config, changes, options)
     if dry_run:
@@ -76,14 +77,14 @@ def sweep(
     try:
         results = planned.run()
     except KeyboardInterrupt:
-        note("Interrupted. The same command carries on from the last checkpoints.")
+        log.info("Interrupted. The same command carries on from the last checkpoints.")
         raise Exit(130) from None
     written = [planned.folder / name for name in ("best.yaml", "report.md")]
     written += [planned.folder / "tensorboard"] * tensorboard + [out / "index.html"]
     print_results(results, planned.figures + [path for path in written if path.exists()])
     _suggest_next(results, planned.experiment.switches.max_seeds)
     if results.has_failures():
-        note("Some runs failed. The same command tries them again.")
+        log.info("Some runs failed. The same command tries them again.")
         raise Exit(1)
 
 
@@ -94,15 +95,19 @@ def _suggest_next(results: "Results", max_seeds: int) -> None:
         if (more := results.answers[variant.label].more_seeds)
     ]
     if results.record.quick and len(results.variants) > 1:
-        note("\nFor answers, run the same command without --quick.")
+        log.info("\nFor answers, run the same command without --quick.")
     elif needs:
         is_capped = max(needs) > max_seeds
         flags = ["--settle"] * (not results.record.settling)
         flags += [f"--set max_seeds={max(needs)}"] * is_capped
         if flags:
-            note(f"\nTo close the open comparisons, run the same command with {' '.join(flags)}.")
+            log.info(
+                f"\nTo close the open comparisons, run the same command with {' '.join(flags)}."
+            )
     if results.finished and not results.diagnosis:
-        note(f"To see why the models score so: imdb-lab diagnose {command_line(results.folder)}")
+        log.info(
+            f"To see why the models score so: imdb-lab diagnose {command_line(results.folder)}"
+        )
 
 
 def _debug(planned: "Sweep") -> None:
@@ -153,7 +158,7 @@ def settings(
     if not word:
         rows = [[entry.key, entry.default, entry.meaning] for entry in entries]
         print_table(Table(["Setting", "Default", "Meaning"], rows, "lll"), unbroken=2)
-        return note("For a setting's values: imdb-lab settings WORD")
+        return log.info("For a setting's values: imdb-lab settings WORD")
     for key, default, values, meaning, used_by in entries:
         facts = [f"Values: {values}.", *[f"Used by: {used_by}."] * (used_by != "all")]
         title = key + f" (default: {default})" * bool(default)

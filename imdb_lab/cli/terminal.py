@@ -24,10 +24,6 @@ def console() -> Console:
     return Console(width=width, markup=False, highlight=False, emoji=False)
 
 
-def note(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
 def print_table(table: Table, unbroken: int = 0) -> None:
     """Neither numbers nor the first `unbroken` columns are wrapped."""
     out = console()

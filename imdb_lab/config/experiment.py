@@ -54,7 +54,7 @@ class Experiment:
     quick: bool
     config: dict[str, Any]  # a stand-alone config for the same runs
     places: dict[str, str]  # where each key was written
-    notices: list[str]
+    remarks: list[str]
     base: Settings  # shared by all variants, before `quick` shrinks them
     stepwise: bool = False  # each variant is compared with the one before it
     switches: Switches = field(default_factory=Switches.model_construct)
@@ -154,12 +154,12 @@ def load_experiment(
         shared[key].fail(
             f"nothing takes {key}: {variants[0].settings.why_ignored(key)}. Remove it."
         )
-    notices = [
+    remarks = [
         f"{value.where}: {key} has no effect, because {variants[0].settings.why_ignored(key)}."
         for key, value in shared.items()
         if key in ignored and not is_default(key, value.value)
     ]
-    notices += dict.fromkeys(announce(v.settings, v.brought) for v in variants if v.brought)
+    remarks += dict.fromkeys(announce(v.settings, v.brought) for v in variants if v.brought)
     # Written out, a default would contradict the model that brings another value.
     unwritten = {
         *ignored,
@@ -167,7 +167,7 @@ def load_experiment(
         *(key for v in variants for key in v.brought if key not in shared),
     }
     if switches.metric != "loss" and (switches.margin or 1) < 0.05:
-        notices.append(f"{top['margin'].where}: margin is in points, so 1 means 86% against 87%.")
+        remarks.append(f"{top['margin'].where}: margin is in points, so 1 means 86% against 87%.")
     config = {
         "name": name,
         "question": question,
@@ -198,7 +198,7 @@ def load_experiment(
         quick=quick,
         config={key: value for key, value in config.items() if value or key == "interpretation"},
         places=_places(document, cells),
-        notices=notices,
+        remarks=remarks,
         base=base,
         stepwise=against.stepwise,
         switches=switches,

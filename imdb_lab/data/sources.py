@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -25,7 +24,6 @@ from imdb_lab.data.cache import (
 from imdb_lab.data.corpus import Corpus, CorpusInfo
 from imdb_lab.data.own.dividing import read_own
 from imdb_lab.data.own.folders import files_below
-from imdb_lab.data.own.quoting import visible
 from imdb_lab.data.own.unpacking import check_size
 from imdb_lab.data.pretraining.published_weights import cache_model
 from imdb_lab.data.pretraining.vector_files import check_width, read_vectors
@@ -33,6 +31,7 @@ from imdb_lab.data.text.tokenizer import Tokenizer
 from imdb_lab.errors import LabError
 from imdb_lab.files import read_json, write_json
 from imdb_lab.hub import ModelSource, files_in, is_offline
+from imdb_lab.messages import collected, log
 
 # Raise this whenever the same file would be read differently, so that it is read again.
 READER_VERSION = 3
@@ -41,26 +40,20 @@ OFFLINE_NOTICE = (
     "Using the offline copy (imdb-offline): {why}. It cuts IMDB's 25,000 training reviews into "
     "training, validation and test parts, so scores can't be compared with published ones."
 )
+READING = "Reading and tokenizing the data (once)."
 BEGUN_OFFLINE = "this experiment was begun on it (for the whole corpus, add --set data.source=imdb)"
-
-
-def _unheard(message: str) -> None:
-    pass
 
 
 @dataclass
 class Sources:
     """`data` and `offline` fall back on IMDB_LAB_DATA and IMDB_LAB_OFFLINE.
 
-    `warn` hears that another corpus stands in for IMDB. Without it `say` does, and without both
-    that is a Python warning. `begun_on` is what `imdb` meant when an experiment was last swept. It
-    means that again, unless `data` names a copy.
+    `begun_on` is what `imdb` meant when an experiment was last swept. It means that again, unless
+    `data` names a copy.
     """
 
     data: str | Path | None = None
     offline: bool = False
-    say: Callable[[str], None] = _unheard
-    warn: Callable[[str], None] | None = None
     begun_on: CorpusInfo | None = None
 
     def __post_init__(self) -> None:
@@ -88,16 +81,15 @@ class Sources:
 
     def _open_own(self, data: DataSettings, reading: str, checked: bool) -> CorpusInfo:
         def build() -> dict[str, Any]:
-            notices: list[str] = []
-            read = partial(read_own, data, notices.append, checked)
-            return self._tokenized(read) | {"notices": notices}
+            log.info(READING)
+            with collected() as remarks:  # they are stored, and so shown on every later read too
+                corpus = read_own(data, checked)
+            return write_corpus(corpus).model_dump() | {"notices": remarks}
 
         paths = [Path(p) for p in (data.source, data.test_source, data.validation_source) if p]
         for path in paths:
             check_size(path, path.stat().st_size)  # before the time that its signature takes
         known = _remembered("source", _content_signature(paths, reading), build)
-        for notice in known["notices"]:
-            self.say(notice)
         return CorpusInfo(**known)
 
     def _open(self, source: str) -> CorpusInfo:
@@ -115,8 +107,7 @@ class Sources:
                 return self._cached(path, partial(read_stanford, path))
             why = "downloads are off" if self.offline else "Stanford's server can't be reached"
             why = BEGUN_OFFLINE if begun_on else why
-            warn = self.warn or (warnings.warn if self.say is _unheard else self.say)
-            warn(OFFLINE_NOTICE.format(why=why))
+            log.warning(OFFLINE_NOTICE.format(why=why))
         return self._cached(offline_file(), partial(read_offline, offline_file()))
 
     def _stanford_of(self, corpus: CorpusInfo) -> Path:
@@ -147,7 +138,7 @@ class Sources:
         archive = download.cached_archive(cache_folder())
         if archive or self.offline:
             return archive
-        return download.download_archive(cache_folder(), self.say)
+        return download.download_archive(cache_folder())
 
     def pretraining_data(self, settings: Settings) -> str:
         """Caches what a run reads beside the corpus, and returns its fingerprint, if any."""
@@ -168,7 +159,7 @@ class Sources:
                 else self._unlabelled(corpus)
             )
             if not (self._beside[key] or settings.self_training):
-                self.say(
+                log.info(
                     f"{corpus.title} has no unlabelled texts: pretraining reads its training part."
                 )
         if file:
@@ -177,7 +168,7 @@ class Sources:
 
     def _published(self, name: str) -> str:
         def build() -> dict[str, Any]:
-            self.say(f"Reading {visible(name)} (once).")
+            log.info(f"Reading {name} (once).")
             return {"fingerprint": cache_model(source)}
 
         source = ModelSource(name, self.offline)
@@ -186,22 +177,17 @@ class Sources:
 
     def _vectors(self, path: Path, corpus: CorpusInfo, tokenizer: Tokenizer) -> str:
         def build() -> dict[str, Any]:
-            self.say(f"Reading {visible(path.name)} (once).")
-            notices: list[str] = []
-            found = read_vectors(
-                path, tokenized(corpus.fingerprint, tokenizer).words(), notices.append
-            )
-            return {"fingerprint": write_vectors(*found), "notices": notices}
+            log.info(f"Reading {path.name} (once).")
+            with collected() as remarks:
+                found = read_vectors(path, tokenized(corpus.fingerprint, tokenizer).words())
+            return {"fingerprint": write_vectors(*found), "notices": remarks}
 
         signature = _content_signature([path], f"{corpus.fingerprint} {tokenizer}")
-        known = _remembered("vectors", signature, build)
-        for notice in known["notices"]:
-            self.say(notice)
-        return str(known["fingerprint"])
+        return str(_remembered("vectors", signature, build)["fingerprint"])
 
     def _unlabelled(self, corpus: CorpusInfo) -> str:
         def build() -> dict[str, Any]:
-            self.say("Reading and tokenizing the unlabelled reviews (once).")
+            log.info("Reading and tokenizing the unlabelled reviews (once).")
             found = read_unlabelled(path)
             return {"fingerprint": write_corpus(found).fingerprint if found else ""}
 
@@ -211,12 +197,11 @@ class Sources:
         return str(_remembered("unlabelled", _signature([path]), build)["fingerprint"])
 
     def _cached(self, path: Path, read: Callable[[], Corpus]) -> CorpusInfo:
-        known = _remembered("source", _signature([path]), partial(self._tokenized, read))
-        return CorpusInfo(**known)
+        def build() -> dict[str, Any]:
+            log.info(READING)
+            return write_corpus(read()).model_dump()
 
-    def _tokenized(self, read: Callable[[], Corpus]) -> dict[str, Any]:
-        self.say("Reading and tokenizing the data (once).")
-        return write_corpus(read()).model_dump()
+        return CorpusInfo(**_remembered("source", _signature([path]), build))
 
 
 def _remembered(kind: str, signature: str, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
@@ -226,6 +211,8 @@ def _remembered(kind: str, signature: str, build: Callable[[], dict[str, Any]]) 
     if known is None or (known["fingerprint"] and not is_whole(corpus_path(known["fingerprint"]))):
         known = build()
         write_json(entry, CACHE_FORMAT, known)
+    for remark in known.get("notices", []):
+        log.info(remark)
     return known
 
 

@@ -1,7 +1,5 @@
 """Diagnosing every variant of an experiment."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
@@ -11,12 +9,13 @@ from imdb_lab.data.splits import split
 from imdb_lab.diagnosis import slices
 from imdb_lab.diagnosis.probes import probe
 from imdb_lab.diagnosis.reviews import corpus_of
+from imdb_lab.messages import log
 from imdb_lab.store.diagnosis import Diagnosis
 from imdb_lab.store.kept_code import runnable_settings
 
 
 def diagnose(
-    results: Results, sources: Sources, trust_code: bool, say: Callable[[str], None]
+    results: Results, sources: Sources, trust_code: bool
 ) -> tuple[Diagnosis, pd.DataFrame]:
     """The diagnosis, and a row for each test text."""
     for variant in results.finished:  # so that untrusted code is refused before the work starts
@@ -34,7 +33,7 @@ def diagnose(
         texts, stars = corpus.texts(test.part, test.rows), corpus.stars(test.part)
         lengths = np.array([len(tokens) for tokens in corpus.tokens(test.part)])[test.rows]
         for variant in variants:
-            say(f"Probing {variant.label}.")
+            log.info(f"Probing {variant.label}.")
             right = variant.correct().mean(axis=0)
             measures[variant.label] = [
                 *probe(variant, texts, trust_code),

@@ -18,7 +18,6 @@ from imdb_lab.data.copies import copy_key
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.dataset import texts_of
 from imdb_lab.data.own.labelled import Labelled, read_with_classes
-from imdb_lab.data.own.quoting import some
 from imdb_lab.data.pretraining.texts import load_pretraining_text
 from imdb_lab.data.pretraining.unlabelled import guessed_reviews
 from imdb_lab.data.sources import Sources
@@ -27,6 +26,7 @@ from imdb_lab.diagnosis.reviews import corpus_of
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import Named
 from imdb_lab.explain.trained_run import TrainedRun, each_model, load_run
+from imdb_lab.messages import collected, log, some
 from imdb_lab.report.document.blocks import Block, Bullets, Heading, Paragraph, Table
 from imdb_lab.report.document.details import confusion_table
 from imdb_lab.store.identity import pretraining_settings
@@ -57,22 +57,32 @@ class Evaluation:
         return np.asarray(self.probabilities.argmax(axis=2) == self.labels)[:, self.scored]
 
 
+def _read_either(
+    file: Path, own: DataSettings, usual: DataSettings, classes: tuple[str, ...]
+) -> tuple[Labelled, np.ndarray]:
+    try:
+        return read_with_classes(file, own, classes)
+    except LabError:  # the file need not have the columns of the one that the model trained on
+        with suppress(LabError):
+            return read_with_classes(file, usual, classes)
+        raise
+
+
 def evaluate(
     named: Named, file: Path, overrides: Overrides, sources: Sources, trust_code: bool
 ) -> list[Evaluation]:
     """`overrides` say how to read the file."""
-    given, say = _reading(overrides), cache(sources.say)  # variants would repeat each notice
-    usual = Settings().data
+    given, usual = _reading(overrides), Settings().data
+    warn_once = cache(log.warning)  # variants would repeat each remark
 
     @cache
     def read(data: DataSettings, classes: tuple[str, ...]) -> tuple[Labelled, np.ndarray]:
         own = data.model_copy(update={"encoding": usual.encoding} | given)
-        try:
-            return read_with_classes(file, own, classes, say)
-        except LabError:  # the file need not have the columns of the one that the model trained on
-            with suppress(LabError):
-                return read_with_classes(file, usual.model_copy(update=given), classes, say)
-            raise
+        with collected() as remarks:
+            found = _read_either(file, own, usual.model_copy(update=given), classes)
+        for remark in remarks:
+            warn_once(remark)
+        return found
 
     @cache
     def trained_on(corpus: CorpusInfo, beside: str, settings: Settings) -> set[bytes]:
@@ -82,7 +92,7 @@ def evaluate(
                 sources.pretraining_data(Settings.from_flat({"train.self_training": 1}))
             return set(map(copy_key, _texts_read(found, beside, settings)))
         except (LabError, OSError):
-            say(
+            warn_once(
                 f"Not checked: whether texts of {file.name} stood in training. That needs the "
                 f"data that the models trained on ({corpus.title}); for IMDB, give --data."
             )

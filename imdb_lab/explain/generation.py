@@ -13,7 +13,7 @@ from imdb_lab.data.pretraining.passages import as_source
 from imdb_lab.data.text.tokenizer import SPACE, Tokenizer
 from imdb_lab.data.text.vocabulary import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary
 from imdb_lab.errors import LabError
-from imdb_lab.explain.choice import Say, choose_run
+from imdb_lab.explain.choice import choose_run
 from imdb_lab.explain.naming import find_named
 from imdb_lab.explain.readers import load_weights
 from imdb_lab.explain.trained_run import read_finished
@@ -138,7 +138,6 @@ def load_writer(
     path: str | PathLike[str],
     objective: str | None = None,
     trust_code: bool = False,
-    say: Say | None = None,
     out: str | Path = "results",
 ) -> Writer:
     """From a pretraining run, a classifier that started from one, or an experiment's best such."""
@@ -154,7 +153,7 @@ def load_writer(
         able = [variant for variant in named.variants if variant.settings.objective in wanted]
         if not any(variant.done for variant in able):
             raise problem
-        folder = results.store.folder(choose_run(results, able, say)[1].run_id).path
+        folder = results.store.folder(choose_run(results, able)[1].run_id).path
     record = read_finished(folder)
     if stored_settings(record.settings).objective not in wanted:
         raise problem

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from imdb_lab.analysis.results import Results, VariantResult
-from imdb_lab.data.own.quoting import some
 from imdb_lab.errors import LabError, did_you_mean
+from imdb_lab.messages import some
 from imdb_lab.store.experiments import RECORD, experiment_folders, find_experiment
 from imdb_lab.store.runs import RUNS_FOLDER
 

@@ -16,7 +16,7 @@ from imdb_lab.config.variants import label_of
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.text.tokenizer import Tokenizer, tokenize_for
 from imdb_lab.errors import LabError
-from imdb_lab.explain.choice import Say, choose_run
+from imdb_lab.explain.choice import choose_run
 from imdb_lab.explain.naming import find_named
 from imdb_lab.explain.readers import LinearReader, NeuralReader, load_weights
 from imdb_lab.store import runs
@@ -148,19 +148,17 @@ def _as_list(texts: str | Sequence[str]) -> list[str]:
 def load_run(
     path: str | PathLike[str],
     trust_code: bool = False,
-    say: Say | None = None,
     out: str | Path = "results",
 ) -> TrainedRun:
     """Opens a run's folder, or an experiment's best variant's best seed. Needs no corpus.
 
     A run's id, or a variant's label as in "heads:num_heads=8@1", is looked for in `out`.
-    A run with code that you have not swept yourself opens only with `trust_code`. `say`, such
-    as `print`, is told which of an experiment's runs is used.
+    A run with code that you have not swept yourself opens only with `trust_code`.
     """
     named = find_named(path, out)
     folder = named.folder
     if results := named.results:
-        variant, run = choose_run(results, list(named.variants), say)
+        variant, run = choose_run(results, list(named.variants))
         folder = results.store.folder(run.run_id).path
         # Files whose labels differ in letter case share runs, so the experiment names the classes.
         record = read_finished(folder).model_copy(update={"data": variant.record.data})

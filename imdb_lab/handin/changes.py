@@ -8,13 +8,15 @@ from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.paths import PATH_KEYS, absolute_paths, is_path
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
+from imdb_lab.messages import collected
 from imdb_lab.store.records import stored_settings
 from imdb_lab.usercode.reference import Reference, read_reference
 
 
 def changed_inputs(results: Results) -> list[str]:
-    sources = Sources(offline=True, warn=lambda message: None)  # only fingerprints are compared
-    changes = (c for v in results.finished for c in _changes(v, results.folder, sources))
+    sources = Sources(offline=True)
+    with collected():  # only fingerprints are compared, so what the reading says is no news
+        changes = [c for v in results.finished for c in _changes(v, results.folder, sources)]
     return [
         f"{change} after {results.folder} was trained, so its config may not give these results "
         "again. Restore the file, or run the sweep again."

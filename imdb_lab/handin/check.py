@@ -8,7 +8,6 @@ from pathlib import Path
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import all_tables
 from imdb_lab.config.assignment import Assignment, plain_id
-from imdb_lab.data.own.quoting import some, visible
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.handin import run_claims
@@ -20,6 +19,7 @@ from imdb_lab.handin.report_claims import report_findings
 from imdb_lab.handin.requirements import unmet_requirements, written_words
 from imdb_lab.handin.retrain import Retrainer
 from imdb_lab.handin.table_claims import summary_without_predictions, table_mismatches
+from imdb_lab.messages import some, visible
 from imdb_lab.store.runs import RunStore
 
 NO_PREDICTIONS = (

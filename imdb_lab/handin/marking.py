@@ -7,8 +7,8 @@ import pandas as pd
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import write_csv
-from imdb_lab.data.own.quoting import visible
 from imdb_lab.handin.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
+from imdb_lab.messages import visible
 from imdb_lab.outputs import write_output
 from imdb_lab.report.document.blocks import Block, Bullets, Heading, Notes, Paragraph, Table
 from imdb_lab.report.document.contents import figures, with_numbers, writings

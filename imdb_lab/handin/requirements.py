@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from imdb_lab.analysis.results import Results, VariantResult
 from imdb_lab.config.assignment import Assignment, plain_id, seeds_of
 from imdb_lab.config.schema import SUBSET_KEYS
-from imdb_lab.data.own.quoting import some
 from imdb_lab.handin.opened import Submission
 from imdb_lab.handin.outcome import INCOMPLETE, Finding
+from imdb_lab.messages import some
 from imdb_lab.report.document.contents import writings
 from imdb_lab.report.notes.writing import NOTES, count_words, read_discussion
 

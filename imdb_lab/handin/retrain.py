@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from imdb_lab.analysis.results import Results, VariantResult
-from imdb_lab.data.own.quoting import visible
 from imdb_lab.data.sources import Sources
 from imdb_lab.files import write_text
 from imdb_lab.handin.opened import Submission
 from imdb_lab.handin.outcome import MISMATCH, REMARK, UNCHECKED, Finding
 from imdb_lab.handin.run_claims import run_name, settings_to_run
+from imdb_lab.messages import log, visible
 from imdb_lab.store.experiments import write_yaml
 from imdb_lab.store.kept_code import read_sources
 from imdb_lab.store.records import RunRecord
@@ -62,7 +62,7 @@ class Retrainer:
             name = run_name(results, variant, run.seed)
             problem = ""
             if not self.store.folder(run.run_id).is_done():
-                self.sources.say(visible(f"Training {name} again."))
+                log.info(visible(f"Training {name} again."))
                 problem = self._train(results, variant, run)
             if (again := self.store.folder(run.run_id).read()) and again.scores:
                 self.compared += 1

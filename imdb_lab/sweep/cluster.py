@@ -3,7 +3,6 @@
 import ipaddress
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
@@ -13,6 +12,7 @@ from uuid import uuid4
 from imdb_lab.data.cache import corpus_path
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove, write_bytes
+from imdb_lab.messages import log
 from imdb_lab.shipped_files import manual
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.kept_code import write_sources
@@ -70,11 +70,9 @@ def connect(scheduler: Any) -> Any:
 class ClusterExecutor:
     """Gives each worker one run at a time. A thread here sees each run there and back."""
 
-    def __init__(
-        self, scheduler: Any, say: Callable[[str], None], limit: int | None = None
-    ) -> None:
+    def __init__(self, scheduler: Any, limit: int | None = None) -> None:
         self._client, self._owns_client = connect(scheduler), isinstance(scheduler, str)
-        self._say, self._limit = say, limit
+        self._limit = limit
         self._threads = ThreadPoolExecutor(max_workers=1000)
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._futures: list[Future[None]] = []
@@ -147,7 +145,7 @@ class ClusterExecutor:
             try:
                 files = self._train_on(worker, spec, folder)
             except WorkerDiedError as death:
-                self._say(f"Lost Dask worker {worker} ({death}); its run goes to the next one.")
+                log.info(f"Lost Dask worker {worker} ({death}); its run goes to the next one.")
                 deaths = deaths + 1 if remote.checkpoint_stamp(folder) == began_with else 0
                 self._troubled.add(worker)
                 continue
@@ -172,7 +170,7 @@ class ClusterExecutor:
                     return chosen
             if not workers and time.monotonic() >= remind_at:
                 remind_at = time.monotonic() + REMINDER_SECONDS
-                self._say("The Dask scheduler has no workers yet; waiting for one. Ctrl-C stops.")
+                log.info("The Dask scheduler has no workers yet; waiting for one. Ctrl-C stops.")
             self._pause()
 
     def _pause(self) -> None:
@@ -183,7 +181,7 @@ class ClusterExecutor:
         beside = spec.pretraining_data if spec.is_pretraining or spec.settings.self_training else ""
         for fingerprint in filter(None, [spec.data.fingerprint, beside]):
             if not self._call(worker, remote.has_corpus, fingerprint):
-                self._say(f"Sending the data to {worker}.")
+                log.info(f"Sending the data to {worker}.")
                 content = corpus_path(fingerprint).read_bytes()
                 self._call(worker, remote.store_corpus, fingerprint, content)
 

@@ -9,6 +9,7 @@ from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.schema import OPTIONS, is_default
 from imdb_lab.config.variants import Variant
 from imdb_lab.errors import LabError
+from imdb_lab.messages import log
 from imdb_lab.quiet import import_keras
 from imdb_lab.store.kept_code import trust
 from imdb_lab.store.records import ExperimentRecord, RunRecord
@@ -42,13 +43,13 @@ def code_news(earlier: ExperimentRecord | None, now: ExperimentRecord) -> list[s
     ]
 
 
-def try_code(planner: Planner, executor: Executor, display: Display) -> None:
+def try_code(planner: Planner, executor: Executor) -> None:
     """Builds, runs, saves and reloads each variant that has code of the student's, in a worker."""
     experiment = planner.experiment
     pairs = [(v, planner.job(v, experiment.seeds[0])) for v in experiment.corners()]
     if not (pairs := [(variant, job) for variant, job in pairs if job.spec.code]):
         return
-    display.say("Trying your code on a few made-up texts.")
+    log.info("Trying your code on a few made-up texts.")
     with tempfile.TemporaryDirectory() as scratch:
         folders = [RunFolder(Path(scratch, str(number))) for number in range(len(pairs))]
         running: set[Future[None]] = set()
@@ -66,8 +67,9 @@ def try_code(planner: Planner, executor: Executor, display: Display) -> None:
     for variant, record in tried:
         if record.status == "failed":
             raise LabError(f"{record.error}\nThat was in '{variant.label}'. {DEBUG_HINT}")
-    for notice in [*_about_untaken(experiment, tried), *(r for _, t in tried for r in t.remarks)]:
-        display.say_once(notice)
+    remarks = [*_about_untaken(experiment, tried), *(r for _, t in tried for r in t.remarks)]
+    for remark in dict.fromkeys(remarks):
+        log.info(remark)
 
 
 def _finish(running: set[Future[None]], when: str) -> set[Future[None]]:
@@ -78,7 +80,7 @@ def _finish(running: set[Future[None]], when: str) -> set[Future[None]]:
 
 
 def _about_untaken(experiment: Experiment, tried: list[tuple[Variant, RunRecord]]) -> list[str]:
-    """Refuses what is varied, or an option, and reaches no code. The rest gets a notice."""
+    """Refuses what is varied, or an option, and reaches no code. The rest gets a remark."""
 
     def problem(key: str, variant: Variant) -> str:
         names = " or ".join(reference.name for reference in variant.settings.own_code().values())
@@ -89,7 +91,7 @@ def _about_untaken(experiment: Experiment, tried: list[tuple[Variant, RunRecord]
         for key in (key for key in variant.own_places if key in record.untaken):
             raise LabError(f"{variant.own_places[key]}: {problem(key, variant)} {fix}")
     untaken = {variant.label: record.untaken for variant, record in tried}
-    notices, variants = [], experiment.corners()
+    remarks, variants = [], experiment.corners()
     for variant, record in tried:
         for key in record.untaken:
             if any(
@@ -99,8 +101,8 @@ def _about_untaken(experiment: Experiment, tried: list[tuple[Variant, RunRecord]
             if key.startswith(OPTIONS) or key in experiment.varied:
                 raise LabError(f"{experiment.places[key]}: {problem(key, variant)} {fix}")
             if not is_default(key, variant.settings.value(key)):
-                notices.append(f"{experiment.places[key]}: {problem(key, variant)}")
-    return notices
+                remarks.append(f"{experiment.places[key]}: {problem(key, variant)}")
+    return remarks
 
 
 def record_trust(experiment: Experiment) -> None:
@@ -111,7 +113,7 @@ def record_trust(experiment: Experiment) -> None:
 def debug(jobs: list[Job], store: RunStore, display: Display) -> None:
     """Trains one run in this process, a step at a time, and stores nothing."""
     job = next((job for job in jobs if job.spec.code), jobs[0])
-    display.say(f"Debugging {job.title} in this process. It is slower, and nothing is stored.")
+    log.info(f"Debugging {job.title} in this process. It is slower, and nothing is stored.")
     import_keras()
     import keras
 

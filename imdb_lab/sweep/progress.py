@@ -1,5 +1,6 @@
 """Progress on stderr: live bars on a terminal, plain lines elsewhere."""
 
+import logging
 import sys
 import time
 
@@ -7,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 from rich.table import Column
 
+from imdb_lab.messages import log
 from imdb_lab.store.records import RunRecord
 from imdb_lab.sweep.plan import Job
 
@@ -20,37 +22,20 @@ def duration(seconds: float) -> str:
 
 
 class Display:
-    def __init__(self, quiet: bool = False) -> None:
-        self._console = Console(
-            stderr=True,
-            quiet=quiet,
-            markup=False,
-            highlight=False,
-            emoji=False,
-            force_jupyter=False,
-        )
+    def __init__(self) -> None:
         self._bars = Progress(
             TextColumn("{task.description}", markup=False, table_column=Column(max_width=44)),
             BarColumn(),
             TaskProgressColumn(),
-            console=self._console,
+            console=Console(stderr=True, soft_wrap=True, force_jupyter=False),
             transient=True,
             auto_refresh=False,
-            disable=quiet or not sys.stderr.isatty(),
+            disable=not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()),
         )
         self._overall = self._bars.add_task("")
         self._tasks: dict[str, TaskID] = {}
         self._total = self._ended = 0
-        self._said: set[str] = set()
         self._last_plain_line = time.monotonic()
-
-    def say(self, message: str) -> None:
-        self._console.print(message, soft_wrap=True)
-
-    def say_once(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            self.say(message)
 
     def expect(self, more_runs: int) -> None:
         self._total = self._ended + more_runs
@@ -58,7 +43,7 @@ class Display:
     def start(self, job: Job) -> None:
         self._tasks[job.run_id] = self._bars.add_task(f"  {job.title}", total=1)
         if self._bars.disable:
-            self.say(f"started {job.title}")
+            log.info(f"started {job.title}")
         else:
             self._bars.start()
 
@@ -74,7 +59,7 @@ class Display:
         self._bars.refresh()
         if self._bars.disable and time.monotonic() - self._last_plain_line > PLAIN_LINE_SECONDS:
             self._last_plain_line = time.monotonic()
-            self.say("; ".join([overall, *(f"{job.title}: {part:.0%}" for job, part in running)]))
+            log.info("; ".join([overall, *(f"{job.title}: {part:.0%}" for job, part in running)]))
 
     def finish(self, job: Job, record: RunRecord | None) -> None:
         self._ended += 1
@@ -88,7 +73,7 @@ class Display:
             outcome = duration(record.total_seconds)
         else:
             outcome = f"failed: {record.error if record else 'its files are incomplete'}"
-        self.say(f"[{self._ended}/{self._total}] {job.title}: {outcome}")
+        log.info(f"[{self._ended}/{self._total}] {job.title}: {outcome}")
 
     def close(self) -> None:
         if self._bars.live.is_started:

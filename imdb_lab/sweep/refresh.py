@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from imdb_lab.errors import LabError
+from imdb_lab.messages import log
 
 # Refreshing the folder takes a core from training. Beyond its first fifth of a second, each
 # refresh is followed by a pause this many times as long.
@@ -22,9 +23,9 @@ def index_pause(seconds: float) -> float:
 @dataclass
 class Refresh:
     write: Callable[[], object]
-    warn: Callable[[str], None]
     stale: bool = False
     not_before: float = 0
+    last_error: str = ""
     pause: Callable[[float], float] = lambda seconds: PATIENCE * (seconds - 0.2)
 
     def run_if_due(self) -> None:
@@ -34,6 +35,8 @@ class Refresh:
                 self.write()
             except (OSError, LabError) as error:
                 # A table open in a spreadsheet, say, is no reason to stop the training.
-                self.warn(f"Can't refresh the results yet: {error}")
+                if str(error) != self.last_error:
+                    log.info(f"Can't refresh the results yet: {error}")
+                self.last_error = str(error)
             self.stale = False
             self.not_before = started + self.pause(time.monotonic() - started)

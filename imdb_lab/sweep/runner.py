@@ -5,10 +5,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
+from functools import cache
 
 from filelock import BaseFileLock
 
 from imdb_lab.files import remove
+from imdb_lab.messages import log
 from imdb_lab.store.runs import CHECKPOINT, START, RunFolder, RunStore
 from imdb_lab.sweep.cost import Speeds, makespan
 from imdb_lab.sweep.executor import Executor, WorkerDiedError
@@ -48,6 +50,7 @@ class Runner:
         self._in_flight: dict[Future[None], InFlight] = {}
         self._attempted: set[str] = set()  # a failed run is retried by the next invocation
         self._speeds: Speeds | None = None
+        self._info_once = cache(log.info)
         self.hold: Callable[[dict[str, str]], None] = lambda titles: None  # keeps `clean` away
 
     def run(
@@ -103,7 +106,7 @@ class Runner:
         folder = self.store.folder(job.run_id)
         lock = folder.try_lock()
         if lock is None:
-            self.display.say_once(f"{job.title}: another sweep is training this; waiting for it.")
+            self._info_once(f"{job.title}: another sweep is training this; waiting for it.")
             return False
         if not self.is_missing(job):
             lock.release()
@@ -153,7 +156,7 @@ class Runner:
                 self._speeds.add(record)
             self.display.finish(run.job, record)
             if folder != home and folder.path.exists():
-                self.display.say(f"{run.job.title}: the result that was stored before is kept.")
+                log.info(f"{run.job.title}: the result that was stored before is kept.")
 
     def _seconds_left(self, waiting: list[Job], workers: int) -> float | None:
         speeds = self._speeds = self._speeds or Speeds(self.store.newest_first())

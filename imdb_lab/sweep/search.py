@@ -12,6 +12,7 @@ from imdb_lab.config.schema import Settings
 from imdb_lab.config.search import Search
 from imdb_lab.config.variants import Variant, label_of
 from imdb_lab.errors import LabError
+from imdb_lab.messages import log
 from imdb_lab.quiet import import_keras
 from imdb_lab.store.records import SearchRecord, TrialRecord
 from imdb_lab.sweep.plan import Job, Planner, memory_problem
@@ -49,9 +50,7 @@ class Searcher:
         self._follow_oracle(on_tick)
         self._fill_up(on_tick)
         if self._count() < self.planner.experiment.max_trials:
-            self.runner.display.say(
-                f"The search found only {self._count()} different valid trials."
-            )
+            log.info(f"The search found only {self._count()} different valid trials.")
 
     def _follow_oracle(self, on_tick: Callable[[bool], None]) -> None:
         from imdb_lab.sweep.oracle import Oracle

@@ -10,7 +10,8 @@ from imdb_lab import list_settings
 from imdb_lab.config.schema import FIELDS
 
 STAGES = [
-    *("errors", "files", "outputs", "machine", "quiet", "shell", "shipped_files", "hub"),
+    *("errors", "messages", "files", "outputs", "machine", "quiet"),
+    *("shell", "shipped_files", "hub"),
     *("usercode", "config", "data", "models", "store"),
     *("training", "sweep", "analysis", "explain", "report", "diagnosis", "handin"),
     *("workflow", "doctor", "api", "cli", "__main__", "__init__"),

@@ -180,7 +180,7 @@ def test_quick_shrinks_what_is_not_swept(load):
 
 
 def test_a_shared_setting_that_no_variant_uses_is_pointed_out(load):
-    assert "model.num_heads has no effect" in load("model: {kind: gru, num_heads: 4}").notices[0]
+    assert "model.num_heads has no effect" in load("model: {kind: gru, num_heads: 4}").remarks[0]
 
 
 SHIPPED = [
@@ -195,7 +195,7 @@ SHIPPED = [
 def test_a_shipped_file_resolves_to_a_config_for_the_same_experiment(path, quick):
     experiment = load_experiment(path, quick=quick)
     again = load_experiment(experiment.config)
-    assert not [notice for notice in experiment.notices if "Set to suit it" not in notice]
+    assert not [notice for notice in experiment.remarks if "Set to suit it" not in notice]
     for field in ("name", "seeds", "variants", "baseline", "search"):
         assert getattr(again, field) == getattr(experiment, field)
 

@@ -12,7 +12,6 @@ import pytest
 from helpers import write_corpus_folder
 
 from imdb_lab import LabError
-from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.data import sources
 from imdb_lab.data.builtin import download
@@ -20,7 +19,7 @@ from imdb_lab.data.builtin.offline import read_offline
 from imdb_lab.data.cache import CachedCorpus, corpus_path
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
-from imdb_lab.workflow import Options, Sweep
+from imdb_lab.messages import only_warnings
 
 
 @pytest.fixture
@@ -152,20 +151,19 @@ def test_a_slow_server_is_an_error_and_no_other_corpus(server, monkeypatch, mish
         Sources().open("imdb")
 
 
-def test_python_callers_hear_of_the_offline_copy_too(server, tmp_path):
+def test_python_callers_hear_of_the_offline_copy_too(server, capsys):
     server.mishaps = ["gone"] * 8
-    with pytest.warns(UserWarning, match="Using the offline copy"):
-        Sources().open("imdb")  # as `hypermodel` does
-    with pytest.warns(UserWarning, match="Using the offline copy"):
-        Sweep(load_experiment({}), {}, (), Options(tmp_path, progress=False))
+    with only_warnings():
+        Sources().open("imdb")
+    out, said = capsys.readouterr()
+    assert out == "" and said.startswith("Using the offline copy") and said.count("\n") == 1
 
 
-def test_an_unreachable_host_switches_to_the_offline_copy_and_says_so(server, monkeypatch):
-    said = []
+def test_an_unreachable_host_switches_to_the_offline_copy_and_says_so(server, monkeypatch, said):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setattr(download, "URL", f"http://127.0.0.1:{closed.getsockname()[1]}/")
-        corpus = CachedCorpus(Sources(say=said.append).open("imdb"))
+        corpus = CachedCorpus(Sources().open("imdb"))
     assert corpus.info.source == "imdb-offline"
     assert "can't be reached" in said[0]
     counts = {

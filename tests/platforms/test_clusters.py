@@ -103,7 +103,9 @@ def test_a_long_queue_and_a_time_limit_lose_nothing(tmp_path, monkeypatch, capsy
 
 
 @pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
-def test_a_drive_without_locks_is_named_and_still_trains(tmp_path, monkeypatch, inline, number):
+def test_a_drive_without_locks_is_named_and_still_trains(
+    tmp_path, monkeypatch, inline, said, number
+):
     def flock(descriptor, operation):
         raise OSError(number, os.strerror(number))
 
@@ -111,8 +113,8 @@ def test_a_drive_without_locks_is_named_and_still_trains(tmp_path, monkeypatch, 
     killed = RunFolder(tmp_path / "_runs" / tiny_spec().run_id).path
     killed.mkdir(parents=True)
     (killed / ".lock").write_text("4242\nanother-host\n")
-    with pytest.warns(UserWarning, match="without file locks"):
-        result = run_sweep(tiny_config(seeds=1), out=tmp_path, progress=False)
+    result = run_sweep(tiny_config(seeds=1), out=tmp_path, progress=False)
+    assert len(said) == 1 and "without file locks" in said[0]
     assert list(result.runs["status"]) == ["done"] and not running_sweeps(tmp_path)
     with announced(tmp_path, "other"):  # `clean` must still keep off its runs
         assert [sweep.experiment for sweep in running_sweeps(tmp_path)] == ["other"]

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from imdb_lab import LabError, files, run_sweep
 from imdb_lab.config.experiment import load_experiment
+from imdb_lab.messages import collected
 from imdb_lab.shell import command_line
 from imdb_lab.workflow import Options, Sweep
 
@@ -42,8 +43,9 @@ def test_a_virus_scanner_costs_only_a_moment(tmp_path, inline, held):
 def test_a_table_open_in_excel_ends_no_sweep_and_is_named(tmp_path, inline, held, cli):
     folder = run_sweep(tiny_config(name="e", seeds=1), out=tmp_path).folder
     before, held["runs.csv"] = (folder / "runs.csv").read_bytes(), 10**6
-    with pytest.warns(UserWarning, match=r"runs\.csv: not updated.*Close it"):
+    with collected() as warnings:
         result = run_sweep(tiny_config(name="e", seeds=2), out=tmp_path, progress=False)
+    assert len(warnings) == 1 and "runs.csv: not updated" in warnings[0]
     assert list(result.runs["status"]) == ["done", "done"] and (folder / "report.md").exists()
     assert (folder / "runs.csv").read_bytes() == before and not list(folder.glob(".partial*"))
     code, _, said = cli("report", folder)

@@ -2,9 +2,9 @@
 
 import json
 import shutil
-import warnings
 from functools import cache
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -43,7 +43,7 @@ def edit_config(model, **changes):
 
 def test_it_brings_sizes_and_says_which_training_settings_it_chose(model):
     experiment = load_experiment({"pretrain.model": model, "train.epochs": 5})
-    settings, (notice,) = experiment.variants[0].settings, experiment.notices
+    settings, (notice,) = experiment.variants[0].settings, experiment.remarks
     assert (settings.model.embed_dim, settings.model.head_size, settings.maxlen) == (12, 6, 48)
     assert (settings.train.epochs, settings.train.schedule) == (5, "linear")
     assert "train.schedule=linear" in notice and "train.epochs" not in notice
@@ -220,16 +220,18 @@ def test_interrupted_feature_extraction_carries_on(model, inline, tmp_path, monk
     assert len({ids.tobytes() for _, ids, _ in batches}) == len(batches) - 1
 
 
-def test_hours_of_work_are_announced_before_the_first_step(model, inline, tmp_path, monkeypatch):
+def test_hours_of_work_are_announced_before_the_first_step(
+    model, inline, tmp_path, monkeypatch, said
+):
     monkeypatch.setattr("imdb_lab.machine.gpus", list)
     config = {"pretrain.model": model, "seeds": 1}
     assert Sweep(load_experiment(config), config, (), Options(tmp_path)).preview().seconds < 60
     config = {"sweep": {"pretrain.model": [None, model]}}  # the first has no estimate yet
     monkeypatch.setattr(cost, "PUBLISHED_SECONDS_PER_WORK", 1e-6)
-    with pytest.raises(UserWarning, match=r"about .* h without a GPU"), warnings.catch_warnings():
-        warnings.filterwarnings("error", "This will take")
+    monkeypatch.setattr(inline, "submit", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
         run_sweep(config, out=tmp_path, progress=False)
-    assert not inline.trained
+    assert " h without a GPU" in said[-1]
 
 
 def test_only_what_the_student_varied_counts_as_varied(model):

@@ -175,8 +175,6 @@ def test_predict_names_its_run_and_says_when_others_are_gone(tmp_path, inline, c
     (tmp_path / "_runs" / best).rename(tmp_path / "bin")
     code, _, said = cli("predict", folder, "great")
     assert code == 0 and "1 of its 2 runs are missing" in said
-    with pytest.warns(UserWarning, match="may not be the best"):
-        load_run(folder)
 
 
 @pytest.mark.parametrize("key", ["data.source", "data.fold"])

@@ -3,13 +3,13 @@
 import functools
 import hashlib
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from imdb_lab.errors import LabError
 from imdb_lab.files import PARTIAL_PREFIX, atomic
+from imdb_lab.messages import log
 
 URL = "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz"
 SHA256 = "c40f74a18d3b61f90feba1e17730e0d38e8b97c05fde7008942e91923d1658fe"
@@ -44,7 +44,7 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
+def download_archive(cache: Path) -> Path | None:
     """The verified archive, or None if no attempt got through to the file.
 
     A busy server or a download that breaks off is an error, since trying again can mend that.
@@ -57,7 +57,7 @@ def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
                 leftover.unlink()
     try:
         with atomic(cache / FILE_NAME) as partial:
-            _fetch_patiently(partial, say)
+            _fetch_patiently(partial)
             if _sha256(partial) != SHA256:
                 raise LabError(f"{URL}: the download has the wrong checksum. {ADVICE}")
     except requests.RequestException:
@@ -65,14 +65,14 @@ def download_archive(cache: Path, say: Callable[[str], None]) -> Path | None:
     return cache / FILE_NAME
 
 
-def _fetch_patiently(partial: Path, say: Callable[[str], None]) -> None:
+def _fetch_patiently(partial: Path) -> None:
     """Raises what `requests` does only if the server, or its file, seems not to be there."""
     import requests
 
     failures, most, is_there = 0, 0, False
     while True:
         try:
-            return _fetch_rest(partial, say)
+            return _fetch_rest(partial)
         except requests.RequestException as error:
             is_there |= partial.exists() or _is_busy(error)
             size = partial.stat().st_size if partial.exists() else 0
@@ -82,7 +82,9 @@ def _fetch_patiently(partial: Path, say: Callable[[str], None]) -> None:
             if failures > len(PAUSES):
                 raise
         if is_there:
-            say(f"The download stopped at {size / 1e6:.0f} of {SIZE / 1e6:.0f} MB; trying again.")
+            log.info(
+                f"The download stopped at {size / 1e6:.0f} of {SIZE / 1e6:.0f} MB; trying again."
+            )
         time.sleep(PAUSES[max(failures - 1, 0)])
 
 
@@ -93,7 +95,7 @@ def _is_busy(error: Any) -> bool:
     return isinstance(error, requests.ReadTimeout) or status == 429 or status >= 500
 
 
-def _fetch_rest(partial: Path, say: Callable[[str], None]) -> None:
+def _fetch_rest(partial: Path) -> None:
     import requests
 
     size = partial.stat().st_size if partial.exists() else 0
@@ -101,7 +103,7 @@ def _fetch_rest(partial: Path, say: Callable[[str], None]) -> None:
     with requests.get(URL, headers=headers, stream=True, timeout=timeout) as response:
         response.raise_for_status()
         if not partial.exists():
-            say(f"Downloading the IMDB corpus ({SIZE / 1e6:.0f} MB, once) from {URL}")
+            log.info(f"Downloading the IMDB corpus ({SIZE / 1e6:.0f} MB, once) from {URL}")
         carries_on = response.status_code == requests.codes.partial_content
         with partial.open("ab" if carries_on else "wb") as file:
             file.writelines(response.iter_content(CHUNK_BYTES))

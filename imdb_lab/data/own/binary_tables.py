@@ -16,8 +16,8 @@ from imdb_lab.data.own.columns import (
     find_header,
     gather,
 )
-from imdb_lab.data.own.quoting import some
 from imdb_lab.data.own.unpacking import check_size, opening
+from imdb_lab.messages import log, some
 
 
 def read_excel(request: Request, content: bytes) -> Cells:
@@ -37,7 +37,7 @@ def read_excel(request: Request, content: bytes) -> Cells:
             refusals.append(refusal)
             continue
         if others := [other for other in sheets if other != name]:
-            request.say(f"{request.path}: the sheet '{name}' is read, and not {some(others)}.")
+            log.info(f"{request.path}: the sheet '{name}' is read, and not {some(others)}.")
         return table
     raise refusals[0]
 

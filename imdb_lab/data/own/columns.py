@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from imdb_lab.data.own.labels import ONE_CLASS, label_key
-from imdb_lab.data.own.quoting import Say
 from imdb_lab.errors import LabError
+from imdb_lab.messages import log
 
 MAX_TITLE_LINES = 50
 TEXT_NAMES = (
@@ -63,7 +63,6 @@ class Request:
 
     path: Path
     columns: Sequence[Column]
-    say: Say
     header: bool = True
     checked: bool = True  # see `CorpusInfo`
 
@@ -189,7 +188,7 @@ def gather(request: Request, header: Header, above: list[list[str]], rows: Itera
     if "label" in places and request.header:
         _check_top(request, table, header, above, places["label"])
     if any(cell.strip() for cells in above for cell in cells):
-        request.say(
+        log.info(
             f"{request.path}:{header.line}: the column names; what stands above is taken for a "
             "title."
         )

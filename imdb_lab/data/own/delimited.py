@@ -55,7 +55,7 @@ def read_delimited(request: Request, text: str) -> Cells:
 
 def read_single_column(path: Path, text: str) -> Cells:
     """A table of one column without a name."""
-    request = Request(path, [Column("text", [], "", 1)], lambda message: None, header=False)
+    request = Request(path, [Column("text", [], "", 1)], header=False)
     return _read(request, Header(0, NO_SEPARATOR, [""]), [], text)
 
 

@@ -13,20 +13,20 @@ from imdb_lab.data.corpus import LEFT_OUT, Corpus, Reviews
 from imdb_lab.data.own.folders import NAME_THE_PARTS, parts_inside
 from imdb_lab.data.own.labelled import Labelled, class_indices, read_labelled
 from imdb_lab.data.own.labels import label_key, label_number
-from imdb_lab.data.own.quoting import Say, some, visible, visibly
 from imdb_lab.data.splits import SplitError, hold_out_groups
 from imdb_lab.errors import LabError
+from imdb_lab.messages import log, some, visible, visible_errors
 
 MAX_CLASSES = 100
 LARGEST_JOINED = 0.25  # of all rows; a larger group would leave a lopsided split
 
 
-def read_own(data: DataSettings, say: Say, checked: bool = True) -> Corpus:
+def read_own(data: DataSettings, checked: bool = True) -> Corpus:
     """Without `checked`, it reads as the releases did that let copies cross the splits."""
     source = Path(data.source)
-    with visibly(say) as say:
+    with visible_errors():
         paths = _parts_of(source, data)
-        found = {name: read_labelled(path, data, say, checked) for name, path in paths.items()}
+        found = {name: read_labelled(path, data, checked) for name, path in paths.items()}
         classes = _classes(found["train"], paths["train"], needed=3 if len(found) == 1 else 2)
         parts = {
             name: Reviews(part.texts, class_indices(part.labels, classes, part.where), groups)
@@ -35,11 +35,12 @@ def read_own(data: DataSettings, say: Say, checked: bool = True) -> Corpus:
         if checked:
             parts = _kept_apart(parts, paths)
         if left_out := sum(len(found[name].texts) - len(parts[name].texts) for name in parts):
-            say(f"{source.name}: {LEFT_OUT.format(left_out)}")
+            log.info(f"{source.name}: {LEFT_OUT.format(left_out)}")
         counts = np.bincount(np.concatenate([part.labels for part in parts.values()]))
         if "test" not in parts:
             parts |= _divided(parts["train"], data.test_share, source)
-        say(f"{source.name}: {some([f'{n:,} {c}' for c, n in zip(classes, counts, strict=True)])}.")
+        sizes = [f"{count:,} {name}" for name, count in zip(classes, counts, strict=True)]
+        log.info(f"{source.name}: {some(sizes)}.")
     return Corpus("own", visible(source.name), classes, parts, checked, left_out)
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from imdb_lab.data.own.formats import BINARY_READERS, TABLE_SUFFIXES
-from imdb_lab.data.own.quoting import some
 from imdb_lab.data.own.unpacking import NOTES, SYSTEM_FILES, unpacked_name
 from imdb_lab.errors import LabError
+from imdb_lab.messages import some
 
 PART_NAMES = ("train", "training", "test", "testing", "val", "valid", "validation", "dev")
 NAME_THE_PARTS = "Name the parts with data.source, data.validation_source and data.test_source."

@@ -21,10 +21,10 @@ from imdb_lab.data.own.labels import (
     label_key,
     tidy_label,
 )
-from imdb_lab.data.own.quoting import Say, some, visibly
 from imdb_lab.data.own.text_files import texts_in
 from imdb_lab.data.own.unpacking import read_text
 from imdb_lab.errors import LabError
+from imdb_lab.messages import log, some, visible_errors
 from imdb_lab.shipped_files import manual
 
 ENCODING_FIX = (
@@ -52,17 +52,19 @@ class Labelled:
 
 
 def read_with_classes(
-    path: Path, data: DataSettings, classes: Sequence[str], say: Say
+    path: Path, data: DataSettings, classes: Sequence[str]
 ) -> tuple[Labelled, np.ndarray]:
     """The rows whose label is one of a model's `classes`, and each one's index among those.
 
     `data` gives the columns, the header and the encoding.
     """
-    with visibly(say) as say:
-        found = read_labelled(path, data.model_copy(update={"group_column": None}), say)
+    with visible_errors():
+        found = read_labelled(path, data.model_copy(update={"group_column": None}))
         counts = Counter(found.labels)
         if pair := _other_spelling(set(map(label_key, counts)), classes):
-            say(f"{path}: {pair[0]} is taken for {classes[0]}, and {pair[1]} for {classes[1]}.")
+            log.info(
+                f"{path}: {pair[0]} is taken for {classes[0]}, and {pair[1]} for {classes[1]}."
+            )
         known = set(map(label_key, pair or classes))
         strange = {label: n for label, n in counts.items() if label_key(label) not in known}
         rows = [row for row, label in enumerate(found.labels) if label not in strange]
@@ -72,7 +74,7 @@ def read_with_classes(
             problem = f"{first}: the model knows {some(classes)}, but not {named}."
             if not rows:
                 raise LabError(f"{problem} Rename the labels, or check data.label_column.")
-            say(f"{problem} Rows left out for that: {len(found.labels) - len(rows):,}.")
+            log.info(f"{problem} Rows left out for that: {len(found.labels) - len(rows):,}.")
         texts, labels = ([column[row] for row in rows] for column in (found.texts, found.labels))
         kept = Labelled(texts, labels, [], lambda index: found.where(rows[index]))
         return kept, class_indices(labels, pair or classes, kept.where)
@@ -102,8 +104,8 @@ def class_indices(
     return indices
 
 
-def read_labelled(path: Path, data: DataSettings, say: Say, checked: bool = True) -> Labelled:
-    found = (_from_folder if path.is_dir() else _from_table)(path, data, say, checked)
+def read_labelled(path: Path, data: DataSettings, checked: bool = True) -> Labelled:
+    found = (_from_folder if path.is_dir() else _from_table)(path, data, checked)
     if not any(found.texts):
         raise LabError(f"{path}: holds no labelled text. {manual('data.md')} shows the layouts.")
     tidied = {label: tidy_label(label) for label in set(found.labels)}
@@ -127,7 +129,7 @@ def read_labelled(path: Path, data: DataSettings, say: Say, checked: bool = True
     return replace(found, labels=labels)
 
 
-def _from_table(path: Path, data: DataSettings, say: Say, checked: bool) -> Labelled:
+def _from_table(path: Path, data: DataSettings, checked: bool) -> Labelled:
     columns = [
         chosen_column(role, given, usual, f"data.{role}_column")
         for role, usual in USUAL_NAMES.items()
@@ -136,22 +138,22 @@ def _from_table(path: Path, data: DataSettings, say: Say, checked: bool) -> Labe
     suffix, content = load(path, data.encoding, ENCODING_FIX)
     if not content or content.isspace():
         raise LabError(f"{path}: the file is empty. Save or download it again.")
-    table = read_table(Request(path, columns, say, data.header, checked), suffix, content)
+    table = read_table(Request(path, columns, data.header, checked), suffix, content)
     return Labelled(
         table.cells["text"], table.cells["label"], table.cells.get("group", []), table.where
     )
 
 
-def _from_folder(root: Path, data: DataSettings, say: Say, checked: bool) -> Labelled:
+def _from_folder(root: Path, data: DataSettings, checked: bool) -> Labelled:
     if data.group_column:
         raise LabError(f"{root}: folders have no columns. Remove data.group_column.")
     folders = [entry for entry in entries(root) if entry.is_dir()]
     files = {} if folders else class_files(root)
     if unread := [e.name for e in entries(root) if not e.is_dir() and e not in files.values()]:
-        say(f"{root}: not in a class's folder, so not read: {some(unread)}.")
+        log.info(f"{root}: not in a class's folder, so not read: {some(unread)}.")
     examples = [example for folder in folders for example in _class_folder(folder, data)]
     for label, file in files.items():
-        examples += _class_file(file, label, data, say, checked)
+        examples += _class_file(file, label, data, checked)
     if len(examples) == len(files) > 2:
         raise LabError(
             f"{root}: each file holds one text, and nothing gives its class. Put the files in a "
@@ -171,11 +173,9 @@ def _class_folder(folder: Path, data: DataSettings) -> Iterable[Example]:
         yield Example(text, folder.name, "", str(file))
 
 
-def _class_file(
-    file: Path, label: str, data: DataSettings, say: Say, checked: bool
-) -> Iterable[Example]:
+def _class_file(file: Path, label: str, data: DataSettings, checked: bool) -> Iterable[Example]:
     loaded = load(file, data.encoding, ENCODING_FIX)
-    table = texts_in(file, loaded, data, say, "data.text_column", checked=checked)
+    table = texts_in(file, loaded, data, "data.text_column", checked=checked)
     if not table.lines:
         raise LabError(f"{file}: a class without texts. Add some, or remove the file.")
     if len(table.label_keys()) > 1:

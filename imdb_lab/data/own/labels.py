@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from decimal import Decimal
 
-from imdb_lab.data.own.quoting import visible
+from imdb_lab.messages import visible
 
 NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas and spreadsheets write it
 SENTIMENT_WORDS = (("negative", "positive"), ("neg", "pos"), ("bad", "good"))

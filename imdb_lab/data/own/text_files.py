@@ -17,9 +17,9 @@ from imdb_lab.data.own.columns import (
 from imdb_lab.data.own.delimited import read_delimited, read_single_column
 from imdb_lab.data.own.formats import TABLE_SUFFIXES, load, read_table, text_reader
 from imdb_lab.data.own.labels import label_key
-from imdb_lab.data.own.quoting import Say, visibly
 from imdb_lab.data.own.sniffing import has_columns, has_header, starts_with_names
 from imdb_lab.errors import LabError
+from imdb_lab.messages import visible_errors
 
 ENCODING_FIX = (
     "Save it as UTF-8, or name its encoding, such as --encoding cp1252, or --encoding utf-16 for "
@@ -33,18 +33,18 @@ def lines_of(text: str) -> list[str]:
 
 
 def read_to_classify(
-    path: Path, data: DataSettings, classes: Sequence[str], say: Say, column: str | None = None
+    path: Path, data: DataSettings, classes: Sequence[str], column: str | None = None
 ) -> list[str]:
     """The texts, read as a sweep with `data` reads them, though the file may lack labels.
 
     `column`, a name or a number, overrides data.text_column. A model's `classes` help to tell
     labels from text.
     """
-    with visibly(say) as say:
+    with visible_errors():
         if path.is_dir():
             raise LabError(f"{path}: this is a folder. Name one file in it.")
         loaded = load(path, data.encoding, ENCODING_FIX)
-        table = texts_in(path, loaded, data, say, "--column", column, classes)
+        table = texts_in(path, loaded, data, "--column", column, classes)
         texts, keys = table.cells["text"], set(map(label_key, classes))
         by_number = table.header and not table.header.line and len(table.header.names) > 1
         if by_number and texts and all(label_key(text) in keys for text in texts):
@@ -56,7 +56,6 @@ def texts_in(
     path: Path,
     loaded: tuple[str, str | bytes],
     data: DataSettings,
-    say: Say,
     option: str,
     column: str | None = None,
     classes: Sequence[str] = (),
@@ -73,7 +72,7 @@ def texts_in(
         # Labels give away a row that stands above the header, or in its place.
         labels = label if text.number and not column else label_by_name
         columns = [text, labels] if header or labels.number else [text]
-        return read_table(Request(path, columns, say, header, checked), suffix, content)
+        return read_table(Request(path, columns, header, checked), suffix, content)
 
     if column and given.number is None:
         return read(given)

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
-from imdb_lab.data.own.quoting import some
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode
+from imdb_lab.messages import some
 
 MAX_BYTES = 1_000_000_000
 SYSTEM_FILES = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")

@@ -7,16 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from imdb_lab.data.cache import CachedArrays
-from imdb_lab.data.own.quoting import Say
 from imdb_lab.errors import LabError
+from imdb_lab.messages import log
 
 EXPECTED = "Each line must hold a word and its numbers, as in GloVe's and word2vec's text files."
 NOT_TEXT = re.compile(r"[\0\udc80-\udcff]")  # the latter stand for bytes that aren't UTF-8
 
 
-def read_vectors(
-    path: Path, wanted: Iterable[str], say: Say = lambda message: None
-) -> tuple[list[str], np.ndarray]:
+def read_vectors(path: Path, wanted: Iterable[str]) -> tuple[list[str], np.ndarray]:
     """The `wanted` words that the file has, and their vectors. Other words' lines may be broken.
 
     The lab's words are lower-case, so the first of "The" and "the" counts: files put the commoner
@@ -48,7 +46,7 @@ def read_vectors(
     if not found:
         raise LabError(f"{path}: has a vector for none of the data's words. {EXPECTED}")
     if skipped:
-        say(
+        log.info(
             f"{path}:{skipped[0]}: skipped, as its word isn't UTF-8 or numbers are missing. "
             f"Lines skipped: {len(skipped):,}."
         )

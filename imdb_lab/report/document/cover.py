@@ -8,8 +8,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
-from imdb_lab.data.own.quoting import visible
 from imdb_lab.files import read_json, write_json
+from imdb_lab.messages import visible
 
 COVER = "cover.json"
 COVER_FORMAT = 1

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
-from imdb_lab.data.own.quoting import visible
 from imdb_lab.files import decode
+from imdb_lab.messages import visible
 from imdb_lab.report.document.blocks import Block, Notes
 from imdb_lab.report.formats.formulas import FormulaError, typeset
 from imdb_lab.report.notes.links import (

@@ -93,8 +93,8 @@ WAYS_FOR_ONE_LINE = {
 }
 
 
-def read(path, say=print, **settings):
-    return read_own(DataSettings(source=str(path), **settings), say)
+def read(path, **settings):
+    return read_own(DataSettings(source=str(path), **settings))
 
 
 def saved(folder, name, frame):
@@ -102,7 +102,7 @@ def saved(folder, name, frame):
     write, settings = (WAYS | WAYS_FOR_ONE_LINE)[name]
     write(frame, folder / name)
     corpus = read(folder / name, **settings)
-    return corpus, read_to_classify(folder / name, DataSettings(**settings), corpus.classes, print)
+    return corpus, read_to_classify(folder / name, DataSettings(**settings), corpus.classes)
 
 
 @pytest.mark.parametrize("name", WAYS | WAYS_FOR_ONE_LINE)
@@ -177,12 +177,11 @@ def test_every_format_names_the_place_of_a_missing_label(tmp_path, name, place):
         saved(tmp_path, name, FRAME.assign(label=FRAME["label"].where(FRAME["id"] != 3)))
 
 
-def test_the_sheet_with_the_columns_is_read_and_named(tmp_path):
+def test_the_sheet_with_the_columns_is_read_and_named(tmp_path, said):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         pd.DataFrame({"About": ["Our survey"]}).to_excel(book, sheet_name="Notes")
         FRAME.to_excel(book, sheet_name="Answers")
-    said = []
-    assert read(tmp_path / "a.xlsx", said.append).info().fingerprint == FINGERPRINT
+    assert read(tmp_path / "a.xlsx").info().fingerprint == FINGERPRINT
     assert "the sheet 'Answers' is read, and not Notes" in said[0]
 
 
@@ -235,4 +234,4 @@ def test_lines_are_counted_through_a_long_file(tmp_path):
 def test_a_quoted_text_may_run_over_the_pieces_that_a_file_is_read_in(tmp_path):
     long = "A line, and more of it.\n" * 10_000 + "End"
     FRAME.assign(text=[long, *TEXTS[1:]]).to_csv(tmp_path / "a.csv")
-    assert read_to_classify(tmp_path / "a.csv", DataSettings(), (), print) == [long, *TEXTS[1:]]
+    assert read_to_classify(tmp_path / "a.csv", DataSettings(), ()) == [long, *TEXTS[1:]]

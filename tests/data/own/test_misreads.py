@@ -12,15 +12,10 @@ NUMBERED = {"header": False, "label_column": "1", "text_column": "2"}
 
 
 @pytest.fixture
-def said():
-    return []
-
-
-@pytest.fixture
-def read(tmp_path, said):
+def read(tmp_path):
     def read(content, name="a.csv", **settings):
         (tmp_path / name).write_text(content, encoding="utf-8")
-        return read_own(DataSettings(source=str(tmp_path / name), **settings), said.append)
+        return read_own(DataSettings(source=str(tmp_path / name), **settings))
 
     return read
 
@@ -82,7 +77,7 @@ def test_a_space_may_part_the_label_from_the_text(read, tmp_path, text, top, lin
         for label, text in zip(part.labels, part.texts, strict=True)
     ]
     assert sorted(found) == sorted(rows)
-    texts = read_to_classify(tmp_path / "a.label", DataSettings(**settings), corpus.classes, print)
+    texts = read_to_classify(tmp_path / "a.label", DataSettings(**settings), corpus.classes)
     assert texts == [text for _, text in rows]
 
 

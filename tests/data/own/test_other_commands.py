@@ -37,7 +37,7 @@ def file(folder, name, content):
     ],
 )
 def test_only_the_text_is_classified(tmp_path, name, content, data, column):
-    assert read_to_classify(file(tmp_path, name, content), data, CLASSES, print, column) == TEXTS
+    assert read_to_classify(file(tmp_path, name, content), data, CLASSES, column) == TEXTS
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_only_the_text_is_classified(tmp_path, name, content, data, column):
 )
 def test_sentences_are_not_cut_into_columns(tmp_path, lines):
     path = file(tmp_path, "a.txt", "\n".join(lines))
-    assert read_to_classify(path, USUAL, CLASSES, print) == lines
+    assert read_to_classify(path, USUAL, CLASSES) == lines
 
 
 @pytest.mark.parametrize(
@@ -61,32 +61,31 @@ def test_sentences_are_not_cut_into_columns(tmp_path, lines):
 )
 def test_a_table_whose_text_column_is_unknown_asks_for_it(tmp_path, name, content, data):
     with pytest.raises(LabError, match="--column"):
-        read_to_classify(file(tmp_path, name, content), data, CLASSES, print)
+        read_to_classify(file(tmp_path, name, content), data, CLASSES)
 
 
 def test_a_labelled_row_is_not_taken_for_the_header(tmp_path):
     path = file(tmp_path, "a.tsv", "good\tFine\nbad\tDull\ngood\tFun")
     with pytest.raises(LabError, match=r"a.tsv:1: this is a labelled row"):
-        read_to_classify(path, HEADERLESS.model_copy(update={"header": True}), CLASSES, print)
+        read_to_classify(path, HEADERLESS.model_copy(update={"header": True}), CLASSES)
 
 
-def test_labels_are_matched_to_a_models_classes(tmp_path):
+def test_labels_are_matched_to_a_models_classes(tmp_path, said):
     path = file(tmp_path, "a.csv", "text,label\na,+1\nb, MAYBE\nc,1.0")
     data = DataSettings(group_column="author")
-    rows, labels = read_with_classes(path, data, ("-1", "1", "Maybe"), print)
+    rows, labels = read_with_classes(path, data, ("-1", "1", "Maybe"))
     assert (rows.texts, labels.tolist()) == (["a", "b", "c"], [1, 2, 1])
-    said = []
-    rows, labels = read_with_classes(path, data, ("-1", "1"), said.append)
+    rows, labels = read_with_classes(path, data, ("-1", "1"))
     assert (rows.texts, labels.tolist(), rows.where(1)) == (["a", "c"], [1, 1], f"{path}:4")
     assert "a.csv:3: the model knows -1, 1, but not 'MAYBE' (1)" in said[0]
     with pytest.raises(LabError, match="no such file"):
-        read_with_classes(tmp_path / "b.csv", data, CLASSES, print)
+        read_with_classes(tmp_path / "b.csv", data, CLASSES)
 
 
 @pytest.mark.parametrize(("bad", "good"), [("neg", "pos"), ("0", "1"), ("-1", "+1")])
-def test_other_spellings_of_imdbs_classes_are_matched_aloud(tmp_path, bad, good):
-    path, said = file(tmp_path, "a.csv", f"text,label\na,{good}\nb,{bad}"), []
-    assert read_with_classes(path, USUAL, IMDB_CLASSES, said.append)[1].tolist() == [1, 0]
+def test_other_spellings_of_imdbs_classes_are_matched_aloud(tmp_path, said, bad, good):
+    path = file(tmp_path, "a.csv", f"text,label\na,{good}\nb,{bad}")
+    assert read_with_classes(path, USUAL, IMDB_CLASSES)[1].tolist() == [1, 0]
     assert f"{bad} is taken for negative" in said[0]
 
 

@@ -20,6 +20,7 @@ from imdb_lab.data.own.dividing import read_own
 from imdb_lab.data.own.text_files import read_to_classify
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.text.tokenizer import tokenize_for
+from imdb_lab.messages import only_warnings
 
 ODD = ["NA", "null", "10", 'Said "no"; twice,\nthen\tleft', "Très émouvant, 好看", "=1+1"]
 ROWS = [[text, ("negative", "positive")[n % 2]] for n, text in enumerate([*ODD, *"abcdefghijklmn"])]
@@ -35,11 +36,11 @@ def table(rows, **dialect):
 def read(path, content=None, **settings):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_own(DataSettings(source=str(path), **settings), lambda message: None)
+    return read_own(DataSettings(source=str(path), **settings))
 
 
 def texts_in(path, column=None):
-    return read_to_classify(path, DataSettings(), (), print, column)
+    return read_to_classify(path, DataSettings(), (), column)
 
 
 def contents(corpus):
@@ -99,12 +100,22 @@ def test_a_stray_quote_in_an_unquoted_tsv_swallows_no_row(tmp_path):
     assert contents(corpus) == sorted(rows)
 
 
-def test_what_may_be_lost_is_said_on_every_read(tmp_path):
+def test_what_may_be_lost_is_said_on_every_read(tmp_path, said):
     (tmp_path / "a.csv").write_text(f"Title\n{CLEAN}", "utf-8")
     for _ in range(2):
-        said = []
-        Sources(say=said.append).open_for(Settings.from_flat({"data.source": f"{tmp_path}/a.csv"}))
+        said.clear()
+        Sources().open_for(Settings.from_flat({"data.source": f"{tmp_path}/a.csv"}))
         assert "a.csv:2: the column names" in said[-2]
+
+
+def test_remarks_on_a_file_are_stored_even_if_nobody_heard_them(tmp_path, said):
+    (tmp_path / "a.csv").write_text(f"Title\n{CLEAN}", "utf-8")
+    settings = Settings.from_flat({"data.source": f"{tmp_path}/a.csv"})
+    with only_warnings():
+        Sources().open_for(settings)
+    assert said == []
+    Sources().open_for(settings)
+    assert "a.csv:2: the column names" in said[0]
 
 
 def test_own_texts_are_split_at_any_scripts_punctuation():

@@ -15,6 +15,7 @@ from imdb_lab.data.cache import CachedArrays, CachedCorpus
 from imdb_lab.data.own.census import take_census
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
+from imdb_lab.messages import collected
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.sweep.plan import Planner
 
@@ -94,8 +95,8 @@ def test_broken_lines_of_a_vector_file_are_counted_and_edits_noticed(tmp_path):
         }
     )
     for _ in range(2):
-        said = []
-        first = Sources(say=said.append).pretraining_data(settings)
+        with collected() as said:
+            first = Sources().pretraining_data(settings)
         assert "a.vec:2: skipped" in said[-1] and "Lines skipped: 2." in said[-1]
     assert CachedArrays(first).vectors().tolist() == [[1, 2], [5, 6]]
     edit_unnoticed(vectors, b"take 1", b"take 8")
