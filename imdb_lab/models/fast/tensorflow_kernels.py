@@ -25,7 +25,7 @@ def skipping_padding(groups: int) -> Iterator[None]:
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor) -> Tensor:
     """softmax(queries keys^T + key_bias) values, for (batch, rows, size) inputs."""
-    return tf.custom_gradient(lambda *inputs: _attend(*inputs, key_bias))(queries, keys, values)
+    return tf.custom_gradient(lambda q, k, v: _attend(q, k, v, key_bias))(queries, keys, values)
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor) -> Any:
@@ -38,10 +38,6 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor) -> 
     def with_column(matrix: Tensor, column: Tensor | None = None) -> Tensor:
         return tf.concat([matrix, tf.ones_like(matrix[..., :1]) if column is None else column], -1)
 
-    def by_key(large: Tensor, small: Tensor) -> Tensor:
-        """large^T small, without transposing the large one."""
-        return tf.transpose(tf.matmul(small, large, transpose_a=True), (0, 2, 1))
-
     biased_keys = with_column(keys, key_bias[..., None])
     pattern = tf.nn.softmax(tf.matmul(with_column(queries), biased_keys, transpose_b=True))
     output = tf.matmul(pattern, values)
@@ -50,7 +46,11 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, key_bias: Tensor) -> 
         # Softmax's gradient subtracts sum_k(pattern * d_pattern), which is upstream . output.
         shifted = with_column(upstream, -tf.reduce_sum(upstream * output, -1, keepdims=True))
         d_scores = tf.matmul(shifted, with_column(values), transpose_b=True) * pattern
-        return tf.matmul(d_scores, keys), by_key(d_scores, queries), by_key(pattern, upstream)
+        return (
+            tf.matmul(d_scores, keys),
+            tf.matmul(d_scores, queries, transpose_a=True),
+            tf.matmul(pattern, upstream, transpose_a=True),
+        )
 
     return output, backward
 
