@@ -35,10 +35,12 @@ SHAPE_FEATURES = (
 )
 NOT_IN_AN_ENCODER = ("model.pooling", "model.evidence", "model.output", "model.dropout")
 
-# Marks on the ids of runs that were once trained wrongly, so that those stored are not reused.
+# Marks on the ids of runs that once gave other numbers, so that those stored are not reused.
 FOLDS_APART = "folds apart"  # the offline copy's folds overlapped
 ONE_VOCABULARY = "one vocabulary"  # with data.validation_source, pretraining counted another
 FLATTEN_AVERAGED = "flatten averaged"  # it was scaled so that a quarter of its seeds never learned
+ROWS_SORTED = "rows sorted"  # a shuffled batch now goes through attention in order of length
+MARKS = (FOLDS_APART, ONE_VOCABULARY, FLATTEN_AVERAGED, ROWS_SORTED)  # oldest first
 
 CodeDigests = dict[str, dict[str, str]]  # by "file.py:Name" or the package's name, then by file
 
@@ -99,6 +101,9 @@ class RunSpec:
             identity.append(ONE_VOCABULARY)
         if self.settings.used_value("model.pooling") == "flatten":
             identity.append(FLATTEN_AVERAGED)
+        is_shuffled = changed.get("train.batch_by_length") is False
+        if is_shuffled and self.settings.used_value("model.num_heads"):
+            identity.append(ROWS_SORTED)
         if self.code:
             identity.append(self.code)
         return identity
@@ -128,10 +133,10 @@ class StoredSpec(RunSpec):
 
     def has_id(self, run_id: str) -> bool:
         """In any release."""
-        identity, marks = self._identity(), (FOLDS_APART, ONE_VOCABULARY, FLATTEN_AVERAGED)
+        identity = self._identity()
         return any(
-            run_id == _hashed([part for part in identity if part not in marks[known:]])
-            for known in range(len(marks) + 1)  # each release knew one more
+            run_id == _hashed([part for part in identity if part not in MARKS[known:]])
+            for known in range(len(MARKS) + 1)  # each release knew one more
         )
 
 
