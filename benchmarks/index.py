@@ -11,7 +11,7 @@ from common import arguments, choose_data
 from playwright.sync_api import sync_playwright
 
 import imdb_lab
-from imdb_lab.workflow import Sweep
+from imdb_lab.workflow.publishing import Publisher
 
 ROOT = Path(__file__).parents[1]
 
@@ -41,14 +41,14 @@ def opening_seconds(path):
 
 def share_of_a_sweep(out):
     """Measured inside, since two sweeps' times differ by more than the share that is sought."""
-    spent, write = [], Sweep._write_index
+    spent, write = [], Publisher._write_index
 
-    def timed_write(sweep):
+    def timed_write(publisher):
         started = time.perf_counter()
-        write(sweep)
+        write(publisher)
         spent.append(time.perf_counter() - started)
 
-    Sweep._write_index, started = timed_write, time.perf_counter()
+    Publisher._write_index, started = timed_write, time.perf_counter()
     imdb_lab.run_sweep(ROOT / "configs/heads.yaml", quick=True, out=out, progress=False)
     return spent, time.perf_counter() - started
 

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 from imdb_lab.errors import LabError as LabError
 
 if TYPE_CHECKING:
-    from imdb_lab.api import SweepResult as SweepResult
-    from imdb_lab.api import run_sweep as run_sweep
     from imdb_lab.api.folder import check_machine as check_machine
     from imdb_lab.api.folder import clean_results as clean_results
     from imdb_lab.api.folder import list_results as list_results
@@ -22,8 +20,10 @@ if TYPE_CHECKING:
     from imdb_lab.api.inspecting import explain_run as explain_run
     from imdb_lab.api.inspecting import generate_text as generate_text
     from imdb_lab.api.inspecting import run_walkthrough as run_walkthrough
+    from imdb_lab.api.result import SweepResult as SweepResult
     from imdb_lab.api.splits import load_data as load_data
     from imdb_lab.api.stored import load_result as load_result
+    from imdb_lab.api.sweeps import run_sweep as run_sweep
     from imdb_lab.config.settings_page import list_settings as list_settings
     from imdb_lab.explain.trained_run import TrainedRun as TrainedRun
     from imdb_lab.explain.trained_run import load_run as load_run
@@ -37,7 +37,8 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 # Imported on first use: `imdb-lab --help` must not wait for pandas or TensorFlow.
 _NAMES = {
-    "api": ("SweepResult", "run_sweep"),
+    "api.sweeps": ("run_sweep",),
+    "api.result": ("SweepResult",),
     "api.stored": ("load_result",),
     "api.splits": ("load_data",),
     "api.handing_in": ("compare_results", "report_results", "submit_results", "check_submissions"),

@@ -22,8 +22,7 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.locks import NO_LOCKS, has_locks
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep import cost
-from imdb_lab.sweep.executor import WorkerDiedError
-from imdb_lab.sweep.local import LocalExecutor
+from imdb_lab.sweep.local import LocalExecutor, WorkerDiedError
 
 OK, NOTE, WRONG = "ok", "note", "WRONG"
 SHOWN_VERSIONS = ("imdb-lab", "tensorflow", "keras", "numpy", "pandas")

@@ -74,7 +74,7 @@ def _spare(path: Path) -> bool:
     return is_moved
 
 
-def check_destination(*paths: Path) -> None:
+def refuse_users_files(*paths: Path) -> None:
     """For places that the user named: their own files there are not even moved."""
     for path in filter(is_users, paths):
         raise LabError(

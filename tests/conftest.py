@@ -90,7 +90,7 @@ class InlineExecutor:
 @pytest.fixture
 def inline(monkeypatch):
     executor = InlineExecutor()
-    monkeypatch.setattr("imdb_lab.workflow.LocalExecutor", lambda *arguments: executor)
+    monkeypatch.setattr("imdb_lab.workflow.running.LocalExecutor", lambda *arguments: executor)
     return executor
 
 

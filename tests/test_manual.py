@@ -15,7 +15,7 @@ import yaml
 from hatchling.builders.wheel import WheelBuilder
 from helpers import ROOT
 
-from imdb_lab.cli import app
+from imdb_lab.cli.commands import app
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import is_setting
 

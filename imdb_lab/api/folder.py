@@ -1,6 +1,5 @@
 """A results folder as a whole."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -44,16 +43,10 @@ def list_results(out: str | Path = "results") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["experiment", "state", "done", "runs", "bytes", "question"])
 
 
-def clean_results(
-    out: str | Path = "results", *, yes: bool | Callable[[dict[str, int]], bool] = False
-) -> dict[str, int]:
-    """The bytes of each run that no experiment uses, by id. With `yes`, it removes those runs.
-
-    `yes` may be a function, which is shown them and decides.
-    """
+def clean_results(out: str | Path = "results", *, yes: bool = False) -> dict[str, int]:
+    """The bytes of each run that no experiment uses, by id. With `yes`, it removes those runs."""
     unused = unused_runs(_existing(out))
-    is_agreed = unused and (yes(unused) if callable(yes) else yes)
-    return remove_runs(Path(out), unused) if is_agreed else unused
+    return remove_runs(Path(out), unused) if unused and yes else unused
 
 
 def check_machine(

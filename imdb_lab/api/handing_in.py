@@ -7,7 +7,7 @@ from pathlib import Path
 
 from imdb_lab.api.result import SweepResult
 from imdb_lab.api.stored import Place, load_all
-from imdb_lab.config.assignment import Assignment, read_assignment
+from imdb_lab.config.assignment import read_assignment
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.explain.naming import IN_A_ZIP
@@ -44,10 +44,6 @@ def _choice(name: str, value: str, allowed: Sequence[str]) -> str:
 
 def _names(authors: str | Sequence[str]) -> list[str]:
     return [authors] if isinstance(authors, str) else list(authors)
-
-
-def _task(assignment: Place | None) -> Assignment:
-    return read_assignment(Path(assignment)) if assignment else Assignment()
 
 
 def compare_results(
@@ -111,7 +107,7 @@ def submit_results(
 ) -> Submitted:
     """Writes the zip to hand in."""
     places = [results] if isinstance(results, str | PathLike) else list(results)
-    task, experiments = _task(assignment), load_all(places)
+    task, experiments = read_assignment(assignment), load_all(places)
     given = Cover(authors=_names(authors), title=title, course=course, student=student)
     cover = Cover(title=task.title, course=task.course)
     cover = cover.updated(cover_of([results.folder for results in experiments], given))
@@ -145,7 +141,7 @@ def check_submissions(
     paths = list(dict.fromkeys(map(Path, [zips] if isinstance(zips, str | PathLike) else zips)))
     if len(paths) != 1 and (student or gradescope):
         raise LabError("--student and --gradescope are about one zip. Give only one.")
-    task = _task(assignment)
+    task = read_assignment(assignment)
     checked = check_all(paths, task, Sources(data, offline), retrain, trust_code, student)
     marking.write_outputs(checked, Path(to))
     if gradescope:

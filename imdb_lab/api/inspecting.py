@@ -10,7 +10,7 @@ import pandas as pd
 from imdb_lab.analysis.statistics import share_interval
 from imdb_lab.api.result import SweepResult
 from imdb_lab.api.stored import Place, as_result, load_one
-from imdb_lab.config.experiment import load_experiment
+from imdb_lab.api.sweeps import run_sweep
 from imdb_lab.config.written import Overrides
 from imdb_lab.data.builtin.toy import expand
 from imdb_lab.data.sources import Sources
@@ -25,7 +25,7 @@ from imdb_lab.explain.toy_steps import trace
 from imdb_lab.explain.trained_run import TrainedRun, load_run
 from imdb_lab.files import passing_over_open_files
 from imdb_lab.messages import log, only_warnings
-from imdb_lab.outputs import check_destination
+from imdb_lab.outputs import refuse_users_files
 from imdb_lab.report.document.blocks import Block
 from imdb_lab.report.figures.inside import draw_alignment
 from imdb_lab.report.figures.style import save
@@ -37,7 +37,6 @@ from imdb_lab.report.pages.page import Page
 from imdb_lab.report.pages.walkthrough_page import PAGE, PICTURES, write_walkthrough
 from imdb_lab.report.publish import publish_diagnosis
 from imdb_lab.shipped_files import shipped_root
-from imdb_lab.workflow import Options, Sweep
 
 
 def diagnose_result(
@@ -105,7 +104,7 @@ def explain_run(
 ) -> Page:
     """Writes a page of word effects, attention and positions, for `run` and those `against` it."""
     if to:
-        check_destination(Path(to, explain_page.PAGE))
+        refuse_users_files(Path(to, explain_page.PAGE))
     texts = [texts] if isinstance(texts, str) else texts
     names = [run, *([against] if isinstance(against, str | PathLike) else against)]
     runs = [n if isinstance(n, TrainedRun) else load_run(n, trust_code, out) for n in names]
@@ -126,9 +125,9 @@ def run_walkthrough(
             f"{len(strings)} strings won't fit the pictures. Give {MAX_STRINGS} at most."
         )
     if to:
-        check_destination(*(Path(to, name) for name in (PAGE, *PICTURES)))
+        refuse_users_files(*(Path(to, name) for name in (PAGE, *PICTURES)))
     config = shipped_root() / "configs" / "walkthrough.yaml"
-    results = Sweep(load_experiment(config), config, [], Options(Path(out))).run()
+    results = run_sweep(config, out=out).results
     folder = Path(to or results.folder)
     with only_warnings():
         steps = trace(load_run(results.folder), strings)
@@ -160,7 +159,7 @@ def generate_text(
         figure = draw_alignment(written.alignment, f"Run {writer.folder.name}.")
         path = Path(to or writer.home / "explain") / "alignment.png"
         if to:
-            check_destination(path)
+            refuse_users_files(path)
         log.info(f"Where it looked: {save(figure, path)}")
     elif to:
         log.info("There is no alignment picture: that takes a denoise model with attention.")

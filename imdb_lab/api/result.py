@@ -28,13 +28,8 @@ from imdb_lab.report.notes.writing import NOTES, PROMPTS, count_words, read_disc
 class SweepResult:
     """An experiment's tables and figures. As a notebook cell's value, it shows them inline."""
 
-    _results: Results
+    results: Results  # the records and statistics behind the tables
     figure_paths: list[Path]
-
-    @property
-    def results(self) -> Results:
-        """The records and statistics behind the tables."""
-        return self._results
 
     @property
     def folder(self) -> Path:

@@ -27,11 +27,3 @@ def main() -> None:
             file=sys.stderr,
         )
         sys.exit(2)
-
-
-def __getattr__(name: str) -> object:
-    if name != "app":
-        raise AttributeError(f"module 'imdb_lab.cli' has no attribute {name!r}")
-    from imdb_lab.cli.commands import app
-
-    return app

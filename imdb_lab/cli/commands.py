@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from imdb_lab.cli import checking, diagnosing, housekeeping, inspection, reporting, sweeping
+from imdb_lab.cli import folder, handing_in, inspecting, sweeping
 from imdb_lab.cli.options import with_paths_expanded
 
 app = typer.Typer(
@@ -17,22 +17,22 @@ for command in (
     sweeping.sweep,
     sweeping.settings,
     sweeping.init,
-    diagnosing.diagnose,
-    diagnosing.evaluate,
-    reporting.compare,
-    reporting.report,
-    reporting.submit,
-    checking.check,
-    inspection.predict,
-    inspection.explain,
-    inspection.walkthrough,
-    inspection.generate,
-    housekeeping.view,
-    housekeeping.clean,
-    housekeeping.doctor,
+    inspecting.diagnose,
+    inspecting.evaluate,
+    handing_in.compare,
+    handing_in.report,
+    handing_in.submit,
+    handing_in.check,
+    inspecting.predict,
+    inspecting.explain,
+    inspecting.walkthrough,
+    inspecting.generate,
+    folder.view,
+    folder.clean,
+    folder.doctor,
 ):
     app.command()(with_paths_expanded(command))
-app.command("list")(with_paths_expanded(housekeeping.list_experiments))
+app.command("list")(with_paths_expanded(folder.list_experiments))
 
 
 @app.callback(invoke_without_command=True)

@@ -2,6 +2,7 @@
 
 import traceback
 from bdb import BdbQuit
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +17,7 @@ from imdb_lab.shipped_files import copy_shipped
 
 if TYPE_CHECKING:
     from imdb_lab.analysis.results import Results
-    from imdb_lab.workflow import Sweep
+    from imdb_lab.workflow.planning import Sweep
 
 
 def sweep(
@@ -57,31 +58,38 @@ def sweep(
     ] = False,
 ) -> None:
     """Train an experiment's missing runs, and write its tables, figures and report."""
-    from imdb_lab.config.assignment import Assignment, assigned_overrides, read_assignment
-    from imdb_lab.config.experiment import load_experiment
+    from imdb_lab.workflow.planning import Options, plan_sweep
+    from imdb_lab.workflow.running import run
 
-    task, changes = read_assignment(assignment) if assignment else Assignment(), overrides or []
-    if assignment:
-        changes = list(assigned_overrides(task, student, config, changes, offline))
-    experiment = load_experiment(config, changes, quick, settle, offline)
-
-    from imdb_lab.workflow import Options, Sweep
-
-    flags = (workers, threads, data, offline, scheduler, retrain, debug)
-    options = Options(out, *flags, task.prompts, student, tensorboard)
-    planned = Sweep(experiment, config, changes, options)
+    options = Options(
+        overrides=overrides or (),
+        quick=quick,
+        settle=settle,
+        workers=workers,
+        threads=threads,
+        out=out,
+        data=data,
+        offline=offline,
+        scheduler=scheduler,
+        retrain=retrain,
+        debug=debug,
+        assignment=assignment,
+        student=student,
+        tensorboard=tensorboard,
+    )
+    planned = plan_sweep(config, options)
     if dry_run:
         return _print_preview(planned)
     if debug:
-        return _debug(planned)
+        return _debug(lambda: run(planned))
     try:
-        results = planned.run()
+        results, figures = run(planned)
     except KeyboardInterrupt:
         log.info("Interrupted. The same command carries on from the last checkpoints.")
         raise Exit(130) from None
     written = [planned.folder / name for name in ("best.yaml", "report.md")]
     written += [planned.folder / "tensorboard"] * tensorboard + [out / "index.html"]
-    print_results(results, planned.figures + [path for path in written if path.exists()])
+    print_results(results, figures + [path for path in written if path.exists()])
     _suggest_next(results, planned.experiment.switches.max_seeds)
     if results.has_failures():
         log.info("Some runs failed. The same command tries them again.")
@@ -110,9 +118,9 @@ def _suggest_next(results: "Results", max_seeds: int) -> None:
         )
 
 
-def _debug(planned: "Sweep") -> None:
+def _debug(train: Callable[[], object]) -> None:
     try:
-        planned.run()
+        train()
     except BdbQuit:
         raise Exit(130) from None
     except Exception:
@@ -124,7 +132,7 @@ def _print_preview(planned: "Sweep") -> None:
     from imdb_lab.sweep.cost import STARTUP_SECONDS
     from imdb_lab.sweep.progress import duration
 
-    preview, experiment = planned.preview(), planned.experiment
+    runs, experiment = planned.statuses(), planned.experiment
     print(f"{experiment.name} on {planned.jobs[0].spec.data.title}, into {planned.folder}")
     if search := experiment.search:
         print(
@@ -132,20 +140,22 @@ def _print_preview(planned: "Sweep") -> None:
             f"{', '.join(search.parameters)}. Then its {search.options.finalists} best run beside "
             "the default:"
         )
-    rows = [[job.label, str(job.spec.seed), job.run_id, status] for job, status in preview.runs]
+    rows = [[job.label, str(job.spec.seed), job.run_id, status] for job, status in runs]
     print_table(Table(["Variant", "Seed", "Run", "Status"], rows, "lrll"))
-    missing = sum(status != "done" for _, status in preview.runs)
+    missing = sum(status != "done" for _, status in runs)
     print(f"{len(rows)} runs: {len(rows) - missing} done, {missing} to train.")
     if planned.record.settling:
         print(f"Open comparisons then get more seeds, up to {experiment.switches.max_seeds}.")
-    if preview.seconds is None and experiment.published and preview.at_least > STARTUP_SECONDS:
-        print(f"Estimated time: at least {duration(preview.at_least)}.")
-    elif preview.seconds is None:
+    seconds, is_whole = planned.estimate()
+    if not is_whole and experiment.published and seconds > STARTUP_SECONDS:
+        print(f"Estimated time: at least {duration(seconds)}.")
+    elif not is_whole:
         print("No time estimate until a run has finished in this results folder.")
-    elif preview.seconds:
+    elif seconds:
         proviso = ", if every trial is new and costs what the default does" if search else ""
-        workers = f"{preview.workers} worker{'s' if preview.workers > 1 else ''}"
-        print(f"Estimated time: about {duration(preview.seconds)} with {workers}{proviso}.")
+        count, _ = planned.workers
+        workers = f"{count} worker{'s' if count > 1 else ''}"
+        print(f"Estimated time: about {duration(seconds)} with {workers}{proviso}.")
 
 
 def settings(

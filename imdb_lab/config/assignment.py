@@ -4,6 +4,7 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -37,8 +38,11 @@ class Assignment(Section):
     points: Annotated[float, Field(ge=0)] = 1
 
 
-def read_assignment(path: Path) -> Assignment:
-    if not path.is_file():
+def read_assignment(path: str | PathLike[str] | None) -> Assignment:
+    """Without a file, one that asks for nothing."""
+    if not path:
+        return Assignment()
+    if not (path := Path(path)).is_file():
         raise LabError(f"{path}: no such file. Give --assignment the instructor's YAML file.")
     values = {}
     for typed, written in read_file(path).mapping("an assignment", "seeds: 3").items():

@@ -108,7 +108,7 @@ POSITIONS = {
 @dataclass(frozen=True)
 class Objective:
     code: str  # its trainer; with `passages`, a function that makes an exercise of them
-    cost: float  # for a token: in passes of the model with `passages`, else in units of work
+    work: float  # for a token: in passes of the model with `passages`, else in units of work
     passages: bool = False  # it trains the whole encoder, and not just word vectors
     causal: bool = False  # the encoder must not look ahead
     decoder: bool = False  # a decoder writes the text from the encoder's output

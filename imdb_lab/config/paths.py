@@ -80,14 +80,14 @@ def each_file(content: Any, change: Callable[[str, str], str], key: str = "") ->
     return change(key, content) if key in CODE_KEYS and is_own(content) else content
 
 
-def _changed(content: Any, change: Callable[[str], str], key: str = "") -> Any:
+def _changed(content: Any, change: Callable[[str], str]) -> Any:
     def changed(key: str, value: str) -> str:
         if key in CODE_KEYS:
             file, _, name = value.rpartition(":")
             return f"{change(file)}:{name}"
         return change(value)
 
-    return each_file(content, changed, key)
+    return each_file(content, changed)
 
 
 def without_folders(values: dict[str, Any]) -> dict[str, Any]:
@@ -103,17 +103,6 @@ def _relative(path: str, folder: Path) -> str:
 
 def relative_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:
     return dict(_changed(content, lambda path: _relative(path, folder)))
-
-
-def typed_from_here(key: str, value: Any) -> Any:
-    """A `--set` value, with the paths in it relative to the working folder."""
-
-    def relative(typed: str) -> str:
-        path = as_path(typed, Path())
-        return _relative(str(path.resolve()), Path()) if path.is_absolute() else typed
-
-    setting = key.removeprefix("sweep.").removeprefix("search.parameters.")
-    return _changed(value, relative, setting)
 
 
 def absolute_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:

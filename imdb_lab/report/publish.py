@@ -10,7 +10,7 @@ from imdb_lab.analysis.tables import all_tables, summary_table, write_csv
 from imdb_lab.config.schema import nest, unnest
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove
-from imdb_lab.outputs import check_destination, discard, is_labs, set_aside, write_output
+from imdb_lab.outputs import discard, is_labs, refuse_users_files, set_aside, write_output
 from imdb_lab.report.document.contents import build_document
 from imdb_lab.report.document.cover import Cover, cover_of, read_cover, remember_cover
 from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures, training_time
@@ -148,7 +148,7 @@ def _check_destination(to: Path, experiments: list[Results]) -> None:
     if is_result and (to.parent / RECORD).exists():
         raise LabError(f"{to}: this is no report, and would be lost. Give --to another name.")
     _check_outside_runs(to)
-    check_destination(to)
+    refuse_users_files(to)
 
 
 def _check_outside_runs(to: Path) -> None:
@@ -186,7 +186,7 @@ def write_comparison(
     _check_outside_runs(folder)
     if to:
         pictures = (to / f"{name}.{figure_format}" for name in ("comparison", "time"))
-        check_destination(to / "summary.csv", *pictures)
+        refuse_users_files(to / "summary.csv", *pictures)
     combined = combine(experiments, folder)
     write_csv(folder / "summary.csv", summary_table(combined))
     return combined, [

@@ -53,7 +53,7 @@ class RunSpec:
     pretraining_data: str = ""  # the fingerprint of unlabelled reviews, vectors or a model
     is_pretraining: bool = False  # it trains the weights that classifiers start from
     edits: dict[str, str] = field(default_factory=dict, hash=False)  # see `edits_for`
-    is_check: bool = False  # it only tries the student's code
+    only_tries_code: bool = False  # on a few made-up texts
 
     @cached_property
     def code(self) -> CodeDigests:

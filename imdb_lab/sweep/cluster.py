@@ -18,7 +18,7 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.kept_code import write_sources
 from imdb_lab.store.runs import CHECKPOINT, RECORD, START, RunFolder
 from imdb_lab.sweep import remote
-from imdb_lab.sweep.executor import WorkerDiedError
+from imdb_lab.sweep.local import WorkerDiedError
 
 CONNECT_SECONDS = 5
 REMINDER_SECONDS = 600  # while there is no worker; a batch system may take hours to start one
@@ -28,7 +28,7 @@ POLL_SECONDS = 0.5
 PRIVATE_SCHEMES = ("tls", "wss", "inproc")
 
 
-def check_address(address: str) -> None:
+def refuse_unencrypted(address: str) -> None:
     """Without TLS, anyone on the way could read the data, or answer with code for us to run."""
     scheme, _, place = address.rpartition("://")
     if scheme in PRIVATE_SCHEMES:
@@ -49,9 +49,9 @@ def connect(scheduler: Any) -> Any:
     """`scheduler` is an address or a `distributed.Client`."""
     if not isinstance(scheduler, str):
         if scheduler.scheduler:  # else it is closed, which the first question to it reports
-            check_address(scheduler.scheduler.address)
+            refuse_unencrypted(scheduler.scheduler.address)
         return scheduler
-    check_address(scheduler)
+    refuse_unencrypted(scheduler)
     try:
         from distributed import Client
     except ImportError:
@@ -78,11 +78,11 @@ class ClusterExecutor:
         self._futures: list[Future[None]] = []
         self._troubled: set[str] = set()
         self._busy: set[str] = set()
-        self._checked: set[str] = set()
+        self._up_to_date: set[str] = set()
         self._demand: Any = None
         try:
             for worker in self._workers():
-                self._check_version(worker)
+                self._refuse_other_version(worker)
         except LabError:
             self.close()
             raise
@@ -120,7 +120,7 @@ class ClusterExecutor:
             raise ConnectionError(worker)
         return answers[worker]
 
-    def _check_version(self, worker: str) -> None:
+    def _refuse_other_version(self, worker: str) -> None:
         # A local function travels by value, so this works even where imdb-lab is not installed.
         def installed() -> str:
             try:
@@ -129,14 +129,14 @@ class ClusterExecutor:
                 return "not installed"
             return code_version()
 
-        if worker not in self._checked:
+        if worker not in self._up_to_date:
             theirs, ours = self._call(worker, installed), remote.code_version()
             if theirs != ours:
                 raise LabError(
                     f"Dask worker {worker}: its imdb-lab version is {theirs}, and this one is "
                     f"{ours}. Install the same imdb-lab on every worker, and restart them."
                 )
-            self._checked.add(worker)
+            self._up_to_date.add(worker)
 
     def _see_through(self, spec: RunSpec, folder: RunFolder) -> None:
         deaths = 0
@@ -188,7 +188,7 @@ class ClusterExecutor:
     def _train_on(self, worker: str, spec: RunSpec, folder: RunFolder) -> dict[str, bytes]:
         ticket, future = uuid4().hex, None
         try:
-            self._check_version(worker)
+            self._refuse_other_version(worker)
             self._send_data(worker, spec)
             carried = [
                 path for name in (CHECKPOINT, START) if (path := folder.path / name).exists()

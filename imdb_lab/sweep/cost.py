@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from imdb_lab import machine
-from imdb_lab.config.choices import GATES as GATES
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.store.records import RunRecord, stored_settings
@@ -50,7 +49,7 @@ def _work_per_token(settings: Settings, length: int) -> int:
 def _pretraining_work(settings: Settings, reviews: int) -> float:
     row = settings.objective_row
     scale = _work_per_token(settings, settings.passage_length) if row.passages else 1
-    return row.cost * scale * settings.pretrain.epochs * reviews * MEAN_REVIEW_TOKENS
+    return row.work * scale * settings.pretrain.epochs * reviews * MEAN_REVIEW_TOKENS
 
 
 def work(settings: Settings, sizes: dict[str, int]) -> float:
@@ -64,7 +63,7 @@ def work(settings: Settings, sizes: dict[str, int]) -> float:
     trained, scored = _reviews_read(settings, sizes)
     per_token = _work_per_token(settings, settings.maxlen)
     if settings.objective_row.network:  # the classifier runs it too
-        per_token *= int(settings.objective_row.cost)
+        per_token *= int(settings.objective_row.work)
     return (
         min(settings.maxlen, MEAN_REVIEW_TOKENS)
         * per_token

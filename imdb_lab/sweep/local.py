@@ -15,10 +15,13 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from imdb_lab import machine
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
-from imdb_lab.sweep.executor import WorkerDiedError
 from imdb_lab.sweep.worker import execute_in_worker, start_worker, worker_environment
 
 NO_GPU = "-1"
+
+
+class WorkerDiedError(Exception):
+    """The run's process ended before the run did."""
 
 
 @dataclass
@@ -65,7 +68,8 @@ class LocalExecutor:
         return len(self._cpu_slots)
 
     def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
-        slots = self._slots if spec.trains_a_network and not spec.is_check else self._cpu_slots
+        wants_gpu = spec.trains_a_network and not spec.only_tries_code
+        slots = self._slots if wants_gpu else self._cpu_slots
         slot = next(slot for slot in slots if not slot.busy)
         starting = _ignoring_ctrl_c() if slot.pool is None else nullcontext()
         if slot.pool is None:

@@ -11,36 +11,29 @@ from imdb_lab.config.variants import Variant
 from imdb_lab.errors import LabError
 from imdb_lab.messages import log
 from imdb_lab.quiet import import_keras
-from imdb_lab.store.kept_code import trust
 from imdb_lab.store.records import ExperimentRecord, RunRecord
 from imdb_lab.store.runs import RunFolder, RunStore
-from imdb_lab.sweep.executor import Executor, WorkerDiedError
+from imdb_lab.sweep.local import WorkerDiedError
 from imdb_lab.sweep.plan import Job, Planner
-from imdb_lab.sweep.progress import Display
+from imdb_lab.sweep.progress import outcome
+from imdb_lab.sweep.runner import Executor
 from imdb_lab.usercode.blame import debugging
 from imdb_lab.usercode.reference import PACKAGE
 
 DEBUG_HINT = "Nothing was trained. --debug shows the whole traceback."
 
 
-def code_news(earlier: ExperimentRecord | None, now: ExperimentRecord) -> list[str]:
-    """Sentences on the files that changed since the last sweep, and on edits to the package."""
+def report_changes(earlier: ExperimentRecord | None, now: ExperimentRecord) -> None:
+    """Names the files that changed since the last sweep, and the edits to the package."""
     before, changed = earlier.code if earlier else now.code, set()
     for name in {PACKAGE} | (before.keys() & now.code.keys()):
         changed |= {
             file for file, _ in before.get(name, {}).items() ^ now.code.get(name, {}).items()
         }
-    edited = now.code.get(PACKAGE, {}).keys() - changed
-    return [
-        *(
-            f"{file} has changed since the last sweep, so the runs that use it have new ids."
-            for file in sorted(changed)
-        ),
-        *(
-            f"{file} is edited, so the runs that use it have ids of their own."
-            for file in sorted(edited)
-        ),
-    ]
+    for file in sorted(changed):
+        log.info(f"{file} has changed since the last sweep, so the runs that use it have new ids.")
+    for file in sorted(now.code.get(PACKAGE, {}).keys() - changed):
+        log.info(f"{file} is edited, so the runs that use it have ids of their own.")
 
 
 def try_code(planner: Planner, executor: Executor) -> None:
@@ -58,7 +51,7 @@ def try_code(planner: Planner, executor: Executor) -> None:
                 if len(running) >= executor.capacity():
                     running = _finish(running, FIRST_COMPLETED)
                 folder.path.mkdir()
-                running.add(executor.submit(replace(job.spec, is_check=True), folder))
+                running.add(executor.submit(replace(job.spec, only_tries_code=True), folder))
             _finish(running, ALL_COMPLETED)
         except WorkerDiedError as death:
             raise LabError(f"While your code was tried, {death} {DEBUG_HINT}") from None
@@ -105,12 +98,7 @@ def _about_untaken(experiment: Experiment, tried: list[tuple[Variant, RunRecord]
     return remarks
 
 
-def record_trust(experiment: Experiment) -> None:
-    for variant in experiment.corners():
-        trust(variant.settings)
-
-
-def debug(jobs: list[Job], store: RunStore, display: Display) -> None:
+def debug(jobs: list[Job], store: RunStore) -> None:
     """Trains one run in this process, a step at a time, and stores nothing."""
     job = next((job for job in jobs if job.spec.code), jobs[0])
     log.info(f"Debugging {job.title} in this process. It is slower, and nothing is stored.")
@@ -129,8 +117,7 @@ def debug(jobs: list[Job], store: RunStore, display: Display) -> None:
                     train_run(first.spec, source := RunFolder(Path(scratch, "pretraining")))
                 folder.adopt_pretrained(source)
             train_run(job.spec, folder)
-            display.expect(1)
-            display.finish(job, folder.read())
+            log.info(f"{job.title}: {outcome(folder.read())}")
     finally:
         debugging.reset(token)
         keras.config.enable_traceback_filtering()

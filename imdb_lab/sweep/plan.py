@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from imdb_lab import machine
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.config.variants import Variant
-from imdb_lab.config.written import ConfigSource, Overrides
 from imdb_lab.data.builtin.stanford import UNLABELLED_COUNT
 from imdb_lab.data.cache import CachedCorpus, corpus_path
 from imdb_lab.data.corpus import CorpusInfo
@@ -20,7 +18,6 @@ from imdb_lab.errors import LabError
 from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests, edits_for
 from imdb_lab.store.records import RULES, ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
-from imdb_lab.sweep.command import sweep_command
 from imdb_lab.usercode.edits import edited_files
 
 SPLIT_KEYS = ("data.validation", "data.fold", "data.train_size", "data.test_size")
@@ -90,7 +87,7 @@ def memory_problem(settings: Settings, data_bytes: int = 0) -> str | None:
     )
 
 
-def check_memory(experiment: Experiment, jobs: Sequence[Job] = ()) -> None:
+def refuse_too_large(experiment: Experiment, jobs: Sequence[Job] = ()) -> None:
     """With `jobs`, their data counts too."""
     data_bytes = {job.label: job.data_bytes for job in jobs}
     for variant in experiment.variants:
@@ -214,10 +211,3 @@ class Planner:
         """Whether the offline copy stands in for the corpus that every variant asked for."""
         asked = {variant.settings.data.source for variant in self.experiment.variants}
         return asked == {"imdb"} and self.sources.open("imdb").source == "imdb-offline"
-
-    def command(self, config: ConfigSource, overrides: Overrides, folder: Path) -> str:
-        """The command that repeats the experiment, on any machine and in any shell."""
-        flags = ["--set", "data.source=imdb-offline"] * self.fell_back()
-        flags += ["--quick"] * self.experiment.quick
-        flags += ["--settle"] * self.experiment.needs_settle_flag
-        return sweep_command(config, overrides, flags, folder)

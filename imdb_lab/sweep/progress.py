@@ -21,6 +21,14 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def outcome(record: RunRecord | None) -> str:
+    if record and record.scores:
+        return f"validation {record.scores.val_accuracy:.2%}, {duration(record.total_seconds)}"
+    if record and record.pretraining:
+        return duration(record.total_seconds)
+    return f"failed: {record.error if record else 'its files are incomplete'}"
+
+
 class Display:
     def __init__(self) -> None:
         self._bars = Progress(
@@ -65,15 +73,7 @@ class Display:
         self._ended += 1
         if job.run_id in self._tasks:
             self._bars.remove_task(self._tasks.pop(job.run_id))
-        if record and record.scores:
-            outcome = (
-                f"validation {record.scores.val_accuracy:.2%}, {duration(record.total_seconds)}"
-            )
-        elif record and record.pretraining:
-            outcome = duration(record.total_seconds)
-        else:
-            outcome = f"failed: {record.error if record else 'its files are incomplete'}"
-        log.info(f"[{self._ended}/{self._total}] {job.title}: {outcome}")
+        log.info(f"[{self._ended}/{self._total}] {job.title}: {outcome(record)}")
 
     def close(self) -> None:
         if self._bars.live.is_started:

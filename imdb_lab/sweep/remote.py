@@ -17,8 +17,7 @@ from imdb_lab.files import write_bytes
 from imdb_lab.store import runs
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
-from imdb_lab.sweep.executor import WorkerDiedError
-from imdb_lab.sweep.local import LocalExecutor
+from imdb_lab.sweep.local import LocalExecutor, WorkerDiedError
 from imdb_lab.sweep.worker import ERROR_LOG
 
 RESULT_FILES = {*runs.RESULT_FILES, runs.RECORD, runs.CHECKPOINT, ERROR_LOG}

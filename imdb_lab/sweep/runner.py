@@ -6,18 +6,33 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from functools import cache
+from typing import Protocol
 
 from filelock import BaseFileLock
 
 from imdb_lab.files import remove
 from imdb_lab.messages import log
+from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import CHECKPOINT, START, RunFolder, RunStore
 from imdb_lab.sweep.cost import Speeds, makespan
-from imdb_lab.sweep.executor import Executor, WorkerDiedError
+from imdb_lab.sweep.local import WorkerDiedError
 from imdb_lab.sweep.plan import Job, with_pretraining
 from imdb_lab.sweep.progress import Display
 
 POLL_SECONDS = 0.25
+
+
+class Executor(Protocol):
+    """Wherever runs are trained: `local.py` or `cluster.py`."""
+
+    def capacity(self) -> int:
+        """How many runs may be in flight now."""
+
+    def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
+        """Trains from the folder's checkpoint, if any. At the end the folder holds the run."""
+
+    def close(self) -> None:
+        """Stops at once; checkpoints stay."""
 
 
 @dataclass
@@ -40,18 +55,18 @@ class Runner:
         self,
         store: RunStore,
         executor: Executor,
-        display: Display,
+        hold: Callable[[dict[str, str]], None],
         retrain: bool = False,
         gpu_workers: int | None = None,
     ) -> None:
-        self.store, self.executor, self.display = store, executor, display
+        self.store, self.executor, self.display = store, executor, Display()
+        self._hold = hold  # is told the runs' titles by id, to keep `clean` away from them
         self._retrain = retrain  # train each run once, whatever is stored
         self._gpu_workers = gpu_workers  # how many networks may train at once, if fewer than runs
         self._in_flight: dict[Future[None], InFlight] = {}
         self._attempted: set[str] = set()  # a failed run is retried by the next invocation
         self._speeds: Speeds | None = None
         self._info_once = cache(log.info)
-        self.hold: Callable[[dict[str, str]], None] = lambda titles: None  # keeps `clean` away
 
     def run(
         self, jobs: list[Job], on_tick: Callable[[bool], None], runs_to_follow: int = 0
@@ -60,7 +75,7 @@ class Runner:
 
         `on_tick` is told whether a run just did. `runs_to_follow` only informs the time estimate.
         """
-        self.hold({job.run_id: job.title for job in with_pretraining(jobs)})
+        self._hold({job.run_id: job.title for job in with_pretraining(jobs)})
         waiting = [job for job in with_pretraining(jobs) if self.is_missing(job)]
         self.display.expect(len(waiting) + runs_to_follow)
         typical = list(itertools.islice(itertools.cycle(waiting), runs_to_follow))
@@ -86,6 +101,7 @@ class Runner:
         self.executor.close()
         for run in self._in_flight.values():
             run.lock.release()
+        self.display.close()
 
     def is_missing(self, job: Job) -> bool:
         if job.run_id in self._attempted:

@@ -9,7 +9,6 @@ from typing import Any
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import Settings
-from imdb_lab.config.search import Search
 from imdb_lab.config.variants import Variant, label_of
 from imdb_lab.errors import LabError
 from imdb_lab.messages import log
@@ -34,7 +33,9 @@ class Trial:
 
 
 class Searcher:
-    def __init__(self, planner: Planner, search: Search, runner: Runner, is_local: bool) -> None:
+    def __init__(self, planner: Planner, runner: Runner, is_local: bool) -> None:
+        search = planner.experiment.search
+        assert search
         self.planner, self.search, self.runner = planner, search, runner
         self._is_local = is_local
         self.default = planner.experiment.variants[0].settings

@@ -87,7 +87,7 @@ def execute_in_worker(spec: RunSpec, folder: RunFolder) -> None:
 def execute(spec: RunSpec, folder: RunFolder) -> None:
     """Trains the run. A failure becomes its record; only a failure to write is raised."""
     try:
-        _check_edits(spec)
+        _refuse_new_edits(spec)
         from imdb_lab.training.run import train_run
 
         train_run(spec, folder)
@@ -97,13 +97,13 @@ def execute(spec: RunSpec, folder: RunFolder) -> None:
         if isinstance(error, OSError) and not blame(error):
             raise
         write_text(folder.path / ERROR_LOG, traceback.format_exc())
-        log = "" if spec.is_check else f" (see {ERROR_LOG} in the run's folder)"
+        log = "" if spec.only_tries_code else f" (see {ERROR_LOG} in the run's folder)"
         folder.write(spec, status="failed", error=blame(error) or reason(error) + log)
     else:
         remove(folder.path / ERROR_LOG)
 
 
-def _check_edits(spec: RunSpec) -> None:
+def _refuse_new_edits(spec: RunSpec) -> None:
     """A worker imports the package when it starts, which may be long after the plan was made."""
     planned, here = (
         code_digests(spec.settings, e).get(PACKAGE, {})

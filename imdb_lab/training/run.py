@@ -19,7 +19,7 @@ from imdb_lab.usercode.loading import load_built_in
 
 def train_run(spec: RunSpec, folder: RunFolder) -> None:
     folder.path.mkdir(parents=True, exist_ok=True)
-    if spec.is_check:
+    if spec.only_tries_code:
         from imdb_lab.training.trial import check
 
         return check(spec, folder)

@@ -92,7 +92,7 @@ def test_commands_that_do_not_train_never_import_keras(tmp_path):
         ["compare", str(folder)],
     ]
     script = (
-        "import sys\nfrom imdb_lab.cli import app\n"
+        "import sys\nfrom imdb_lab.cli.commands import app\n"
         f"for command in {commands}: assert not app(command, standalone_mode=False)\n"
         "assert not {'keras', 'tensorflow'} & sys.modules.keys()"
     )

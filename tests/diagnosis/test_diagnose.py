@@ -28,7 +28,9 @@ VARIANTS = {
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("imdb_lab.workflow.LocalExecutor", lambda *arguments: InlineExecutor())
+        patch.setattr(
+            "imdb_lab.workflow.running.LocalExecutor", lambda *arguments: InlineExecutor()
+        )
         config = tiny_config(name="a", seeds=2, variants=VARIANTS)
         return run_sweep(config, out=tmp_path_factory.mktemp("swept"), progress=False).folder
 

@@ -20,7 +20,7 @@ from imdb_lab.files import read_arrays
 from imdb_lab.store.activity import announced, running_sweeps
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep import cluster
-from imdb_lab.sweep.cluster import check_address
+from imdb_lab.sweep.cluster import refuse_unencrypted
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="clusters run Linux")
 MANUAL = (ROOT / "docs/cluster.md").read_text(encoding="utf-8")
@@ -147,6 +147,6 @@ def test_without_locks_a_killed_sweep_stops_counting_as_running(tmp_path, monkey
 )
 def test_another_machine_is_refused_without_tls(address):
     with pytest.raises(LabError, match="unencrypted"):
-        check_address(address)
+        refuse_unencrypted(address)
     for allowed in ("tls://head.test:8786", "tcp://127.0.0.1:1", "localhost:1", "tcp://[::1]:1"):
-        check_address(allowed)
+        refuse_unencrypted(allowed)

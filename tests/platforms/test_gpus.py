@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 from helpers import tiny_config, tiny_settings, tiny_spec
 
-from imdb_lab import machine
-from imdb_lab.config.experiment import load_experiment
+from imdb_lab import machine, run_sweep
 from imdb_lab.data.text.vocabulary import START
 from imdb_lab.sweep import worker
 from imdb_lab.sweep.worker import execute
-from imdb_lab.workflow import Options, Sweep
+from imdb_lab.workflow.planning import Options, plan_sweep
+from imdb_lab.workflow.running import _executor
 
 
 @pytest.fixture
@@ -77,14 +77,13 @@ def test_one_gpu_trains_one_network_while_linear_models_use_the_cores(tmp_path, 
     config = tiny_config(
         seeds=2, variants={k: {"model.kind": k} for k in ("mlp", "tfidf", "nbsvm")}
     )
-    Sweep(load_experiment(config), config, (), Options(tmp_path)).run()
+    run_sweep(config, out=tmp_path)
     assert together == [[("-1", "nbsvm"), ("-1", "tfidf"), ("5", "mlp")], [("5", "mlp")]]
 
 
 def test_a_linear_sweep_never_asks_for_gpus(tmp_path, monkeypatch):
     monkeypatch.setattr(machine, "gpus", lambda: pytest.fail("asked"))
-    config = {"model.kind": "tfidf"}
-    Sweep(load_experiment(config), config, (), Options(tmp_path))._executor().close()
+    _executor(plan_sweep({"model.kind": "tfidf"}, Options(out=tmp_path))).close()
 
 
 def test_no_process_of_the_lab_takes_a_whole_gpu(monkeypatch):

@@ -12,10 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imdb_lab import LabError, files, run_sweep
-from imdb_lab.config.experiment import load_experiment
 from imdb_lab.messages import collected
 from imdb_lab.shell import command_line
-from imdb_lab.workflow import Options, Sweep
+from imdb_lab.workflow.planning import Options, plan_sweep
 
 
 @pytest.fixture
@@ -135,8 +134,7 @@ def test_a_reports_command_suits_cmd_and_powershell(tmp_path, monkeypatch):
     Path("my first.yaml").write_text("name: e\nseeds: 1")
 
     def command(*changes):
-        experiment = load_experiment("my first.yaml", changes)
-        return Sweep(experiment, "my first.yaml", changes, Options(Path("results"))).command
+        return plan_sweep("my first.yaml", Options(overrides=changes)).command
 
     # cmd knows no single quotes, and PowerShell makes a list of a word with a bare comma.
     assert command("seeds=[1,2]") == 'imdb-lab sweep "my first.yaml" --set "seeds=[1,2]"'

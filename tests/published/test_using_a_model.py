@@ -17,7 +17,7 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.sweep import cost
 from imdb_lab.sweep.plan import Planner
 from imdb_lab.training import features
-from imdb_lab.workflow import Options, Sweep
+from imdb_lab.workflow.planning import Options, plan_sweep
 
 HERE = Path(__file__).parent
 
@@ -225,7 +225,8 @@ def test_hours_of_work_are_announced_before_the_first_step(
 ):
     monkeypatch.setattr("imdb_lab.machine.gpus", list)
     config = {"pretrain.model": model, "seeds": 1}
-    assert Sweep(load_experiment(config), config, (), Options(tmp_path)).preview().seconds < 60
+    seconds, is_whole = plan_sweep(config, Options(out=tmp_path)).estimate()
+    assert is_whole and seconds < 60
     config = {"sweep": {"pretrain.model": [None, model]}}  # the first has no estimate yet
     monkeypatch.setattr(cost, "PUBLISHED_SECONDS_PER_WORK", 1e-6)
     monkeypatch.setattr(inline, "submit", Mock(side_effect=KeyboardInterrupt))

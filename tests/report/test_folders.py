@@ -1,6 +1,5 @@
 """What commands leave in an experiment's folder, and what they take from it."""
 
-import shlex
 import zipfile
 
 import pandas as pd
@@ -11,11 +10,10 @@ from pypdf import PdfReader
 
 from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.analysis.results import Results
-from imdb_lab.config.experiment import load_experiment
 from imdb_lab.outputs import write_output
 from imdb_lab.report.document.summary import readable_summary
 from imdb_lab.report.publish import publish
-from imdb_lab.workflow import Options, Sweep
+from imdb_lab.workflow.planning import Options, plan_sweep
 
 HEADS = {"name": "a", "seeds": 2, "sweep": {"model.num_heads": [2, 4]}}
 
@@ -123,6 +121,7 @@ def test_submit_warns_of_data_and_code_that_changed_since(tmp_path, inline, cli)
     [
         lambda table: [f"data.source={table}"],
         lambda table: ["data.source=~/data/days.csv"],
+        lambda table: ["data.source=../../alex/data/days.csv"],
         lambda table: [f"sweep.data.source=[{table}]"],
         lambda table: [f"data={{source: {table}}}"],
         lambda table: {"data.source": table},
@@ -133,19 +132,12 @@ def test_the_reports_command_names_no_home_folder(tmp_path, monkeypatch, overrid
     table = write_table(home / "data" / "days.csv")
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))
-
-    def planned(here):
-        here.mkdir(exist_ok=True)
-        monkeypatch.chdir(here)
-        (here / "e.yaml").write_text("seeds: 1")
-        experiment = load_experiment("e.yaml", overrides(table))
-        return Sweep(experiment, "e.yaml", overrides(table), Options(here / "results"))
-
-    sweep = planned(home / "lab")
-    assert "../data/days.csv" in sweep.command and "alex" not in sweep.command
-    again = load_experiment("e.yaml", shlex.split(sweep.command)[4::2])
-    assert again.variants[0].settings == sweep.experiment.variants[0].settings
-    assert planned(tmp_path / "outside").command == "imdb-lab sweep results/e/config.yaml"
+    (home / "lab").mkdir()
+    monkeypatch.chdir(home / "lab")
+    (home / "lab" / "e.yaml").write_text("seeds: 1")
+    sweep = plan_sweep("e.yaml", Options(overrides=overrides(table)))
+    assert sweep.command == "imdb-lab sweep results/e/config.yaml"
+    assert "../../../data/days.csv" in str(sweep.record.config)
 
 
 def test_unnamed_sweeps_get_a_folder_each_and_find_it_again(tmp_path, inline):

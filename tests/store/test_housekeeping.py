@@ -6,7 +6,8 @@ from helpers import needs_gensim, stored_results, tiny_config
 
 from imdb_lab import LabError, clean_results, list_results, run_sweep, view_results
 from imdb_lab.report.publish import write_tables
-from imdb_lab.store.activity import announced, running_sweeps
+from imdb_lab.store.activity import announced
+from imdb_lab.store.housekeeping import remove_runs, running_sweeps
 
 
 @pytest.fixture
@@ -44,12 +45,9 @@ def test_clean_asks_first_and_keeps_the_users_files(unused, tmp_path, cli, monke
 def test_clean_leaves_what_a_sweep_holds_even_if_it_began_meanwhile(unused, tmp_path):
     lock = unused[0].try_lock()
     with announced(tmp_path, "other") as hold:
-
-        def agree(found):
-            hold({unused[1].path.name: "a run"})
-            return len(found) == 2
-
-        assert list(clean_results(tmp_path, yes=agree)) == [unused[2].path.name]
+        found = clean_results(tmp_path)
+        hold({unused[1].path.name: "a run"})
+        assert len(found) == 2 and list(remove_runs(tmp_path, found)) == [unused[2].path.name]
     lock.release()
     assert unused[0].is_done() and unused[1].is_done() and not list(tmp_path.glob(".sweep*"))
 

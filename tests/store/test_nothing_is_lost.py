@@ -12,12 +12,12 @@ from helpers import stored_results, write_corpus_folder
 
 from imdb_lab import LabError, load_result, load_run, report_results, run_sweep, submit_results
 from imdb_lab.analysis.tables import to_csv
-from imdb_lab.config.experiment import load_experiment
 from imdb_lab.data.cache import corpus_path
 from imdb_lab.outputs import discard, write_output
 from imdb_lab.report.publish import publish
 from imdb_lab.store.housekeeping import unused_runs
-from imdb_lab.workflow import Options, Sweep
+from imdb_lab.workflow.planning import Options, plan_sweep
+from imdb_lab.workflow.publishing import Publisher
 
 LINEAR = {"name": "a", "model.kind": "tfidf"}
 
@@ -109,14 +109,14 @@ def test_an_experiment_with_no_results_yet_moves_to_the_whole_corpus(
 def test_settled_seeds_outlast_every_change_of_wording(tmp_path, monkeypatch, in_the_file):
     def sweep(text, **flags):
         config.write_text(f"seeds: 2\n{'settle: true' * in_the_file}\n{text}")
-        return Sweep(load_experiment(config, **flags), config, (), Options(tmp_path))
+        return plan_sweep(config, Options(out=tmp_path, **flags))
 
     monkeypatch.chdir(tmp_path)
     config = tmp_path / "e.yaml"
     first = sweep("question: Tpyo?\nvariants: {a: {}, b: {model.ff_dim: 9}}", settle=True)
     first.planner.seed_counts = {"a": 5, "b": 4}
-    first._plan(first.variants, "a")
-    first._begin()
+    first.plan(first.variants, "a")
+    Publisher(first).begin()
     later = sweep("question: Typo?\nmargin: 2\nvariants: {c: {}, d: {model.ff_dim: 9}}")
     assert later.record.run_ids() == first.record.run_ids() and len(later.jobs) == 9
     assert later.record.settling and later.record.question == "Typo?"

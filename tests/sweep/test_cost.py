@@ -2,11 +2,10 @@ import pytest
 from helpers import tiny_config
 
 from imdb_lab import LabError, run_sweep
-from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import Settings
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.sweep import cost
-from imdb_lab.workflow import Options, Sweep
+from imdb_lab.workflow.planning import Options, plan_sweep
 
 LONG_TEXTS = {"model.kind": "mlp", "data.maxlen": 1024}
 
@@ -24,7 +23,7 @@ def test_the_data_decides_how_many_workers_fit(tmp_path, monkeypatch):
     def workers(memory):
         for name in ("total_memory", "free_memory"):
             monkeypatch.setattr(f"imdb_lab.machine.{name}", lambda: memory)
-        return Sweep(load_experiment(LONG_TEXTS), LONG_TEXTS, (), Options(tmp_path)).workers
+        return plan_sweep(LONG_TEXTS, Options(out=tmp_path)).workers[0]
 
     monkeypatch.setattr("imdb_lab.machine.cores", lambda: 4)
     assert workers(8 * 10**9) == 4

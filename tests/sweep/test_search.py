@@ -72,7 +72,9 @@ def test_finalists_get_fresh_seeds_and_the_winner_is_an_ordinary_experiment(
 
     trained = len(inline.trained)
     with monkeypatch.context() as patch:
-        patch.setattr("imdb_lab.workflow.Searcher", None)  # a finished search needs no replay
+        patch.setattr(
+            "imdb_lab.workflow.running.Searcher", None
+        )  # a finished search needs no replay
         again = run_sweep(result.folder / "config.yaml", out=tmp_path)
     assert again.summary.equals(result.summary) and again.trials.equals(result.trials)
     best = run_sweep(result.folder / "best.yaml", out=tmp_path)

@@ -161,7 +161,7 @@ def test_a_mistake_names_its_line_before_anything_trains(key, name, expected, tm
     message = str(raised.value)
     assert f"mistakes.py:{line}: " in message and expected in message
     assert not re.search(r"site-packages|Arguments received|\x1b|\{\{|\[Op:", message)
-    assert all(spec.is_check for spec in inline.trained)
+    assert all(spec.only_tries_code for spec in inline.trained)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_changed_code_trains_again_and_the_rest_is_kept(project, inline, cli):
         inline.trained.clear()
         code, _, err = cli("sweep", project / "mine.yaml", "--out", project / "out", *flags)
         assert code == 0
-        return [s.settings.has_own_layers for s in inline.trained if not s.is_check], err
+        return [s.settings.has_own_layers for s in inline.trained if not s.only_tries_code], err
 
     assert sorted(newly_trained()[0]) == [False, True]
     edit(project / "mine.py", "import keras\n", "import keras  # a comment\r\n\r\n")

@@ -47,24 +47,17 @@ def clean(
 ) -> None:
     """Show the runs that no experiment uses, and remove them after asking."""
     from imdb_lab.api.folder import clean_results
+    from imdb_lab.store.housekeeping import remove_runs
 
-    answers = []
-
-    def ask(unused: dict[str, int]) -> bool:
-        _print_runs(out, unused)
-        try:
-            answers.append(yes or input("Remove them? [y/N] ").strip().lower() in ("y", "yes"))
-        except EOFError:
-            answers.append(False)
-        return answers[0]
-
-    runs = clean_results(out, yes=ask)
-    if not answers:
+    if not (unused := clean_results(out)):
         print("Nothing to remove: every run is in use.")
-    elif answers[0]:
-        print(f"Removed {len(runs)} of them, which frees {_megabytes(sum(runs.values()))}.")
     else:
-        print("Nothing was removed. --yes removes them without asking.")
+        _print_runs(out, unused)
+        if yes or _agrees():
+            runs = remove_runs(out, unused)
+            print(f"Removed {len(runs)} of them, which frees {_megabytes(sum(runs.values()))}.")
+        else:
+            print("Nothing was removed. --yes removes them without asking.")
     if any(out.glob(f"*/{EARLIER}/*/")):
         print(
             f"Earlier versions of your experiments keep their runs too. To give one up, delete its "
@@ -83,6 +76,13 @@ def doctor(out: Out = Path("results"), data: Data = None, offline: Offline = Fal
         states.append(checkup.state)
     if WRONG in states:
         raise Exit(1)
+
+
+def _agrees() -> bool:
+    try:
+        return input("Remove them? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
 
 
 def _print_runs(out: Path, unused: dict[str, int]) -> None:

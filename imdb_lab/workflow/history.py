@@ -1,0 +1,77 @@
+"""What a sweep takes over from the `earlier` one, whose record it finds in its folder."""
+
+import itertools
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from imdb_lab.config.experiment import Experiment
+from imdb_lab.config.paths import absolute_paths, relative_paths
+from imdb_lab.config.schema import CODE_KEYS
+from imdb_lab.config.variants import Variant
+from imdb_lab.data.corpus import CorpusInfo
+from imdb_lab.store.experiments import find_experiment
+from imdb_lab.store.records import ExperimentRecord, stored_settings
+from imdb_lab.store.runs import RunStore
+from imdb_lab.store.versions import any_done
+
+WORDING = ("name", "question", "margin")  # keys of a config that no run depends on
+
+
+def has_config(earlier: ExperimentRecord, config: dict[str, Any]) -> bool:
+    """However the two are worded."""
+    wording = {key: earlier.config[key] for key in WORDING if key in earlier.config}
+    others = {key: value for key, value in config.items() if key not in WORDING}
+    return earlier.describes_the_same(earlier.model_copy(update={"config": others | wording}))
+
+
+def with_free_name(experiment: Experiment, out: Path) -> Experiment:
+    """Unnamed experiments are numbered, since sharing a folder was nobody's choice."""
+    stem = experiment.config["name"]
+    for number in itertools.count(1):
+        name = stem if number == 1 else f"{stem}-{number}"
+        folder = out / experiment.name.replace(stem, name, 1)
+        if (earlier := find_experiment(folder)) is None:
+            break
+        config = relative_paths(experiment.config, folder)
+        if _imdb_of(earlier) and config.get("data", {}).get("source") == "imdb":
+            config["data"]["source"] = earlier.config["data"]["source"]  # the offline copy, perhaps
+        if has_config(earlier, config):
+            break
+    return replace(experiment, name=folder.name, config=experiment.config | {"name": name})
+
+
+def _imdb_of(earlier: ExperimentRecord) -> CorpusInfo | None:
+    """The corpus that the experiment got when it asked for `imdb`."""
+    return next((v.data for v in earlier.variants if v.settings.get("data.source") == "imdb"), None)
+
+
+def corpus_to_keep(
+    earlier: ExperimentRecord | None, store: RunStore, is_asked: bool
+) -> CorpusInfo | None:
+    """The offline copy gives way to the whole corpus on request, or before any run is done."""
+    if earlier is None or (corpus := _imdb_of(earlier)) is None:
+        return None
+    stays = corpus.source == "imdb" or (not is_asked and any_done(earlier.run_ids(), store))
+    return corpus if stays else None
+
+
+def seed_counts(earlier: ExperimentRecord, now: ExperimentRecord) -> dict[str, int]:
+    """For each variant that both records have, under any label: its seeds by now."""
+    before = {next(iter(v.runs.values())): len(v.runs) for v in earlier.variants}
+    return {
+        variant.label: max(len(variant.runs), before[first])
+        for variant in now.variants
+        if (first := next(iter(variant.runs.values()))) in before
+    }
+
+
+def variants_of(earlier: ExperimentRecord, experiment: Experiment, folder: Path) -> list[Variant]:
+    """A record only names the student's code, so that comes from the experiment, which read it."""
+    read = {r: r for v in experiment.corners() for r in v.settings.own_code().values()}
+    variants = []
+    for variant in earlier.variants:
+        values = absolute_paths(variant.settings, folder)
+        values |= {key: read.get(values[key], values[key]) for key in CODE_KEYS if key in values}
+        variants.append(Variant(variant.label, stored_settings(values)))
+    return variants
