@@ -18,7 +18,7 @@ BATCH, LENGTH, WARM_UP, SECONDS = 16, 256, 2, 6
 
 def lab_step(name, ids, labels):
     from imdb_lab.config.experiment import load_experiment
-    from imdb_lab.models.classifier import build_classifier, logits_model
+    from imdb_lab.networks.build import build_classifier, logits_model
     from imdb_lab.training.steps import build_steps
 
     settings = load_experiment({"pretrain": {"model": name}}).variants[0].settings

@@ -4,8 +4,6 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from imdb_lab.errors import LabError as LabError
-
 if TYPE_CHECKING:
     from imdb_lab.api.folder import check_machine as check_machine
     from imdb_lab.api.folder import clean_results as clean_results
@@ -25,6 +23,7 @@ if TYPE_CHECKING:
     from imdb_lab.api.stored import load_result as load_result
     from imdb_lab.api.sweeps import run_sweep as run_sweep
     from imdb_lab.config.settings_page import list_settings as list_settings
+    from imdb_lab.errors import LabError as LabError
     from imdb_lab.explain.trained_run import TrainedRun as TrainedRun
     from imdb_lab.explain.trained_run import load_run as load_run
     from imdb_lab.shipped_files import copy_shipped as copy_shipped
@@ -51,12 +50,13 @@ _NAMES = {
     ),
     "api.folder": ("view_results", "list_results", "clean_results", "check_machine"),
     "config.settings_page": ("list_settings",),
+    "errors": ("LabError",),
     "explain.trained_run": ("TrainedRun", "load_run"),
     "sweep.tuner_model": ("hypermodel",),
     "shipped_files": ("copy_shipped",),
 }
 _MODULES = {name: f"imdb_lab.{module}" for module, names in _NAMES.items() for name in names}
-__all__ = ["LabError", *_MODULES]
+__all__ = [*_MODULES]
 
 
 def __getattr__(name: str) -> Any:

@@ -14,7 +14,8 @@ from loky import process_executor
 from imdb_lab import LabError
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.diagnosis import heads
-from imdb_lab.models import activations, build_classifier
+from imdb_lab.networks.build import build_classifier
+from imdb_lab.networks.intermediates import activations
 from imdb_lab.sweep.worker import worker_environment
 
 IDS = np.array([[1, 5, 6, 7, *[0] * 20]], dtype="int32")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from imdb_lab.config.schema import SHORTEST_PAIR, SHORTEST_PASSAGE, Settings
+from imdb_lab.config.schema import RECURRENT, SHORTEST_PAIR, SHORTEST_PASSAGE, Settings
 
 FEWEST_IDS_FOR_PAIRS = 6  # the separator takes a word's place
 
@@ -123,7 +123,7 @@ def _pretraining_conflict(settings: Settings) -> Conflict | None:
             f"the objective {objective} needs model.kind: {row.only_kind}. Set that, or use "
             "another objective.",
         )
-    has_parts = (row.causal and kind.encoder) or (row.decoder and kind.decoder) or row.only_kind
+    has_parts = (model.kind in RECURRENT and (row.causal or row.decoder)) or row.only_kind
     if not (model.has_blocks if "blocks" in kind.uses else has_parts):
         others = " or a recurrent model" if row.causal or row.decoder else ""
         return Conflict(

@@ -1,4 +1,4 @@
-"""The arguments that a part is offered. It takes those that it names, be it the lab's or not."""
+"""The arguments that a student's part is offered. It takes those that it names."""
 
 from typing import Any, NamedTuple
 
@@ -35,13 +35,13 @@ def offers(settings: Settings, part: str, **more: Any) -> dict[str, Offer]:
 def chosen(target: Any, settings: Settings, part: str, **more: Any) -> dict[str, Offer]:
     """What `target` takes. An option goes before a setting of the same name."""
     offered, taken = offers(settings, part, **more), {}
-    is_own, options = part in settings.own_code(), dict(settings.model.options)
+    options = dict(settings.model.options)
     named = list(parameters(target))
     if is_called_directly(target, settings, part):
         named = named[LEADING[part] :]
     for parameter, is_stock in named:
         name, needed = parameter.name, parameter.default is parameter.empty
-        if is_own and name.lower() in options:
+        if name.lower() in options:
             taken[name] = Offer(_thawed(options[name.lower()]), OPTIONS + name.lower())
         elif offer := offered.get(name):
             # An optional argument of a stock layer may share a setting's name but not its meaning.

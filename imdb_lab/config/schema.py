@@ -293,12 +293,17 @@ class ModelSettings(Section):
     @property
     def pooling_row(self) -> choices.PoolingMethod:
         """What is known of the pooling that takes effect."""
-        pooling = self.pooling if "pooling" in self.kind_row.uses else self.kind_row.pools_by
-        return choices.POOLINGS.get(pooling, choices.OWN_POOLING)
+        pooling = self.pooling if "pooling" in self.kind_row.uses else ""
+        return choices.POOLINGS.get(pooling, choices.PoolingMethod())
+
+    @property
+    def positions(self) -> str:
+        """The `positional` that takes effect."""
+        return self.positional if "positional" in self.kind_row.uses else "none"
 
     @property
     def positions_row(self) -> choices.Positions:
-        return choices.POSITIONS[self.positional if "positional" in self.kind_row.uses else "none"]
+        return choices.POSITIONS[self.positions]
 
     @property
     def has_blocks(self) -> bool:
@@ -516,7 +521,7 @@ class Settings(BaseModel):
 
     @property
     def objective_row(self) -> choices.Objective:
-        return choices.PUBLISHED if self.published else choices.OBJECTIVES[self.objective]
+        return choices.OBJECTIVES["none" if self.published else self.objective]
 
     @property
     def published(self) -> str | None:

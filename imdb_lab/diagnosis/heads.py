@@ -23,19 +23,14 @@ def attention_layers(model: Any) -> list[Attention]:
     import keras
 
     from imdb_lab.models import SelfAttention
+    from imdb_lab.networks.fast_route import layers_in
 
-    found, seen, waiting = [], set(), [model]
-    while waiting:
-        if id(layer := waiting.pop()) in seen:
-            continue
-        seen.add(id(layer))
+    found = []
+    for layer in layers_in(model):
         if isinstance(layer, SelfAttention):
             found.append(Attention([layer.query_kernel, layer.query_bias], layer.output_kernel))
         elif isinstance(layer, keras.layers.MultiHeadAttention) and layer.built:
             found.append(Attention(layer.query_dense.weights, layer.output_dense.kernel))
-        held = (v for name, v in vars(layer).items() if not name.startswith("_"))
-        inner = keras.tree.flatten([*getattr(layer, "layers", ()), *held])
-        waiting += [item for item in reversed(inner) if isinstance(item, keras.layers.Layer)]
     return found
 
 

@@ -137,7 +137,7 @@ def shuffled(
 
 def _patterns(reader: NeuralReader, ids: np.ndarray) -> list[list[np.ndarray]]:
     """By block, then text: (heads, the queries that count, keys)."""
-    from imdb_lab.models import activations
+    from imdb_lab.networks.intermediates import activations
 
     ids = trimmed(ids, multiple=1) if may_trim(reader.settings) else ids
     steps = activations(reader.model, ids)

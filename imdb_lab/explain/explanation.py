@@ -70,15 +70,14 @@ def explain_text(run: TrainedRun, text: str) -> Explanation:
 
 def position_vectors(run: TrainedRun) -> np.ndarray | None:
     """(maxlen, features). For rotary positions: the sines and cosines that do the turning."""
-    positions = run.settings.model.positions_row
-    if not positions.code:
+    if run.settings.model.positions == "none":
         return None
     embeddings = run.model.get_layer("embeddings")
     from keras import ops
 
     from imdb_lab.models.positions import sinusoids
 
-    if positions.rotary:
+    if run.settings.model.positions_row.rotary:
         vectors = sinusoids(run.settings.maxlen, run.settings.model.head_size)
     else:
         shows = getattr(getattr(embeddings, "inner", embeddings), "position_vectors", None)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from imdb_lab.config.choices import OBJECTIVES
-from imdb_lab.data.pretraining.passages import as_source
+from imdb_lab.data.pretraining.exercises import as_source
 from imdb_lab.data.text.tokenizer import SPACE, Tokenizer
 from imdb_lab.data.text.vocabulary import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary
 from imdb_lab.errors import LabError
@@ -67,8 +67,8 @@ class Writer:
         self.tokenizer = Tokenizer.of(self.settings, record.data)
         self.vocabulary = Vocabulary.load(folder / VOCABULARY)
         import_keras()
-        from imdb_lab.models.classifier import predictor
-        from imdb_lab.models.language_model import LanguageModel
+        from imdb_lab.networks.build import predictor
+        from imdb_lab.networks.language_model import LanguageModel
 
         self.model = LanguageModel(self.settings.used())
         self._predict = predictor(self.model)

@@ -79,7 +79,7 @@ class NeuralReader:
         self, folder: Path, settings: Settings, num_classes: int, tokenizer: Tokenizer | None = None
     ) -> None:
         import_keras()
-        from imdb_lab.models.classifier import build_classifier, logits_model, predictor
+        from imdb_lab.networks.build import build_classifier, logits_model, predictor
 
         self.settings, self.vocabulary = settings, Vocabulary.load(folder / VOCABULARY)
         self.tokenizer = (tokenizer or Tokenizer(settings.data.source)).suited_to(self.vocabulary)

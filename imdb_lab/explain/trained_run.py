@@ -133,9 +133,9 @@ class TrainedRun:
         return trimmed(ids, multiple=1) if may_trim(self.settings) else ids
 
     def activations(self, texts: str | Sequence[str]) -> dict[str, np.ndarray]:
-        """The output and every intermediate; see `imdb_lab.models.activations` for the names."""
+        """The output and every intermediate; see `networks/intermediates.py` for the names."""
         ids = self.token_ids(texts)
-        from imdb_lab.models import activations
+        from imdb_lab.networks.intermediates import activations
 
         with blamed():
             return activations(self.model, ids)

@@ -7,13 +7,12 @@ import math
 from typing import Any
 
 import keras
+from keras import KerasTensor as Tensor
 from keras import ops
 
-from imdb_lab.models.fast import attention as fast
 from imdb_lab.models.masking import cls_self_bias, look_ahead_bias, padding_bias, window_bias
 from imdb_lab.models.positions import rotate
-from imdb_lab.models.recording import record, recording
-from imdb_lab.models.tensor import Shape, Tensor
+from imdb_lab.models.recording import is_recording, record
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
@@ -33,7 +32,9 @@ class SelfAttention(keras.layers.Layer):
             only within its own.
     """
 
-    may_fold = True  # see fast/attention.py
+    # A quicker way to the same result. networks/fast_route.py sets it, but never for a subclass
+    # or once this file is edited.
+    fast_route: Any = None
 
     def __init__(
         self,
@@ -66,18 +67,16 @@ class SelfAttention(keras.layers.Layer):
         self,
         x: Tensor,
         padding_mask: Tensor | None = None,
-        cls_only: bool = False,
         mask: Tensor | None = None,
         memory: Tensor | None = None,
     ) -> Tensor:
         """`padding_mask`, or else Keras's `mask`, is (batch, length) and true for real tokens.
 
-        With `cls_only`, just the first token asks, and the result is (batch, 1, width). Keys and
-        values come from `memory`, which in self-attention is `x` itself.
+        Keys and values come from `memory`, which in self-attention is `x` itself.
         """
         padding_mask = mask if padding_mask is None else padding_mask
-        if fast.equals_the_formula(self):  # never in a subclass, or once this file is edited
-            return fast.output(self, x, memory, padding_mask, cls_only)
+        if self.fast_route and not is_recording():
+            return self.fast_route(self, x, memory, padding_mask)
 
         queries, keys, values = self.project(x, x if memory is None else memory)
         scores = self.scores(queries, keys)  # Q Kᵀ / √d
@@ -87,7 +86,7 @@ class SelfAttention(keras.layers.Layer):
 
         record(queries=queries, keys=keys, values=values, scores=scores, pattern=pattern)
         record(attention_output=output)
-        return output[:, :1] if cls_only else output
+        return output
 
     def project(self, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Queries, keys and values, each (batch, length, heads, head size)."""
@@ -127,7 +126,7 @@ class SelfAttention(keras.layers.Layer):
             biases.append(look_ahead_bias(num_queries, num_keys, self.compute_dtype))
         return sum(biases) if biases else None
 
-    def build(self, input_shape: Shape) -> None:
+    def build(self, input_shape: tuple) -> None:
         width, heads = input_shape[-1], (self.num_heads, self.head_dim)
         self.query_kernel, self.query_bias = self._add_projection("query", (width,), heads)
         self.key_kernel, self.key_bias = self._add_projection("key", (width,), heads)
@@ -142,31 +141,6 @@ class SelfAttention(keras.layers.Layer):
             self.add_weight(shape=outputs, initializer="zeros", name=f"{name}_bias"),
         )
 
-    def activations(
-        self, x: Tensor, padding_mask: Tensor | None = None, memory: Tensor | None = None
-    ) -> dict[str, Tensor]:
-        """What `call` records: queries, keys, values, scores, pattern and attention_output."""
-        with recording() as steps:
-            self(x, padding_mask=padding_mask, **({} if memory is None else {"memory": memory}))
-        return {name: values[-1] for name, values in steps.items()}
-
     def get_config(self) -> dict[str, Any]:
         names = ("num_heads", "head_dim", "rotary", "cls_attends_to_self", "causal", "window")
         return super().get_config() | {name: getattr(self, name) for name in names}
-
-
-@keras.saving.register_keras_serializable(package="imdb_lab")
-class CrossAttention(SelfAttention):
-    """The same formula, with queries from `x` and keys and values from `memory`.
-
-    The masks belong to `memory`, (batch, memory length, width).
-    """
-
-    def call(  # type: ignore[override]
-        self,
-        x: Tensor,
-        memory: Tensor | None = None,
-        padding_mask: Tensor | None = None,
-        memory_mask: Tensor | None = None,
-    ) -> Tensor:
-        return super().call(x, padding_mask, mask=memory_mask, memory=memory)

@@ -1,44 +1,35 @@
-"""Building the Keras model that the settings describe: token ids in, class probabilities out."""
+"""From one vector per text to class probabilities."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
 
-import keras
-import numpy as np
-from keras import ops
+from keras import KerasTensor as Tensor
+from keras import layers, ops
 
-from imdb_lab.config.schema import Settings
-from imdb_lab.models.own import own_model, own_parts
-from imdb_lab.models.parts import Parts
-from imdb_lab.usercode.loading import load_built_in
+from imdb_lab.kernels.layers import Dropout
 
 
-def build_classifier(
-    settings: Settings, num_classes: int = 2, *, evidence_as_input: bool = False
-) -> keras.Model:
-    """A model from ids (batch, length) to probabilities (batch, num_classes).
+def classifier_head(
+    x: Tensor, widths: Sequence[int], num_classes: int, rate: float = 0.1, output: str = "softmax"
+) -> Tensor:
+    """Adds new layers from (batch, width) to (batch, num_classes), for a functional Keras model.
 
-    With `model.evidence`, training hands in the evidence itself: `evidence_as_input` leaves the
-    table out and makes the input a dict of "ids" and "evidence".
+    Args:
+        widths: The width of each hidden layer. A 0 is skipped.
+        num_classes: The number of labels.
+        rate: The dropout rate. At 0 there are no dropout layers.
+        output: "softmax" has a logit for each class; "sigmoid" has one, for the second of two.
     """
-    ids = keras.Input(shape=(None,), dtype="int32", name="ids")
-    if "model.kind" in settings.own_code():
-        return keras.Model(ids, own_model(ids, settings, num_classes), name="own")
-    parts = Parts(settings, num_classes, evidence_as_input=evidence_as_input)
-    probabilities = load_built_in(settings.model.kind_row.code)(ids, parts)
-    inputs = {"ids": ids, **parts.more_inputs} if parts.more_inputs else ids
-    return keras.Model(inputs, probabilities, name=settings.model.kind)
+    if rate:
+        x = Dropout(rate, name="pooled_dropout")(x)
+    for index, width in enumerate(width for width in widths if width):
+        x = layers.Dense(width, activation="relu", name=f"hidden_{index}")(x)
+        if rate:
+            x = Dropout(rate, name=f"hidden_dropout_{index}")(x)
 
-
-def logits_model(classifier: keras.Model) -> keras.Model:
-    """The same layers up to the softmax, for a loss that doesn't take the log of a rounded 0."""
-    return keras.Model(classifier.input, classifier.get_layer("probabilities").input)
-
-
-def predictor(model: keras.Model) -> Callable[[Any], np.ndarray]:
-    """`predict_on_batch`; with a student's part, a plain call, which any Python can take."""
-    if not own_parts(model):
-        return model.predict_on_batch
-    return lambda inputs: ops.convert_to_numpy(
-        model(keras.tree.map_structure(ops.convert_to_tensor, inputs), training=False)
-    )
+    # The last layers stay float32 under mixed precision.
+    if output == "sigmoid":
+        logit = layers.Dense(1, dtype="float32", name="logits")(x)
+        logits = ops.pad(logit, [[0, 0], [1, 0]])  # softmax(0, z) = (1 - sigmoid z, sigmoid z)
+    else:
+        logits = layers.Dense(num_classes, dtype="float32", name="logits")(x)
+    return layers.Softmax(dtype="float32", name="probabilities")(logits)

@@ -3,28 +3,8 @@
 from typing import Any
 
 import keras
+from keras import KerasTensor as Tensor
 from keras import layers, ops
-
-from imdb_lab.models.parts import Parts
-from imdb_lab.models.tensor import Shape, Tensor
-
-
-def predicting(ids: Tensor, parts: Parts) -> Tensor:
-    """The top layer's forward states, then its backward ones: (batch, 2 * length, embed_dim)."""
-    top = _language_models(parts)(ids)[-1]
-    return ops.concatenate(ops.split(top, 2, axis=-1), axis=1)
-
-
-def with_context(x: Tensor, ids: Tensor, parts: Parts) -> Tensor:
-    """The classifier's own word vectors beside the mix: (batch, length, 3 * embed_dim)."""
-    states = _language_models(parts)(ids, padding_mask=parts.padding_mask(ids))
-    return ops.concatenate([x, ScalarMix(name="elmo_mix")(states)], axis=-1)
-
-
-def _language_models(parts: Parts) -> "TwoWayLSTM":
-    model = parts.model
-    sizes = (parts.settings.vocab_size, model.embed_dim, model.units, model.num_layers)
-    return TwoWayLSTM(*sizes, name="elmo")
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
@@ -77,13 +57,13 @@ class TwoWayLSTM(layers.Layer):
             states.append(self.projections[index](self.lstms[index](states[-1], mask=mask)))
         return states
 
-    def build(self, input_shape: Shape) -> None:
+    def build(self, input_shape: tuple) -> None:
         self.tokens.build(input_shape)
         for lstm, projection in zip(self.lstms, self.projections, strict=True):
             lstm.build((*input_shape, self.embed_dim))
             projection.build((*input_shape, self.units))
 
-    def compute_output_shape(self, input_shape: Shape) -> list[Shape]:
+    def compute_output_shape(self, input_shape: tuple) -> list[tuple]:
         return [(*input_shape, 2 * self.embed_dim)] * (self.num_layers + 1)
 
     def get_config(self) -> dict[str, Any]:
@@ -103,11 +83,11 @@ class ScalarMix(layers.Layer):
         normed = (ops.layer_normalization(state, axis=-1, epsilon=1e-6) for state in states)
         return sum(weight * state for weight, state in zip(weights, normed, strict=True))
 
-    def build(self, input_shape: list[Shape]) -> None:
+    def build(self, input_shape: list[tuple]) -> None:
         self.logits = self.add_weight((len(input_shape),), "zeros", name="logit_bias")
         self.scale = self.add_weight((), "ones", name="gamma")  # these names escape weight decay
 
-    def compute_output_shape(self, input_shape: list[Shape]) -> Shape:
+    def compute_output_shape(self, input_shape: list[tuple]) -> tuple:
         return input_shape[0]
 
     def learned(self) -> tuple[list[float], float]:

@@ -1,18 +1,20 @@
 """Token ids to vectors that also say where each token stands."""
 
+import math
 from typing import Any
 
 import keras
+from keras import KerasTensor as Tensor
 from keras import ops
 
-from imdb_lab.config.choices import POSITIONS
-from imdb_lab.data.text.vocabulary import PADDING, SEPARATOR
-from imdb_lab.models.fast.layers import LayerNormalization
-from imdb_lab.models.positions.sinusoidal import SINUSOID_SCALE as SINUSOID_SCALE  # released here
-from imdb_lab.models.tensor import Shape, Tensor
-from imdb_lab.usercode.loading import load_built_in
+from imdb_lab.kernels.layers import LayerNormalization
+from imdb_lab.models.positions import sinusoids
 
-POSITIONALS = tuple(POSITIONS)
+POSITIONALS = ("learned", "sinusoidal", "rotary", "none", "concatenated")
+PADDING, SEPARATOR = 0, 4  # token ids
+# Word vectors start uniform in ±0.05. Sinusoids of amplitude 1 would drown them, so they are
+# shrunk to the same root mean square, which is also where learned positions start.
+SINUSOID_SCALE = (0.05 / math.sqrt(3)) / math.sqrt(0.5)
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
@@ -44,7 +46,7 @@ class TokenAndPositionEmbedding(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if positional not in POSITIONS:
+        if positional not in POSITIONALS:
             raise ValueError(
                 f"`positional` must be one of {POSITIONALS}. Received: positional={positional!r}"
             )
@@ -55,9 +57,8 @@ class TokenAndPositionEmbedding(keras.layers.Layer):
         self.mask_zero = mask_zero
         self.segments = segments
         self.norm_epsilon = norm_epsilon
-        self.concatenated = POSITIONS[positional].concatenated
-        self.position_dim = embed_dim // 2 if self.concatenated else embed_dim
-        word_dim = embed_dim - self.position_dim if self.concatenated else embed_dim
+        self.position_dim = embed_dim // 2 if positional == "concatenated" else embed_dim
+        word_dim = embed_dim - self.position_dim if positional == "concatenated" else embed_dim
         self.tokens = keras.layers.Embedding(
             vocab_size, word_dim, dtype=self.dtype_policy, name="tokens"
         )
@@ -67,7 +68,13 @@ class TokenAndPositionEmbedding(keras.layers.Layer):
             )
 
     def call(self, ids: Tensor) -> Tensor:
-        x = self._with_positions(self.tokens(ids))  # (batch, length, width)
+        x = self.tokens(ids)  # (batch, length, width)
+        positions = self.position_vectors(ops.shape(x)[1])  # (length, width)
+        if self.positional == "concatenated":
+            x = ops.concatenate([x, ops.ones_like(x[:, :, :1]) * positions], axis=-1)
+        elif positions is not None:
+            x += positions
+
         if self.segments:
             separators = ops.cast(ops.equal(ids, SEPARATOR), "int32")
             is_second = (ops.cumsum(separators, axis=1) > separators) & ops.not_equal(ids, PADDING)
@@ -75,34 +82,25 @@ class TokenAndPositionEmbedding(keras.layers.Layer):
             x += ops.matmul(segment, self.segment_vectors)
         return self.norm(x) if self.norm_epsilon else x
 
-    def _with_positions(self, words: Tensor) -> Tensor:
-        positions = self.position_vectors(ops.shape(words)[1])  # (length, width)
-        if positions is None:
-            return words
-        if self.concatenated:
-            for_each_text = ops.ones_like(words[:, :, :1]) * positions
-            return ops.concatenate([words, for_each_text], axis=-1)
-        return words + positions
-
     def position_vectors(self, length: Tensor) -> Tensor | None:
         """A vector for each position, or None if the words get none."""
-        return self._encoding().vectors(self, length) if self._encoding() else None
+        if self.positional in ("learned", "concatenated"):
+            return self.positions[:length]
+        if self.positional == "sinusoidal":
+            return ops.cast(SINUSOID_SCALE * sinusoids(length, self.embed_dim), self.compute_dtype)
+        return None
 
-    def _encoding(self) -> Any:
-        """Its module in positions/."""
-        code = POSITIONS[self.positional].code
-        return load_built_in(code) if code else None
-
-    def build(self, input_shape: Shape) -> None:
+    def build(self, input_shape: tuple) -> None:
         self.tokens.build(input_shape)
-        if hasattr(self._encoding(), "build"):
-            self._encoding().build(self, self.position_dim)
+        if self.positional in ("learned", "concatenated"):
+            shape = (self.maxlen, self.position_dim)
+            self.positions = self.add_weight(shape, "uniform", name="positions")
         if self.segments:
             self.segment_vectors = self.add_weight((2, self.embed_dim), "uniform", name="segments")
         if self.norm_epsilon:
             self.norm.build((*input_shape, self.embed_dim))
 
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
         return (*input_shape, self.embed_dim)
 
     def compute_mask(self, ids: Tensor, mask: Tensor | None = None) -> Tensor | None:

@@ -4,13 +4,13 @@ Most bigrams and trigrams are too rare to learn a vector of their own. Their cou
 something, and the transformer learns how far to trust that in each context.
 """
 
-from typing import Any, cast
+from typing import Any
 
 import keras
+from keras import KerasTensor as Tensor
 from keras import ops
 
-from imdb_lab.data.text.vocabulary import PADDING
-from imdb_lab.models.tensor import Shape, Tensor
+from imdb_lab.models.embedding import PADDING
 
 HASH_MULTIPLIER = 1_597_334_677  # odd and large, so that products wrap around 32 bits and scatter
 MAX_ENTRIES = 16_000_000  # for the labelled reviews; the unlabelled ones bring as many again
@@ -42,7 +42,7 @@ class EvidenceTable(keras.layers.Layer):
         self.size = size
         self.num_classes = num_classes
 
-    def build(self, input_shape: Shape) -> None:
+    def build(self, input_shape: tuple) -> None:
         shape = (self.size, self.num_classes)
         self.table = self.add_weight(
             shape, "zeros", "float16", trainable=False, autocast=False, name="table"
@@ -60,7 +60,7 @@ class EvidenceTable(keras.layers.Layer):
     def call(self, ids: Tensor) -> Tensor:
         return ops.cast(ops.take(self.table, self.rows(ids), axis=0), "float32")
 
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
         return (*input_shape, self.longest, self.num_classes)
 
     def get_config(self) -> dict[str, Any]:
@@ -80,8 +80,8 @@ class EvidenceEmbedding(keras.layers.Layer):
         super().__init__(**kwargs)
         self.embed_dim = embed_dim
 
-    def build(self, input_shape: Shape) -> None:
-        longest, num_classes = cast(tuple[int, int], input_shape[2:])
+    def build(self, input_shape: tuple) -> None:
+        longest, num_classes = input_shape[2:]
         shape = (longest * (2 * num_classes - 1), self.embed_dim)
         self.kernel = self.add_weight(shape, "glorot_uniform", name="kernel")
 
@@ -92,7 +92,7 @@ class EvidenceEmbedding(keras.layers.Layer):
         vectors = ops.matmul(ops.reshape(features, (-1, self.kernel.shape[0])), self.kernel)
         return ops.reshape(vectors, (ops.shape(evidence)[0], -1, self.embed_dim))
 
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
         return (*input_shape[:2], self.embed_dim)
 
     def get_config(self) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """Masks, as something to add to scores before a softmax."""
 
+from keras import KerasTensor as Tensor
 from keras import ops
-
-from imdb_lab.models.tensor import Tensor
 
 
 def penalty(dtype: str) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from imdb_lab.models.tensor import Tensor
+from keras import KerasTensor as Tensor
 
 _steps: ContextVar[dict[str, list[Tensor]] | None] = ContextVar("steps", default=None)
 

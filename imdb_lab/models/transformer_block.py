@@ -3,11 +3,11 @@
 from typing import Any
 
 import keras
+from keras import KerasTensor as Tensor
 
+from imdb_lab.kernels.layers import Dropout, LayerNormalization
 from imdb_lab.models.attention import SelfAttention
-from imdb_lab.models.fast.layers import Dropout, LayerNormalization
-from imdb_lab.models.recording import is_recording, record, recording
-from imdb_lab.models.tensor import Shape, Tensor
+from imdb_lab.models.recording import record
 
 NORMS = ("post", "pre", "none")
 
@@ -28,15 +28,11 @@ class TransformerBlock(keras.layers.Layer):
         norm: Layer normalisation after each addition ("post"), before each step ("pre"), or "none".
         rotary: Whether attention uses rotary positions.
         cls_attends_to_self: Whether the first token may attend to itself.
-        cls_only: Whether to compute only the first token's output, (batch, 1, embed_dim). CLS
-            pooling reads nothing else of the last block.
         causal: Whether a token is kept from attending to later ones.
         window: If given, tokens attend only within their own window of this many.
         activation: The function inside the feed-forward network.
         residual: Whether each step's result is added to its input, or replaces it.
         epsilon: What layer normalisation adds to the variance, so as not to divide by 0.
-        cls_attention_only: Like `cls_only`, but the output keeps a row for every token, of which
-            only the first means anything. Dropout then draws what it would for a whole block.
     """
 
     attention_class = SelfAttention
@@ -51,13 +47,11 @@ class TransformerBlock(keras.layers.Layer):
         norm: str = "post",
         rotary: bool = False,
         cls_attends_to_self: bool = True,
-        cls_only: bool = False,
         causal: bool = False,
         window: int | None = None,
         activation: Any = "relu",
         residual: bool = True,
         epsilon: float = 1e-6,
-        cls_attention_only: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -71,13 +65,11 @@ class TransformerBlock(keras.layers.Layer):
         self.norm = norm
         self.rotary = rotary
         self.cls_attends_to_self = cls_attends_to_self
-        self.cls_only = cls_only
         self.causal = causal
         self.window = window
         self.activation = keras.activations.get(activation)
         self.residual = residual
         self.epsilon = epsilon
-        self.cls_attention_only = cls_attention_only
         self.supports_masking = True
 
         dtype = self.dtype_policy
@@ -109,35 +101,35 @@ class TransformerBlock(keras.layers.Layer):
         """`padding_mask`, or else Keras's `mask`, is (batch, length) and true for real tokens."""
         padding_mask = mask if padding_mask is None else padding_mask
 
-        # Attention moves information between tokens: x + attention(x).
-        attention = self.attend(self.pre_norm(self.attention_norm, x), padding_mask)
-        attention = dropped(self.attention_dropout, attention, training)
-        if self.cls_only and not is_recording():
-            x = x[:, :1]
-        x = x + attention if self.residual else attention
-        x = self.post_norm(self.attention_norm, x)
+        def attend(x: Tensor) -> Tensor:
+            return self.attend(x, padding_mask)
+
+        # x + attention(x) moves information between tokens.
+        x = self.residual_step(x, attend, self.attention_norm, self.attention_dropout, training)
         record(after_attention=x)
         if not self.ff_dim:
             return x
 
-        # The feed-forward network works on each token alone: x + feed_forward(x).
-        fed = self.feed_forward(self.pre_norm(self.feed_forward_norm, x))
-        fed = dropped(self.feed_forward_dropout, fed, training)
-        x = x + fed if self.residual else fed
-        return self.post_norm(self.feed_forward_norm, x)
+        # x + feed_forward(x) works on each token alone.
+        return self.residual_step(
+            x, self.feed_forward, self.feed_forward_norm, self.feed_forward_dropout, training
+        )
 
     def attend(self, x: Tensor, padding_mask: Tensor | None) -> Tensor:
-        cls_only = (self.cls_only or self.cls_attention_only) and not is_recording()
-        return self.attention(x, padding_mask=padding_mask, cls_only=cls_only)
+        return self.attention(x, padding_mask=padding_mask)
 
     def feed_forward(self, x: Tensor) -> Tensor:
         return self.contract(self.expand(x))  # embed_dim -> ff_dim -> activation -> embed_dim
 
-    def pre_norm(self, layer: Any, x: Tensor) -> Tensor:
-        return layer(x) if self.norm == "pre" else x
-
-    def post_norm(self, layer: Any, x: Tensor) -> Tensor:
-        return layer(x) if self.norm == "post" else x
+    def residual_step(
+        self, x: Tensor, step: Any, norm: Any, dropout: Any, training: bool
+    ) -> Tensor:
+        """x + dropout(step(x)), with the norm before the step or after the sum."""
+        update = step(norm(x) if self.norm == "pre" else x)
+        if dropout is not None:
+            update = dropout(update, training=training)
+        x = x + update if self.residual else update
+        return norm(x) if self.norm == "post" else x
 
     def _new_norm(self, name: str) -> Any:
         if self.norm == "none":
@@ -147,7 +139,7 @@ class TransformerBlock(keras.layers.Layer):
     def _new_dropout(self, name: str) -> Any:
         return Dropout(self.rate, dtype=self.dtype_policy, name=name) if self.rate else None
 
-    def build(self, input_shape: Shape) -> None:
+    def build(self, input_shape: tuple) -> None:
         self.attention.build(input_shape)
         if self.ff_dim:
             self.expand.build(input_shape)
@@ -155,31 +147,18 @@ class TransformerBlock(keras.layers.Layer):
         for norm in filter(None, (self.attention_norm, self.feed_forward_norm)):
             norm.build(input_shape)
 
-    def activations(self, x: Tensor, padding_mask: Tensor | None = None) -> dict[str, Tensor]:
-        """Every step of the block for every token, without dropout."""
-        with recording() as steps:
-            output = self(x, padding_mask=padding_mask, training=False)
-        return {name: values[-1] for name, values in steps.items()} | {"output": output}
-
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
-        return (input_shape[0], 1 if self.cls_only else input_shape[1], self.embed_dim)
-
-    def compute_mask(self, x: Tensor, mask: Tensor | None) -> Tensor | None:
-        return mask[:, :1] if self.cls_only and mask is not None else mask
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
+        return input_shape
 
     def get_config(self) -> dict[str, Any]:
         names = (
-            *("embed_dim", "num_heads", "ff_dim", "rate", "head_dim", "norm", "rotary", "causal"),
-            *("cls_attends_to_self", "cls_only", "cls_attention_only", "window", "residual"),
-            "epsilon",
+            *("embed_dim", "num_heads", "ff_dim", "rate", "head_dim", "norm", "rotary"),
+            *("cls_attends_to_self", "causal", "window", "residual", "epsilon"),
         )
-        config = {name: getattr(self, name) for name in names}
-        return (
-            super().get_config()
-            | config
-            | {"activation": keras.activations.serialize(self.activation)}
-        )
+        config = super().get_config() | {name: getattr(self, name) for name in names}
+        return config | {"activation": keras.activations.serialize(self.activation)}
 
-
-def dropped(dropout: Any, x: Tensor, training: bool) -> Tensor:
-    return x if dropout is None else dropout(x, training=training)
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Any:
+        gone = ("cls_only", "cls_attention_only")  # in stored models, these only saved time
+        return cls(**{name: value for name, value in config.items() if name not in gone})

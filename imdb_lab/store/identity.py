@@ -173,7 +173,7 @@ def pretraining_settings(settings: Settings) -> Settings:
         keys.append("model.bidirectional")
     if settings.objective_row.passages or settings.published:
         keys += SHAPE_ENCODER
-        if settings.objective_row.network:  # it has its own word vectors
+        if settings.objective_row.two_way:  # it has its own word vectors
             keys.remove("model.embedding")
         elif settings.own_code(("model.embedding", "model.block")):  # they may take any of these
             keys += [k for k in values if k.startswith("model.") and k not in NOT_IN_AN_ENCODER]

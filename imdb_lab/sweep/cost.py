@@ -62,7 +62,7 @@ def work(settings: Settings, sizes: dict[str, int]) -> float:
         return 3e6 * settings.model.ngrams * sum(sizes.values())
     trained, scored = _reviews_read(settings, sizes)
     per_token = _work_per_token(settings, settings.maxlen)
-    if settings.objective_row.network:  # the classifier runs it too
+    if settings.objective_row.two_way:  # the classifier runs it too
         per_token *= int(settings.objective_row.work)
     return (
         min(settings.maxlen, MEAN_REVIEW_TOKENS)

@@ -18,8 +18,8 @@ from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import Examples, load_dataset
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
-from imdb_lab.models.classifier import build_classifier
-from imdb_lab.models.own import own_parts
+from imdb_lab.networks.build import build_classifier
+from imdb_lab.networks.own import own_parts
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.sweep.oracle import draw
 from imdb_lab.sweep.plan import Planner

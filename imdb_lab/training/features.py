@@ -14,8 +14,8 @@ from imdb_lab.data.pretraining.published_weights import vocabulary_in
 from imdb_lab.data.splits import split
 from imdb_lab.data.text.vocabulary import PADDING
 from imdb_lab.machine import Stopwatch
-from imdb_lab.models.classifier import build_classifier
 from imdb_lab.models.pooling import Pooling
+from imdb_lab.networks.build import build_classifier
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
 from imdb_lab.store.runs import CHECKPOINT, RunFolder

@@ -9,13 +9,19 @@ from scipy.special import log_softmax
 from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.batches import chunks
 from imdb_lab.data.cache import CachedCorpus
-from imdb_lab.data.exercises import denoise, next_sentence
-from imdb_lab.data.pretraining.passages import Exercise, cut_passages, join_reviews, make_exercise
+from imdb_lab.data.pretraining.exercises import (
+    Exercise,
+    cut_passages,
+    join_reviews,
+    make_exercise,
+    next_sentence,
+    rebuilding,
+)
 from imdb_lab.data.pretraining.texts import PretrainingText, load_pretraining_text
 from imdb_lab.data.text.vocabulary import FIRST_WORD
 from imdb_lab.files import atomic
 from imdb_lab.machine import Stopwatch
-from imdb_lab.models.language_model import LanguageModel
+from imdb_lab.networks.language_model import LanguageModel
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
 from imdb_lab.store.runs import MODEL, VOCABULARY, RunFolder
@@ -57,7 +63,7 @@ class TokenPrediction:
             others = cut_passages(
                 stream, random.randint(len(stream), size=len(starts)), self.length
             )
-            return next_sentence.exercise(passages, others, self.settings.vocab_size, random)
+            return next_sentence(passages, others, self.settings.vocab_size, random)
         return make_exercise(self.settings.objective, passages, self.settings.vocab_size, random)
 
     def _count_targets(self, ids_in_use: int) -> np.ndarray:
@@ -124,7 +130,7 @@ class TokenPrediction:
             right = []
             for batch in chunks(starts, max(HELD_OUT_BATCH_TOKENS // length, 1)):
                 text = cut_passages(self._held_out_stream, batch, length - 1)
-                inputs, _ = denoise.rebuilding(text, self.settings.vocab_size, random)
+                inputs, _ = rebuilding(text, self.settings.vocab_size, random)
                 logits = self.steps.logits({k: v.astype("int32") for k, v in inputs.items()})
                 right.append(logits.argmax(axis=1).reshape(len(text), -1)[:, :-1] == text)
             shares[length] = float(np.concatenate(right).mean())

@@ -6,12 +6,12 @@ from typing import Any
 
 import keras
 import numpy as np
+from keras import KerasTensor as Tensor
 from keras import ops
 
 from imdb_lab.config.offers import arguments_for, is_called_directly, load_callable
 from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
-from imdb_lab.models.tensor import Tensor
 from imdb_lab.usercode.arguments import required
 from imdb_lab.usercode.blame import blame, debugging, place_of, reason
 

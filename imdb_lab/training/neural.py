@@ -23,9 +23,9 @@ from imdb_lab.data.pretraining.published_weights import vocabulary_in
 from imdb_lab.data.pretraining.unlabelled import load_unlabelled, with_guessed
 from imdb_lab.files import atomic
 from imdb_lab.machine import Stopwatch, gpu_count
-from imdb_lab.models.classifier import build_classifier, logits_model
 from imdb_lab.models.elmo import ScalarMix
-from imdb_lab.models.own import remarks_on
+from imdb_lab.networks.build import build_classifier, logits_model
+from imdb_lab.networks.own import remarks_on
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Mix, Stall, has_learned
 from imdb_lab.store.runs import CHECKPOINT, MODEL, START, VOCABULARY, RunFolder

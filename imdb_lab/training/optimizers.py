@@ -5,8 +5,8 @@ import keras
 from imdb_lab.config.offers import arguments_for, load_callable
 from imdb_lab.config.schema import Settings, TrainSettings, is_own
 from imdb_lab.errors import LabError
-from imdb_lab.models.fast import ON_TENSORFLOW
-from imdb_lab.models.fast.adam import FusedAdam as FusedAdam
+from imdb_lab.kernels import ON_TENSORFLOW
+from imdb_lab.kernels.adam import FusedAdam
 from imdb_lab.usercode.blame import place_of
 
 OPTIMIZERS = {

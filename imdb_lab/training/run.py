@@ -14,7 +14,6 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import Scores
 from imdb_lab.store.runs import CHECKPOINT, ENCODER, RunFolder
 from imdb_lab.training.scoring import confident_mistakes, loss_and_accuracy
-from imdb_lab.usercode.loading import load_built_in
 
 
 def train_run(spec: RunSpec, folder: RunFolder) -> None:
@@ -30,9 +29,15 @@ def train_run(spec: RunSpec, folder: RunFolder) -> None:
 
 
 def _pretrain(spec: RunSpec, folder: RunFolder) -> None:
-    row = spec.settings.objective_row
-    trainer = "training/language.py:train_language_model" if row.passages else row.code
-    pretrained = load_built_in(trainer)(spec, folder)
+    # Imported here, so that word vectors don't wait for TensorFlow.
+    if spec.settings.published:
+        from imdb_lab.training.published_encoder import prepare as train
+    elif spec.settings.objective_row.passages:
+        from imdb_lab.training.language import train_language_model as train
+    else:
+        from imdb_lab.training.word_vectors import train_word_vectors as train
+    pretrained = train(spec, folder)
+
     write_arrays(folder.path / ENCODER, pretrained.weights)
     folder.write(
         spec,

@@ -6,11 +6,11 @@ from typing import Any
 
 import keras
 import numpy as np
+from keras import KerasTensor as Tensor
 from keras import ops
 
 from imdb_lab.config.schema import Settings, TrainSettings, is_own
-from imdb_lab.models.fast import ON_TENSORFLOW
-from imdb_lab.models.tensor import Tensor
+from imdb_lab.kernels import ON_TENSORFLOW
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.training.average import FIRST_STEP, WeightAverage, newest_share
 from imdb_lab.training.losses import own_loss
@@ -99,7 +99,7 @@ class TensorFlowSteps(Steps):
     def _train(self, ids: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
         import tensorflow as tf
 
-        from imdb_lab.models.fast.tensorflow_kernels import skipping_padding
+        from imdb_lab.kernels.tensorflow_kernels import skipping_padding
 
         weights = self.model.trainable_variables
         with tf.GradientTape() as tape, skipping_padding(self.length_groups):
@@ -121,7 +121,7 @@ class TensorFlowSteps(Steps):
         return tf.stack([loss, ops.mean(ops.cast(correct, "float32"))])
 
     def _logits(self, ids: Tensor) -> Tensor:
-        from imdb_lab.models.fast.tensorflow_kernels import skipping_padding
+        from imdb_lab.kernels.tensorflow_kernels import skipping_padding
 
         with skipping_padding(self.length_groups):
             return self.model(ids, training=False)

@@ -14,7 +14,7 @@ WORD_VECTORS = "word_vectors"
 
 def named_weights(layers: Iterable[Any], settings: Settings | None = None) -> dict[str, Any]:
     """`settings` tells which weight of a student's layer holds the word vectors."""
-    from imdb_lab.models.word_table import word_table  # word2vec needs no Keras
+    from imdb_lab.networks.own import word_table  # word2vec needs no Keras
 
     named = {}
     for layer in layers:

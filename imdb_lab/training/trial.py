@@ -8,7 +8,7 @@ import numpy as np
 from imdb_lab.config.offers import untaken
 from imdb_lab.config.schema import Settings, TrainSettings
 from imdb_lab.data.cache import CachedCorpus
-from imdb_lab.data.pretraining.passages import make_exercise
+from imdb_lab.data.pretraining.exercises import make_exercise
 from imdb_lab.data.text.tokenizer import Tokenizer
 from imdb_lab.errors import LabError
 from imdb_lab.store.identity import RunSpec
@@ -32,9 +32,9 @@ def check(spec: RunSpec, folder: RunFolder) -> None:
 
 
 def _check_classifier(spec: RunSpec, folder: RunFolder) -> list[str]:
-    from imdb_lab.models.classifier import build_classifier, logits_model
-    from imdb_lab.models.own import own_parts, remarks_on, trial_ids
-    from imdb_lab.models.parts import Parts
+    from imdb_lab.networks.build import build_classifier, logits_model
+    from imdb_lab.networks.own import own_parts, remarks_on, trial_ids
+    from imdb_lab.networks.parts import Parts
     from imdb_lab.training.steps import build_steps, seeded
     from imdb_lab.training.transfer import named_weights
 
@@ -80,7 +80,7 @@ def _check_classifier(spec: RunSpec, folder: RunFolder) -> list[str]:
 
 
 def _check_part(part: Any, settings: Settings) -> None:
-    from imdb_lab.models.fast import ON_TENSORFLOW
+    from imdb_lab.kernels import ON_TENSORFLOW
 
     if ON_TENSORFLOW:
         import tensorflow as tf
@@ -129,7 +129,7 @@ def _agree(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _check_language_model(spec: RunSpec) -> None:
-    from imdb_lab.models.language_model import LanguageModel
+    from imdb_lab.networks.language_model import LanguageModel
     from imdb_lab.training.steps import build_steps, seeded
 
     settings, random = spec.settings, np.random.RandomState(0)

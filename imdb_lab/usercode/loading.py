@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -32,13 +31,6 @@ def load(reference: str) -> Any:
         where = reference.place(reference.path.name)
         raise LabError(f"{where} has no class or function '{reference.name}'.")
     return getattr(module, reference.name)
-
-
-def load_built_in(code: str) -> Any:
-    """The module "models/kinds/cnn.py" of this package, or what "….py:name" names in it."""
-    file, _, name = code.partition(":")
-    module = import_module(f"imdb_lab.{file.removesuffix('.py').replace('/', '.')}")
-    return getattr(module, name) if name else module
 
 
 @contextmanager

@@ -12,14 +12,14 @@ from imdb_lab.config.schema import FIELDS
 STAGES = [
     *("errors", "messages", "files", "outputs", "machine", "quiet"),
     *("shell", "shipped_files", "hub"),
-    *("usercode", "config", "data", "models", "store"),
+    *("kernels", "models", "usercode", "config", "data", "networks", "store"),
     *("training", "sweep", "analysis", "explain", "report", "diagnosis", "handin"),
     *("workflow", "doctor", "api", "cli", "__main__", "__init__"),
 ]
 
 
 def stages_imported(source, package):
-    """By statement, by `import_module`, or as a "folder/file.py" for `load_built_in`."""
+    """By statement, or by `import_module`."""
     names = []
     for node in ast.walk(ast.parse(source)):
         match node:
@@ -35,8 +35,6 @@ def stages_imported(source, package):
                 called = ast.unparse(node.func).rpartition(".")[2]
                 if called in ("import_module", "__import__"):
                     names.append(resolve_name(text, package))
-                elif called == "load_built_in" and text:
-                    names.append(f"imdb_lab.{text.replace('/', '.')}")
     paths = [[*name.split("."), ""] for name in names]
     # Anything else of `imdb_lab` itself is one of its functions, which come last.
     return {p[1] if p[1] in STAGES else "__init__" for p in paths if p[0] == "imdb_lab"}
@@ -56,7 +54,6 @@ def stages_imported(source, package):
         ("importlib.import_module(f'imdb_lab.api.{name}')", "api"),
         ("import_module('..api', __package__)", "api"),
         ("__import__('imdb_lab.doctor')", "doctor"),
-        ("load_built_in('training/linear.py')", "training"),
     ],
 )
 def test_every_form_of_import_is_seen(source, stage):
@@ -67,8 +64,6 @@ def test_imports_point_only_to_earlier_stages():
     for path in (ROOT / "imdb_lab").rglob("*.py"):
         parts = path.relative_to(ROOT).with_suffix("").parts
         imported = stages_imported(path.read_text(encoding="utf-8"), ".".join(parts[:-1]))
-        if path.match("usercode/loading.py"):  # it loads what a later stage names, for that stage
-            imported.discard("__init__")
         assert imported <= set(STAGES[: STAGES.index(parts[1]) + 1]), path
 
 

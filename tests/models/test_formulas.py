@@ -1,28 +1,16 @@
-"""The layers against NumPy and stock Keras, and the fast path against the plain one."""
+"""The layers against NumPy and stock Keras."""
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 from keras import layers
+from layer_checks import ATTENTIONS, MASK, X, assert_same_with_gradients, randomised
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 
 from imdb_lab.models import Pooling, SelfAttention, TokenAndPositionEmbedding, TransformerBlock
-from imdb_lab.models.fast.layers import Dropout, LayerNormalization
-from imdb_lab.models.fast.tensorflow_kernels import skipping_padding
 from imdb_lab.models.positions import rotate, sinusoids
-
-X = np.random.default_rng(0).normal(size=(3, 5, 8)).astype("float32")
-MASK = np.arange(5) < np.array([[5], [3], [2]])
-
-
-def randomised(layer):
-    """Zero biases would hide mistakes."""
-    layer(X)
-    random = np.random.default_rng(1)
-    layer.set_weights([random.normal(0, 0.5, weight.shape) for weight in layer.weights])
-    return layer
 
 
 def turned(vectors):
@@ -52,62 +40,10 @@ def numpy_norm(layer, x):
     return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-6) * gamma + beta
 
 
-def assert_same_with_gradients(fast, plain, weights, inputs=X):
-    x, results = tf.constant(inputs), []
-    for function in (fast, plain):
-        with tf.GradientTape() as tape:
-            tape.watch(x)
-            output = function(x)
-            loss = tf.reduce_sum(tf.sin(output))
-        sources = [x, *(weight.value for weight in weights)]
-        results.append([output, *tape.gradient(loss, sources, unconnected_gradients="zero")])
-    for ours, theirs in zip(*results, strict=True):
-        assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)
-
-
-ATTENTIONS = [
-    {"num_heads": 1, "head_dim": 8},
-    {"num_heads": 3, "head_dim": 12},
-    {"num_heads": 4, "head_dim": 2},
-    {"num_heads": 2, "head_dim": 8, "rotary": True},
-    {"num_heads": 2, "head_dim": 8, "cls_attends_to_self": False},
-    {"num_heads": 2, "head_dim": 1, "cls_attends_to_self": False},
-]
-
-
 @pytest.mark.parametrize("options", ATTENTIONS, ids=str)
 def test_attention_equals_numpy(options):
     layer = randomised(SelfAttention(**options))
     assert_allclose(layer(X, padding_mask=MASK), numpy_attention(layer, X), atol=1e-4)
-
-
-@pytest.mark.parametrize("cls_only", [False, True])
-@pytest.mark.parametrize("options", ATTENTIONS, ids=str)
-def test_fast_attention_has_the_plain_formulas_outputs_and_gradients(options, cls_only):
-    layer = randomised(SelfAttention(**options))
-    assert_same_with_gradients(
-        lambda x: layer(x, padding_mask=MASK, cls_only=cls_only),
-        lambda x: layer.activations(x, MASK)["attention_output"][:, : 1 if cls_only else None],
-        layer.weights,
-    )
-
-
-@pytest.mark.parametrize("groups", [2, 7])  # 7 leaves some empty
-@pytest.mark.parametrize("options", ATTENTIONS[:4], ids=str)
-def test_attention_in_groups_has_the_plain_formulas_outputs_and_gradients(options, groups):
-    layer = randomised(SelfAttention(**options))
-    inputs = np.random.default_rng(2).normal(size=(5, 20, 8)).astype("float32")
-    mask = np.arange(20) < np.array([[3], [0], [9], [20], [8]])
-    real = mask[..., None].astype("float32")
-    with skipping_padding(groups):
-        assert_same_with_gradients(
-            lambda x: layer(x, padding_mask=mask) * real,
-            lambda x: layer.activations(x, mask)["attention_output"] * real,
-            layer.weights,
-            inputs,
-        )
-        skipped = layer(inputs, padding_mask=mask)[0, -1]
-    assert not np.allclose(skipped, layer(inputs, padding_mask=mask)[0, -1], atol=1e-3)
 
 
 @pytest.mark.parametrize("norm", ["post", "pre", "none"])
@@ -122,7 +58,6 @@ def test_the_block_equals_numpy(norm):
         x = x + sublayer(numpy_norm(layer_norm, x) if norm == "pre" else x)
         x = numpy_norm(layer_norm, x) if norm == "post" else x
     assert_allclose(block(X, padding_mask=MASK), x, atol=2e-4)
-    assert_allclose(block.activations(X, MASK)["output"], x, atol=2e-4)
 
 
 @pytest.mark.parametrize("mask", [None, MASK])
@@ -144,24 +79,6 @@ def test_the_block_equals_stock_keras_layers(mask):
     assert_same_with_gradients(lambda x: block(x, padding_mask=mask), stock_block, [])
 
 
-def test_fast_layer_norm_has_the_stock_gradients():
-    layer = randomised(LayerNormalization(epsilon=1e-6))
-    assert_same_with_gradients(
-        layer, lambda x: layers.LayerNormalization.call(layer, x), layer.weights
-    )
-
-
-@pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
-def test_dropout_meets_its_rate_keeps_the_mean_and_never_repeats(rate):
-    layer, ones = Dropout(rate, seed=0), np.ones((301, 333), "float32")
-    first, second = (layer(ones, training=True).numpy() for _ in range(2))
-    assert_allclose(np.unique(first), [0, 1 / (1 - rate)], rtol=1e-3)
-    assert (first == 0).mean() == pytest.approx(rate, abs=0.006)
-    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.015
-    assert abs(np.corrcoef(first.ravel()[1:], first.ravel()[:-1])[0, 1]) < 0.015
-    assert_allclose(layer(ones), ones)
-
-
 def test_poolings_equal_numpy():
     attention = randomised(Pooling("attention"))
     for row, x in enumerate(X):
@@ -170,7 +87,7 @@ def test_poolings_equal_numpy():
             Pooling("average"): real.mean(0),
             Pooling("max"): real.max(0),
             Pooling("cls"): real[0],
-            Pooling("flatten", 7): np.pad(real, [(0, 7 - len(real)), (0, 0)]).ravel() / 7**0.5,
+            Pooling("flatten", 7): np.pad(real, [(0, 7 - len(real)), (0, 0)]).ravel() / len(real),
             attention: softmax(real @ attention.get_weights()[0]) @ real,
         }
         for layer, vector in expected.items():

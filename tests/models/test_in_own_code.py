@@ -4,20 +4,14 @@ import keras
 import keras_tuner
 import numpy as np
 import pytest
-import tensorflow as tf
 from helpers import tiny_config, tiny_settings
 from keras import layers
 from numpy.testing import assert_allclose
 
 from imdb_lab import hypermodel
-from imdb_lab.models import (
-    Pooling,
-    SelfAttention,
-    TokenAndPositionEmbedding,
-    TransformerBlock,
-    activations,
-    build_classifier,
-)
+from imdb_lab.models import Pooling, SelfAttention, TokenAndPositionEmbedding, TransformerBlock
+from imdb_lab.networks.build import build_classifier
+from imdb_lab.networks.intermediates import activations
 
 IDS = np.array([[1, 5, 6, 0, 0, 0], [1, 7, 8, 9, 4, 0]])
 X = np.random.default_rng(0).normal(size=(2, 6, 8)).astype("float32")
@@ -51,14 +45,13 @@ def test_a_tuner_s_model_loads_with_its_optimizer(tmp_path):
     model.save(tmp_path / "model.keras")
     loaded = keras.models.load_model(tmp_path / "model.keras")
     assert type(loaded.optimizer) is type(model.optimizer)
-    assert_allclose(loaded(IDS), model(IDS))
+    assert_allclose(loaded(IDS), model(IDS), atol=1e-6)
 
 
-def test_cls_only_gives_one_row_in_a_graph_too():
-    block = TransformerBlock(8, 2, 8, cls_only=True)
-    traced = tf.function(lambda x: block(x), input_signature=[tf.TensorSpec((None, None, 8))])
-    assert block(X).shape == traced(X).shape == (2, 1, 8)
-    assert_allclose(traced(X)[:, 0], block.activations(X)["output"][:, 0], atol=1e-5)
+@pytest.mark.parametrize("shortcut", ["cls_only", "cls_attention_only"])
+def test_a_block_stored_with_a_shortcut_for_cls_loads(shortcut):
+    config = TransformerBlock(8, 2, 8).get_config()
+    assert TransformerBlock.from_config(config | {shortcut: True}).get_config() == config
 
 
 def test_the_ablations_take_out_what_they_say():
@@ -67,9 +60,9 @@ def test_the_ablations_take_out_what_they_say():
     assert len(bare.weights) == len(bare.attention.weights)
 
     block = TransformerBlock(8, 2, 5, norm="none", activation="tanh")
-    middle = np.asarray(block.activations(X)["after_attention"])
+    output, middle = block(X), X + np.asarray(block.attention(X))
     (w1, b1), (w2, b2) = block.expand.get_weights(), block.contract.get_weights()
-    assert_allclose(block(X), middle + np.tanh(middle @ w1 + b1) @ w2 + b2, atol=1e-5)
+    assert_allclose(output, middle + np.tanh(middle @ w1 + b1) @ w2 + b2, atol=1e-5)
 
 
 def test_concatenated_positions_stand_beside_the_words():

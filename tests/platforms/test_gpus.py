@@ -126,7 +126,7 @@ def test_a_worker_makes_its_gpu_exact_before_it_trains(tmp_path, monkeypatch, co
 def test_cudnn_gets_only_masks_that_it_accepts(monkeypatch, values):
     from keras.src.backend.tensorflow import rnn
 
-    from imdb_lab.models import build_classifier
+    from imdb_lab.networks.build import build_classifier
 
     masks = []
 

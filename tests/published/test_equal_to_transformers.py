@@ -11,7 +11,9 @@ from imdb_lab.data.cache import corpus_path
 from imdb_lab.data.pretraining.published_weights import vocabulary_in
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.text.layout import Layout
-from imdb_lab.models import TransformerBlock, activations, build_classifier
+from imdb_lab.models import TransformerBlock
+from imdb_lab.networks.build import build_classifier
+from imdb_lab.networks.intermediates import activations
 from imdb_lab.training.published_encoder import load_published
 
 HERE = Path(__file__).parent

@@ -249,6 +249,6 @@ def test_features_follow_an_edit_to_any_pooling_that_shares_them(model, monkeypa
         ).pretraining.run_id
 
     before = features_id()
-    edited = cache(lambda: {"models/poolings/maximum.py": "changed = True"})
+    edited = cache(lambda: {"models/pooling.py": "changed = True"})
     monkeypatch.setattr("imdb_lab.usercode.edits.edited_files", edited)
     assert features_id() != before

@@ -12,16 +12,16 @@ from imdb_lab import LabError, load_data, load_run, run_sweep
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import nest
 from imdb_lab.data.cache import CachedCorpus
-from imdb_lab.data.exercises import next_sentence
-from imdb_lab.data.pretraining.passages import make_exercise
+from imdb_lab.data.pretraining.exercises import make_exercise, next_sentence
 from imdb_lab.data.splits import split
 from imdb_lab.data.text.vocabulary import MASK, SEPARATOR, START
 from imdb_lab.explain.generation import load_writer
 from imdb_lab.files import read_arrays
-from imdb_lab.models import ScalarMix, TokenAndPositionEmbedding, TwoWayLSTM
-from imdb_lab.models.decoders.recurrent import LookBack
-from imdb_lab.models.language_model import LanguageModel
+from imdb_lab.models import TokenAndPositionEmbedding
+from imdb_lab.models.elmo import ScalarMix, TwoWayLSTM
 from imdb_lab.models.recording import recording
+from imdb_lab.networks.decoders import LookBack
+from imdb_lab.networks.language_model import LanguageModel
 
 ELMO = {"pretrain.objective": "elmo", "model.kind": "lstm", "model.num_layers": 2}
 PAIRS = {"pretrain.objective": "masked", "pretrain.next_sentence": True}
@@ -72,7 +72,7 @@ def test_the_classifier_keeps_frozen_elmo_and_reports_the_mix_that_it_learned(in
 def test_half_of_the_pairs_are_mismatched_and_only_words_are_hidden():
     passages = 100 * np.arange(1, 401)[:, None] + np.arange(13)
     random = np.random.RandomState(0)
-    inputs, targets = next_sentence.exercise(passages, passages + 50, 6, random)
+    inputs, targets = next_sentence(passages, passages + 50, 6, random)
     ids, places, is_next = inputs["ids"], inputs["places"], inputs["is_next"]
     assert is_next.sum() == 200
     assert (ids[:, [0, 5, 11]] == [START, SEPARATOR, SEPARATOR]).all()

@@ -20,7 +20,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from imdb_lab import LabError, load_run, run_sweep
 from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.cache import CachedCorpus
-from imdb_lab.data.pretraining.passages import as_source, make_exercise, translation
+from imdb_lab.data.pretraining.exercises import as_source, make_exercise, translation
 from imdb_lab.data.pretraining.texts import load_pretraining_text
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
@@ -28,7 +28,7 @@ from imdb_lab.data.text.tokenizer import tokenize
 from imdb_lab.data.text.vocabulary import FIRST_WORD, MASK, START, Vocabulary
 from imdb_lab.explain.generation import decode, load_writer
 from imdb_lab.files import read_arrays
-from imdb_lab.models.language_model import LanguageModel
+from imdb_lab.networks.language_model import LanguageModel
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.training import loop, word_vectors
 from imdb_lab.training.steps import build_steps

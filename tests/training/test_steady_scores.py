@@ -12,7 +12,7 @@ from imdb_lab.analysis.results import Results
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import TrainSettings
 from imdb_lab.data.cache import CachedCorpus
-from imdb_lab.models.classifier import build_classifier, logits_model
+from imdb_lab.networks.build import build_classifier, logits_model
 from imdb_lab.store.records import Point
 from imdb_lab.training import loop
 from imdb_lab.training.stall import dead_units

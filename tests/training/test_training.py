@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from imdb_lab.config.schema import ModelSettings, TrainSettings
 from imdb_lab.data.cache import CachedCorpus
-from imdb_lab.models.classifier import build_classifier, logits_model
+from imdb_lab.networks.build import build_classifier, logits_model
 from imdb_lab.store.runs import RunStore
 from imdb_lab.training import loop, neural
 from imdb_lab.training.linear import TOKEN_PATTERN, fit_linear

@@ -6,7 +6,7 @@ from itertools import cycle
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis.results import Results
-from imdb_lab.data.pretraining.passages import DENOISE_SHARE
+from imdb_lab.data.pretraining.exercises import DENOISE_SHARE
 from imdb_lab.report.figures import style
 from imdb_lab.store.records import RunRecord
 

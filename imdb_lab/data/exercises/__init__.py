@@ -1,1 +1,0 @@
-"""What a language model sees and must predict, one objective to a file."""

@@ -1,1 +1,0 @@
-"""The encoder-decoder of each model kind, for the objective `denoise`."""

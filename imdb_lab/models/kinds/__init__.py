@@ -1,1 +1,0 @@
-"""Whole models, one to a file, each from token ids to probabilities. Start with transformer.py."""
