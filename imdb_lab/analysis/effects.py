@@ -5,8 +5,9 @@ from itertools import product
 
 import numpy as np
 
-from imdb_lab.analysis.answers import Answer, Gap
+from imdb_lab.analysis.answers import Answer
 from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.statistics import Gap
 from imdb_lab.config.variants import label_of
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from imdb_lab.analysis.phrases import listed
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.values import show
 from imdb_lab.store.records import CHANCE_SHARE, has_learned
 
@@ -23,7 +24,6 @@ class Learning:
     milestone_epoch: float  # when validation accuracy first reached the milestone; NaN if never
     lowest_epoch: float  # of validation loss
     rise: float  # of validation loss, from its lowest to the end
-    accuracy_gap: float  # training minus validation accuracy, at the end
 
 
 def _guess(variant: VariantResult) -> float:
@@ -105,7 +105,6 @@ def _read(variant: VariantResult, target: float) -> Learning:
         float(reached[0]) if len(reached) and state != NEVER_LEARNED else math.nan,
         float(epochs[lowest]),
         float(val_loss[-1] - val_loss[lowest]),
-        float(accuracy[-1] - val_accuracy[-1]),
     )
 
 

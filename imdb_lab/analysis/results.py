@@ -11,7 +11,7 @@ from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer, Rule
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.statistics import Gap, Verdict, judge
-from imdb_lab.analysis.variant import VariantResult as VariantResult
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import OPTIONS
 from imdb_lab.data.splits import subsets_by_share

@@ -10,7 +10,8 @@ from imdb_lab.analysis.answers import Answer
 from imdb_lab.analysis.effects import effects
 from imdb_lab.analysis.learning import OVERFITS, learning
 from imdb_lab.analysis.reasons import diagnosis_table
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.values import show
 from imdb_lab.outputs import write_output
 from imdb_lab.store.records import Point, PretrainingScores, Scores

@@ -17,6 +17,7 @@ from imdb_lab.store.records import (
     Point,
     RunRecord,
     VariantRecord,
+    stored_settings,
 )
 from imdb_lab.store.runs import RunStore
 from imdb_lab.training.average import FULL_STEP
@@ -35,7 +36,7 @@ class VariantResult:
 
     @cached_property
     def settings(self) -> Settings:
-        return self.record.parsed_settings()
+        return stored_settings(self.record.settings)
 
     @property
     def steps(self) -> int:

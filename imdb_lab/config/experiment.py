@@ -10,7 +10,6 @@ from pydantic import Field
 
 from imdb_lab.config import quick as quick_mode
 from imdb_lab.config import variants as expand
-from imdb_lab.config.baseline import PREVIOUS as PREVIOUS  # released here
 from imdb_lab.config.baseline import read_baseline
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.located import Located

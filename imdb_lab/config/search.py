@@ -43,7 +43,7 @@ class SearchOptions(Section):
 
 class RangeOptions(Section):
     log: bool = False
-    distribution: Literal["uniform", "int_uniform", "log_uniform_values"] = "uniform"
+    distribution: Literal["uniform", "int_uniform"] = "uniform"
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,6 @@ def read_search(document: Document, base: Settings) -> Search:
     if "parameters" not in entries:
         block.fail("search needs `parameters:`, such as `model.num_heads: [1, 2, 4]`.")
     space = entries.pop("parameters")
-    if "method" in entries and entries["method"].value == "bayes":  # W&B's spelling
-        entries["method"] = Located("bayesian", entries["method"].where)
     options = SearchOptions(
         **{k: checked_field(SearchOptions, k, v, f"search.{k}") for k, v in entries.items()}
     )
@@ -163,12 +161,11 @@ def _range(key: str, written: Located, entries: dict[str, Located]) -> Range:
         low, high = int(low), int(high)
     elif float in (type(low), type(high)) or ("distribution" in entries and key not in FIELDS):
         low, high = float(low), float(high)
-    log = options.log or options.distribution == "log_uniform_values"
     if low >= high:
         written.fail(f"`min` must be below `max` for {key}.")
-    if log and low <= 0:
+    if options.log and low <= 0:
         written.fail(f"a log range for {key} must start above 0. Raise `min`, or remove `log`.")
-    return Range(low, high, log)
+    return Range(low, high, options.log)
 
 
 def _check_searchable(

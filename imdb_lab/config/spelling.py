@@ -7,13 +7,6 @@ from typing import Any, Literal
 UNSET = {"none", "null", "~"}
 NOTHING = {*UNSET, "off", "no", "false"}
 SOMETHING = {"true", "yes", "on"}
-SYNONYMS = {
-    **{"avg": "average", "mean": "average", "rope": "rotary", "sinusoid": "sinusoidal"},
-    **{"concat": "concatenated", "concatenate": "concatenated", "swish": "silu"},
-    **{"chars": "characters", "character": "characters", "word": "words"},
-    **dict.fromkeys(["default", "transformer", "transformerblock"], "lab"),
-    "tokenandpositionembedding": "lab",
-}
 
 
 def alternatives(annotation: Any) -> list[Any]:
@@ -53,8 +46,8 @@ def as_meant(value: Any, annotation: Any) -> Any:
         return True if bool in allowed else word
     if word == "all" and type(None) in allowed:
         return None
-    if isinstance(value, str) and SYNONYMS.get(word, word) in allowed:
-        return SYNONYMS.get(word, word)
+    if isinstance(value, str) and word in allowed:
+        return word
     if isinstance(value, float):
         return value + 0.0  # -0.0 is 0.0
     return value

@@ -45,6 +45,9 @@ OTHER_NAMES = {
 # Values that people try, and what the lab calls them.
 OTHER_VALUES = {
     ("model.pooling", "none"): "flatten",
+    ("model.pooling", "avg"): "average",
+    ("model.pooling", "mean"): "average",
+    ("model.positional", "rope"): "rotary",
     ("model.block", "none"): "model.num_blocks: 0",
     ("train.optimizer", "adamw"): "adam",
 }
@@ -140,8 +143,8 @@ def checked_field(model: type[BaseModel], name: str, written: Located, shown_as:
 
 def _hint(key: str, value: Any, schema: dict[str, Any]) -> str:
     word = show(value).lower()
-    if key == "distribution" and "log" in word:  # by spelling, `uniform` is nearer
-        return " Did you mean 'log_uniform_values'?"
+    if key == "distribution" and "log" in word:
+        return " For a logarithmic scale, write `log: true` in its place."
     word = "none" if word in NOTHING else word
     near = get_close_matches(word, _words(schema), n=1, cutoff=0.75)
     if meant := OTHER_VALUES.get((key, word), near[0] if near else None):

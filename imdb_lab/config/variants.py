@@ -13,6 +13,7 @@ from imdb_lab.config.published_sizes import Sizes, brought_settings
 from imdb_lab.config.schema import FIELDS, Settings, in_order
 from imdb_lab.config.values import checked_setting, dotted, show
 from imdb_lab.config.written import Document
+from imdb_lab.errors import LabError
 
 MAX_RUNS = 2000
 MAX_LABEL_LENGTH = 80
@@ -100,10 +101,10 @@ def label_of(values: dict[str, Any]) -> str:
     return ", ".join(f"{name(key)}={show(v)}" for key, v in without_folders(values).items())
 
 
-def resolve(document: Document, cell: Cell, models: Sizes | None = None) -> Variant:
+def resolve(document: Document, cell: Cell, models: Sizes) -> Variant:
     """Fills in the shared settings, and refuses conflicts and changes that change nothing."""
     written = document.settings | cell.own | document.pinned
-    brought = brought_settings(written, Sizes() if models is None else models)
+    brought = brought_settings(written, models)
     settings = Settings.from_flat(brought | {key: value.value for key, value in written.items()})
     for key, value in cell.own.items():
         reason = settings.why_ignored(key)
@@ -130,35 +131,27 @@ def has_idle_rotary(settings: Settings) -> bool:
     return model.positions_row.rotary and not model.has_blocks and not settings.has_own_layers
 
 
-def resolve_all(
-    document: Document, cells: list[Cell], models: Sizes | None = None
-) -> list[Variant]:
+def resolve_all(document: Document, cells: list[Cell], models: Sizes) -> list[Variant]:
     variants = [resolve(document, cell, models) for cell in cells]
-    seen: dict[Any, str] = {}
+    seen: dict[Any, Variant] = {}
     labels = Counter(cell.label for cell in cells)
     for cell, variant in zip(cells, variants, strict=True):
         if labels[cell.label] > 1:
-            Located(None, cell.where).fail(
-                f"two variants would be called '{cell.label}'. Name them under `variants:`."
+            raise LabError(
+                f"{cell.where}: two variants would be called '{cell.label}'. Name them under "
+                "`variants:`."
             )
         changed = variant.settings.changed()
         if variant.settings.has_own_data:  # where `auto` need not mean `words`
             changed["data.tokens"] = variant.settings.data.tokens
         if has_idle_rotary(variant.settings):
             changed["model.positional"] = "none"
-        twin = seen.setdefault(tuple(changed.items()), cell.label)
-        if (
-            twin != cell.label
-            and variants[[*labels].index(twin)].settings.changed() != variant.settings.changed()
-        ):
-            Located(None, cell.where).fail(
-                f"{IDLE_ROTARY}, so '{cell.label}' would repeat the run of '{twin}'. "
-                "Remove one of them."
-            )
-        if twin != cell.label:
-            Located(None, cell.where).fail(
-                f"'{cell.label}' has the same settings as '{twin}'. Change or remove one of them."
-            )
+        twin = seen.setdefault(tuple(changed.items()), variant)
+        if twin is not variant:
+            problem = f"'{cell.label}' has the same settings as '{twin.label}'"
+            if twin.settings.changed() != variant.settings.changed():
+                problem = f"{IDLE_ROTARY}, so '{cell.label}' would repeat the run of '{twin.label}'"
+            raise LabError(f"{cell.where}: {problem}. Change or remove one of them.")
     return variants
 
 

@@ -194,14 +194,14 @@ class Sources:
         if corpus.source != "imdb":
             return ""
         path = self._stanford_of(corpus)
-        return str(_remembered("unlabelled", _signature([path]), build)["fingerprint"])
+        return str(_remembered("unlabelled", _signature(path), build)["fingerprint"])
 
     def _cached(self, path: Path, read: Callable[[], Corpus]) -> CorpusInfo:
         def build() -> dict[str, Any]:
             log.info(READING)
             return write_corpus(read()).model_dump()
 
-        return CorpusInfo(**_remembered("source", _signature([path]), build))
+        return CorpusInfo(**_remembered("source", _signature(path), build))
 
 
 def _remembered(kind: str, signature: str, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
@@ -227,10 +227,10 @@ def _content_signature(paths: list[Path], how: str) -> str:
     return digest.hexdigest()[:16]
 
 
-def _signature(paths: list[Path]) -> str:
+def _signature(path: Path) -> str:
     """Goes by sizes and times, since reading IMDB's 100,000 files would slow every start."""
     digest = hashlib.sha256(ascii(BUILT_IN_READER_VERSION).encode())
-    for name in (name for path in paths for name in _file_names(path.resolve())):
+    for name in _file_names(path.resolve()):
         status = os.stat(name)  # noqa: PTH116 (Path objects for 100,000 files would take a second)
         digest.update(repr((name, status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:16]

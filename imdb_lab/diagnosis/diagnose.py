@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import split
 from imdb_lab.diagnosis import slices

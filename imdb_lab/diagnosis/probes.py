@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from imdb_lab.analysis.results import VariantResult
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.splits import fixed_order
 from imdb_lab.data.text.vocabulary import PADDING, SEPARATOR, START

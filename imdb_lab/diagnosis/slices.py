@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from imdb_lab.analysis.results import VariantResult
 from imdb_lab.analysis.statistics import share_interval
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.diagnosis.measures import not_applicable, share
 from imdb_lab.store.diagnosis import CALIBRATION, LENGTH, OVERALL, STARS, Disagreement, Measure
 from imdb_lab.training.scoring import excerpt

@@ -1,6 +1,7 @@
 """Which run an experiment's folder stands for."""
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.errors import LabError
 from imdb_lab.messages import log
 from imdb_lab.store.records import RunRecord

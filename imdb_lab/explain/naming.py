@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.errors import LabError, did_you_mean
 from imdb_lab.messages import some
 from imdb_lab.store.experiments import RECORD, experiment_folders, find_experiment

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from imdb_lab.analysis.results import VariantResult
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.variants import label_of
 from imdb_lab.data.batches import may_trim, trimmed

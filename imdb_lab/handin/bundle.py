@@ -13,7 +13,6 @@ from imdb_lab.analysis.results import Results
 from imdb_lab.config.paths import each_file
 from imdb_lab.errors import LabError
 from imdb_lab.files import ARCHIVE_ERRORS, atomic
-from imdb_lab.handin.readiness import bundle_warnings as bundle_warnings  # released here
 from imdb_lab.handin.readiness import lies_outside
 from imdb_lab.outputs import WRITTEN
 from imdb_lab.report.document.contents import writings

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.paths import PATH_KEYS, absolute_paths, is_path
 from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError

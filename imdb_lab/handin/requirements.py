@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.assignment import Assignment, plain_id, seeds_of
 from imdb_lab.config.schema import SUBSET_KEYS
 from imdb_lab.handin.opened import Submission

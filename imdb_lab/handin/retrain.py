@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.data.sources import Sources
 from imdb_lab.files import write_text
 from imdb_lab.handin.opened import Submission

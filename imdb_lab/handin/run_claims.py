@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.located import read_file
 from imdb_lab.config.paths import absolute_paths, without_folders

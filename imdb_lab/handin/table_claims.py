@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 from pydantic import ValidationError
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import score_columns, to_csv
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.paths import without_folders
 from imdb_lab.errors import LabError
 from imdb_lab.handin.outcome import MISMATCH, Finding

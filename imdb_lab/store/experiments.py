@@ -1,16 +1,19 @@
-"""An experiment's folder: its record, its stand-alone config and its tables as text."""
+"""An experiment's folder: its record, its config, its earlier versions and its tables as text."""
 
 import csv
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from ruamel.yaml import YAML
 
+from imdb_lab.config.paths import absolute_paths, relative_paths
 from imdb_lab.errors import LabError, did_you_mean
-from imdb_lab.files import decode, read_json, write_json
-from imdb_lab.outputs import discard, write_output
+from imdb_lab.files import copy, decode, move, numbered, read_json, write_json
+from imdb_lab.outputs import EARLIER, WRITTEN, discard, is_labs, write_output
+from imdb_lab.store.diagnosis import DIAGNOSIS
 from imdb_lab.store.records import EXPERIMENT_FORMAT, ExperimentRecord
 
 RECORD = "experiment.json"
@@ -62,6 +65,23 @@ def write_yaml(path: Path, config: dict[str, Any]) -> None:
     yaml.representer.sort_base_mapping_type_on_output = False  # the order of variants counts
     yaml.dump(config, text)
     write_output(path, text.getvalue())
+
+
+def keep_version(
+    folder: Path, record: ExperimentRecord, moved: Iterable[str], copied: Iterable[str]
+) -> Path:
+    """Makes an experiment's folder inside `folder`. While that is there, `clean` keeps its runs."""
+    target = next(path for path in numbered(folder / EARLIER / "version") if not path.exists())
+    content = relative_paths(absolute_paths(record.model_dump(), folder), target)
+    has_list = (folder / WRITTEN).exists()  # earlier releases kept none
+    for name in (WRITTEN, *copied):
+        if (folder / name).is_file():
+            copy(folder / name, target / name)
+    write_experiment(target, ExperimentRecord(**content))
+    for path in (folder / name for name in moved):
+        if is_labs(path) or (path.is_file() and (not has_list or path.name == DIAGNOSIS)):
+            move(path, target / path.name)
+    return target
 
 
 def experiment_folders(out: Path) -> list[Path]:

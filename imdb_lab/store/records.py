@@ -147,9 +147,6 @@ class VariantRecord(BaseModel):
     later_pretrained: list[RunId] = []  # those of the other seeds, where each has its own
     census: Census = Census()
 
-    def parsed_settings(self) -> Settings:
-        return stored_settings(self.settings)
-
 
 class TrialRecord(BaseModel):
     values: dict[str, Any]

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -196,6 +196,10 @@ class RunStore:
 
     def folder(self, run_id: str) -> RunFolder:
         return RunFolder(self.borrowed.get(run_id) or self.out / RUNS_FOLDER / run_id)
+
+    def any_done(self, run_ids: Iterable[str]) -> bool:
+        records = (self.folder(run_id).unchecked_record() for run_id in run_ids)
+        return any(run and run.status == "done" for run in records)
 
     def newest_first(self) -> Iterator[RunRecord]:
         """For their times alone, so their files aren't checked."""

@@ -23,9 +23,9 @@ from imdb_lab.networks.own import own_parts
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.sweep.oracle import draw
 from imdb_lab.sweep.plan import Planner
-from imdb_lab.training.neural import seeded
 from imdb_lab.training.optimizers import build_optimizer
 from imdb_lab.training.schedule import learning_rate
+from imdb_lab.training.steps import seeded
 
 
 class Batches(keras.utils.PyDataset):

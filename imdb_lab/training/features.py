@@ -20,8 +20,8 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from imdb_lab.training.published_encoder import load_published
 from imdb_lab.training.steps import build_steps, seeded
+from imdb_lab.training.transfer import load_published
 
 PARTS = ("train", "validation", "test")
 CHUNK = 500  # reviews

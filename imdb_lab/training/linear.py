@@ -15,7 +15,6 @@ from imdb_lab.config.schema import ModelSettings
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of, texts_of
 from imdb_lab.data.splits import split
-from imdb_lab.data.text.tokenizer import TOKEN_PATTERN as TOKEN_PATTERN  # released here
 from imdb_lab.data.text.tokenizer import Tokenizer
 from imdb_lab.data.text.vocabulary import Vocabulary
 from imdb_lab.files import read_arrays, write_arrays

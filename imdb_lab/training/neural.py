@@ -34,12 +34,10 @@ from imdb_lab.training.evidence import Evidence
 from imdb_lab.training.features import after_pooling, feature_dataset
 from imdb_lab.training.loop import Fitted, fit
 from imdb_lab.training.progress import Stage, stages_of
-from imdb_lab.training.published_encoder import load_published
 from imdb_lab.training.scoring import Trained, validation_scores
 from imdb_lab.training.stall import Batches, dead_units, find_cure
-from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, write_values
-from imdb_lab.training.steps import seeded as seeded
-from imdb_lab.training.transfer import start_from
+from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, seeded, write_values
+from imdb_lab.training.transfer import load_published, start_from
 from imdb_lab.usercode.blame import debugging
 
 KEPT_STEPS = 4

@@ -1,10 +1,5 @@
 """Handing a published encoder to classifiers: its weights, and if it is frozen its features."""
 
-from operator import attrgetter
-from typing import Any
-
-import numpy as np
-
 from imdb_lab.data.cache import corpus_path
 from imdb_lab.files import read_arrays
 from imdb_lab.machine import Stopwatch
@@ -23,15 +18,3 @@ def prepare(spec: RunSpec, folder: RunFolder) -> Pretrained:
         features, scores = extract_features(spec, folder, arrays)
         arrays |= features
     return Pretrained(arrays, scores, [], scores.train_seconds)
-
-
-def load_published(arrays: Any, classifier: Any, freeze: bool) -> None:
-    """`arrays` are named "layer/attribute". Blocks that the classifier lacks are passed over."""
-    layers = {layer.name: layer for layer in classifier.layers}
-    for name in arrays:
-        layer, _, attribute = name.partition("/")
-        if layer in layers:
-            weight = attrgetter(attribute)(layers[layer])
-            # Reshaping parts the heads, and slicing drops the positions past `maxlen`.
-            weight.assign(np.reshape(arrays[name], (-1, *weight.shape[1:]))[: weight.shape[0]])
-            weight.trainable = not freeze

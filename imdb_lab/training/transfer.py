@@ -1,6 +1,7 @@
 """Handing pretrained weights to a classifier, as plain arrays named after their layers."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -37,3 +38,15 @@ def start_from(path: Path, classifier: Any, freeze: bool, settings: Settings | N
     for name, value in read_arrays(path).items():
         weights[name].assign(value)
         weights[name].trainable = weights[name].trainable and not freeze
+
+
+def load_published(arrays: Any, classifier: Any, freeze: bool) -> None:
+    """`arrays` are named "layer/attribute". Blocks that the classifier lacks are passed over."""
+    layers = {layer.name: layer for layer in classifier.layers}
+    for name in arrays:
+        layer, _, attribute = name.partition("/")
+        if layer in layers:
+            weight = attrgetter(attribute)(layers[layer])
+            # Reshaping parts the heads, and slicing drops the positions past `maxlen`.
+            weight.assign(np.reshape(arrays[name], (-1, *weight.shape[1:]))[: weight.shape[0]])
+            weight.trainable = not freeze

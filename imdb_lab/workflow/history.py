@@ -13,7 +13,6 @@ from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.store.experiments import find_experiment
 from imdb_lab.store.records import ExperimentRecord, stored_settings
 from imdb_lab.store.runs import RunStore
-from imdb_lab.store.versions import any_done
 
 WORDING = ("name", "question", "margin")  # keys of a config that no run depends on
 
@@ -52,7 +51,7 @@ def corpus_to_keep(
     """The offline copy gives way to the whole corpus on request, or before any run is done."""
     if earlier is None or (corpus := _imdb_of(earlier)) is None:
         return None
-    stays = corpus.source == "imdb" or (not is_asked and any_done(earlier.run_ids(), store))
+    stays = corpus.source == "imdb" or (not is_asked and store.any_done(earlier.run_ids()))
     return corpus if stays else None
 
 

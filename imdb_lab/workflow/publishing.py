@@ -13,9 +13,8 @@ from imdb_lab.files import OPEN_ELSEWHERE, passing_over_open_files
 from imdb_lab.messages import log
 from imdb_lab.report.document.cover import COVER, Cover, read_cover, remember_cover
 from imdb_lab.report.notes.writing import NOTES, create_notes, linked_files, read_discussion
-from imdb_lab.store.experiments import write_experiment
+from imdb_lab.store.experiments import keep_version, write_experiment
 from imdb_lab.store.records import ExperimentRecord
-from imdb_lab.store.versions import any_done, keep_version
 from imdb_lab.workflow.planning import Sweep
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class Publisher:
     def begin(self) -> None:
         sweep, folder, earlier = self.sweep, self.sweep.folder, self.sweep.earlier
         read_discussion(folder, top_level=1)  # unreadable notes should stop us now, not later
-        if earlier and any_done(earlier.run_ids() - sweep.record.run_ids(), sweep.store):
+        if earlier and sweep.store.any_done(earlier.run_ids() - sweep.record.run_ids()):
             _keep_version(folder, earlier)
         self.write_record()
         create_notes(folder, sweep.prompts)

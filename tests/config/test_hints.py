@@ -25,9 +25,9 @@ def rate_from(distribution):
 @pytest.mark.parametrize(
     ("config", "hint"),
     [
-        (rate_from("log_uniform"), "Did you mean 'log_uniform_values'?"),
-        (rate_from("loguniform"), "Did you mean 'log_uniform_values'?"),
-        (rate_from("q_log_uniform"), "Did you mean 'log_uniform_values'?"),
+        (rate_from("log_uniform_values"), "write `log: true`"),
+        ({"search": {"method": "bayes", "parameters": {}}}, "Did you mean 'bayesian'?"),
+        ({"model.pooling": "avg"}, "Did you mean 'average'?"),
         (rate_from("int_uniform"), "needs whole numbers"),
         ({"model.pooling": "none"}, "Did you mean 'flatten'?"),
         ({"model.pooling": None}, "Did you mean 'flatten'?"),
@@ -68,7 +68,7 @@ def test_activation_residual_and_cnn_are_settings():
     "config",
     [
         {"sweep": {"model.positional": ["rotary", "none"]}},
-        {"variants": {"a": {"model.positional": "none"}, "b": {"model.positional": "rope"}}},
+        {"variants": {"a": {"model.positional": "none"}, "b": {"model.positional": "rotary"}}},
         searching({"model.positional": ["rotary", "none"]}),
     ],
 )

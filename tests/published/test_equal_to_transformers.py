@@ -14,7 +14,7 @@ from imdb_lab.data.text.layout import Layout
 from imdb_lab.models import TransformerBlock
 from imdb_lab.networks.build import build_classifier
 from imdb_lab.networks.intermediates import activations
-from imdb_lab.training.published_encoder import load_published
+from imdb_lab.training.transfer import load_published
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "expected.json").read_text())

@@ -238,7 +238,9 @@ def test_hours_of_work_are_announced_before_the_first_step(
 def test_only_what_the_student_varied_counts_as_varied(model):
     freezing = load_experiment({"pretrain.model": model, "sweep": {"pretrain.freeze": [1, 0]}})
     assert (freezing.varied, freezing.baseline) == (["pretrain.freeze"], "freeze=false")
-    pooling = load_experiment({"pretrain.model": model, "sweep": {"model.pooling": ["cls", "avg"]}})
+    pooling = load_experiment(
+        {"pretrain.model": model, "sweep": {"model.pooling": ["cls", "average"]}}
+    )
     assert pooling.baseline == "pooling=average"
 
 

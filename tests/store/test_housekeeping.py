@@ -6,8 +6,8 @@ from helpers import needs_gensim, stored_results, tiny_config
 
 from imdb_lab import LabError, clean_results, list_results, run_sweep, view_results
 from imdb_lab.report.publish import write_tables
-from imdb_lab.store.activity import announced
-from imdb_lab.store.housekeeping import remove_runs, running_sweeps
+from imdb_lab.store.activity import announced, running_sweeps
+from imdb_lab.store.housekeeping import remove_runs
 
 
 @pytest.fixture

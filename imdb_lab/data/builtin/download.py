@@ -26,20 +26,13 @@ def cached_archive(cache: Path) -> Path | None:
     path = cache / FILE_NAME
     if not path.is_file() or path.stat().st_size != SIZE:
         return None
-    return (
-        path
-        if _checksum(path, path.stat().st_ctime_ns, path.stat().st_mtime_ns) == SHA256
-        else None
-    )
+    status = path.stat()
+    return path if _sha256(path, status.st_ctime_ns, status.st_mtime_ns) == SHA256 else None
 
 
 @functools.cache
-def _checksum(path: Path, *version: int) -> str:
+def _sha256(path: Path, *version: int) -> str:
     """One command may ask several times."""
-    return _sha256(path)
-
-
-def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -18,11 +18,6 @@ from imdb_lab.report.document.blocks import (
     Picture,
 )
 from imdb_lab.report.document.cover import Cover
-from imdb_lab.report.document.details import ALWAYS_SHOWN as ALWAYS_SHOWN
-from imdb_lab.report.document.details import MISTAKES_SHOWN as MISTAKES_SHOWN
-from imdb_lab.report.document.details import MOST_COLUMNS as MOST_COLUMNS
-from imdb_lab.report.document.details import confusion_table as confusion_table
-from imdb_lab.report.document.details import environments as environments
 from imdb_lab.report.document.pretraining import readable_pretraining
 from imdb_lab.report.document.summary import (
     all_answers,

@@ -8,11 +8,9 @@ from imdb_lab.analysis.answers import OPEN, SAME, TOO_FEW_TEXTS, Answer
 from imdb_lab.analysis.findings import HOPELESS_WIDTH
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import listed, points
-from imdb_lab.analysis.results import BASELINE, Results, VariantResult
+from imdb_lab.analysis.results import BASELINE, Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.report.document.blocks import Table
-from imdb_lab.report.document.pretraining import (
-    readable_pretraining as readable_pretraining,  # released here
-)
 from imdb_lab.training.average import FIRST_STEP, LONGEST_REACH
 
 LEGEND = (

@@ -7,11 +7,11 @@ from matplotlib.ticker import MaxNLocator
 
 from imdb_lab.analysis.answers import SAME
 from imdb_lab.analysis.metrics import Metric
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.statistics import BETTER, WORSE
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.report.document.summary import short_answer
 from imdb_lab.report.figures import style
-from imdb_lab.report.figures.training_time import draw_time as draw_time
 
 ANSWER_COLOURS = {BETTER: style.GREEN, WORSE: style.ORANGE, SAME: style.BLUE}
 KEY = (

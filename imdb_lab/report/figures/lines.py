@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 from matplotlib.figure import Figure
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.variants import label_of
 from imdb_lab.report.figures import style
 

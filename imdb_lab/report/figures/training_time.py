@@ -5,7 +5,8 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
-from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.report.figures import style
 
 

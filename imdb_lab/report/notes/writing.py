@@ -10,8 +10,7 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import decode
 from imdb_lab.report.document.blocks import Notes
 from imdb_lab.report.notes.links import LinkError, local_file, picture_format
-from imdb_lab.report.notes.markup import parser as parser
-from imdb_lab.report.notes.markup import tidied
+from imdb_lab.report.notes.markup import parser, tidied
 from imdb_lab.report.notes.prose import Prose
 
 NOTES = "notes.md"
@@ -110,8 +109,3 @@ def local_picture(folder: Path, source: str) -> Path | None:
         picture_format(path := local_file(folder, source))
         return path
     return None
-
-
-def named_pictures(folder: Path) -> list[Path]:
-    files = linked_files(folder)
-    return [path for path in files if local_picture(path.parent, path.name)]
