@@ -4,48 +4,26 @@ This is what the lab must know of each without importing Keras. docs/architectur
 code goes.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from imdb_lab.config.schema import ModelSettings
 
 
 @dataclass(frozen=True)
 class Kind:
     uses: tuple[str, ...]  # its settings among those that not every kind has
-    weights_per_token: Callable[["ModelSettings"], int] = lambda model: 0  # for time and memory
     linear: bool = False  # it counts words, and is no Keras model
 
 
-def _block_weights(model: "ModelSettings") -> int:
-    inner = 4 * model.num_heads * model.head_size + 2 * model.ff_dim
-    return model.num_blocks * model.embed_dim * inner
-
-
-def _gate_weights(gates: int, model: "ModelSettings") -> int:
-    per_layer = gates * model.units * (model.units + model.embed_dim)
-    return per_layer * model.num_layers * (1 + model.bidirectional)
-
-
-def _filter_weights(model: "ModelSettings") -> int:
-    inputs = model.embed_dim + (model.num_layers - 1) * model.units
-    return model.filter_width * inputs * model.units
-
-
 KINDS = {
-    "transformer": Kind(("blocks", "positional", "pooling", "hidden_dim"), _block_weights),
+    "transformer": Kind(("blocks", "positional", "pooling", "hidden_dim")),
     "mlp": Kind(("pooling", "units")),
-    "rnn": Kind(("units", "bidirectional", "hidden_dim"), partial(_gate_weights, 1)),
-    "lstm": Kind(("units", "bidirectional", "hidden_dim"), partial(_gate_weights, 4)),
-    "gru": Kind(("units", "bidirectional", "hidden_dim"), partial(_gate_weights, 3)),
-    "cnn": Kind(("units", "filter_width", "hidden_dim"), _filter_weights),
+    "rnn": Kind(("units", "bidirectional", "hidden_dim")),
+    "lstm": Kind(("units", "bidirectional", "hidden_dim")),
+    "gru": Kind(("units", "bidirectional", "hidden_dim")),
+    "cnn": Kind(("units", "filter_width", "hidden_dim")),
     "tfidf": Kind(("ngrams",), linear=True),
     "nbsvm": Kind(("ngrams",), linear=True),
 }
-OWN_KIND = Kind((), _block_weights)  # its cost is unknown, so a transformer's stands in
+OWN_KIND = Kind(())
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -29,16 +29,6 @@ class Reading:
     words: list[str]  # those that survive cutting
     known: list[bool]
     total: int  # words before cutting
-
-
-class Reader(Protocol):
-    def read(self, text: str) -> Reading: ...
-
-    def logits(self, texts: list[str]) -> np.ndarray:
-        """(texts, classes)."""
-
-    def logits_hiding_each_word(self, text: str) -> np.ndarray:
-        """(words that survive, classes)."""
 
 
 class LinearReader:

@@ -17,6 +17,7 @@ from imdb_lab.training.progress import SCORED_PER_TRAINED, reviews_read
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
 IMDB_CACHED_BYTES = 115_000_000
 EVIDENCE_BYTES = 600_000_000
+GATES = {"rnn": 1, "lstm": 4, "gru": 3}
 STARTUP_SECONDS = 12
 RECENT_RUNS = 200
 MEAN_REVIEW_TOKENS = 240
@@ -29,7 +30,18 @@ LOADING_WORK, HEAD_STEP_WORK = 2e10, 1e7
 
 def _weights_per_token(settings: Settings) -> int:
     """The weights that each token is multiplied by."""
-    return settings.model.kind_row.weights_per_token(settings.model)
+    model = settings.model
+    if model.kind == "cnn":
+        inputs = model.embed_dim + (model.num_layers - 1) * model.units
+        return model.filter_width * inputs * model.units
+    if model.kind in GATES:
+        per_layer = GATES[model.kind] * model.units * (model.units + model.embed_dim)
+        return per_layer * model.num_layers * (1 + model.bidirectional)
+    if model.kind == "mlp" or settings.is_linear:
+        return 0
+    # Where the cost is unknown, as for a student's own model, a transformer's stands in.
+    inner = 4 * model.num_heads * model.head_size + 2 * model.ff_dim
+    return model.num_blocks * model.embed_dim * inner
 
 
 def _scores_per_token(settings: Settings, length: int) -> int:

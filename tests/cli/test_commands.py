@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -18,7 +19,7 @@ STAGES = [
 ]
 
 
-def stages_imported(source, package):
+def names_imported(source, package):
     """By statement, or by `import_module`."""
     names = []
     for node in ast.walk(ast.parse(source)):
@@ -35,7 +36,11 @@ def stages_imported(source, package):
                 called = ast.unparse(node.func).rpartition(".")[2]
                 if called in ("import_module", "__import__"):
                     names.append(resolve_name(text, package))
-    paths = [[*name.split("."), ""] for name in names]
+    return names
+
+
+def stages_imported(source, package):
+    paths = [[*name.split("."), ""] for name in names_imported(source, package)]
     # Anything else of `imdb_lab` itself is one of its functions, which come last.
     return {p[1] if p[1] in STAGES else "__init__" for p in paths if p[0] == "imdb_lab"}
 
@@ -65,6 +70,21 @@ def test_imports_point_only_to_earlier_stages():
         parts = path.relative_to(ROOT).with_suffix("").parts
         imported = stages_imported(path.read_text(encoding="utf-8"), ".".join(parts[:-1]))
         assert imported <= set(STAGES[: STAGES.index(parts[1]) + 1]), path
+
+
+def test_no_files_import_each_other():
+    """Not even inside a function, for types alone, or by way of a third."""
+    names = {}
+    for path in (ROOT / "imdb_lab").rglob("*.py"):
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        module = ".".join(parts).removesuffix(".__init__")
+        names[module] = names_imported(path.read_text(encoding="utf-8"), ".".join(parts[:-1]))
+    files = {
+        module: {name if name in names else name.rpartition(".")[0] for name in imported}
+        for module, imported in names.items()
+    }
+    assert "imdb_lab.config.choices" in files["imdb_lab.config.schema"]
+    TopologicalSorter(files).prepare()  # its error lists the files of a circle
 
 
 def test_nothing_depends_on_posix():

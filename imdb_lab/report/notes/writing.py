@@ -9,7 +9,6 @@ from pathlib import Path
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode
 from imdb_lab.report.document.blocks import Notes
-from imdb_lab.report.notes.links import LinkError, local_file, picture_format
 from imdb_lab.report.notes.markup import parser, tidied
 from imdb_lab.report.notes.prose import Prose
 
@@ -101,11 +100,3 @@ def count_words(markdown: str) -> int:
 def linked_files(folder: Path, name: str = NOTES) -> list[Path]:
     """The pictures and other files in the folder that the notes name."""
     return Prose(Notes(read_discussion(folder, 1, name), folder, name)).files
-
-
-def local_picture(folder: Path, source: str) -> Path | None:
-    """The picture that the notes name, if it is a file in the experiment's folder."""
-    with suppress(LinkError):
-        picture_format(path := local_file(folder, source))
-        return path
-    return None
