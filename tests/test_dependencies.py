@@ -1,22 +1,22 @@
 """What the lab relies on though its libraries don't promise it. These fail when it moves."""
 
-import inspect
 import os
 import subprocess
 import sys
+import time
 import warnings
+from contextlib import closing
 
 import numpy as np
 import pytest
-from helpers import ROOT, tiny_config, tiny_settings
-from loky import process_executor
+from helpers import ROOT, tiny_config, tiny_settings, tiny_spec
 
 from imdb_lab import LabError
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.diagnosis import heads
 from imdb_lab.networks.build import build_classifier
 from imdb_lab.networks.intermediates import activations
-from imdb_lab.sweep.worker import worker_environment
+from imdb_lab.sweep.local import LocalExecutor
 
 IDS = np.array([[1, 5, 6, 7, *[0] * 20]], dtype="int32")
 
@@ -62,14 +62,21 @@ def test_recurrent_layers_take_a_mask_without_a_warning(values):
         np.testing.assert_allclose(model(IDS), model(IDS[:, :4]), atol=1e-6)
 
 
-def test_loky_takes_the_limit_on_a_workers_growth_and_words_its_warning_as_we_filter_it():
-    script = "from loky import process_executor as p; print(p._MAX_MEMORY_LEAK_SIZE)"
-    limit = subprocess.check_output(
-        [sys.executable, "-c", script], env=os.environ | worker_environment()
-    )
-    assert int(limit) == 200_000_000
-    source = inspect.getsource(process_executor)
-    assert "A worker was restarted" in source or "A worker stopped" in source
+def test_a_worker_that_has_grown_is_renewed_without_a_warning(tmp_path, monkeypatch, recwarn):
+    def grow(spec, path):
+        path.write_text(str(os.getpid()))
+        if path.name == "grown":
+            sys.leaked = b"x" * 250_000_000  # over our limit, and under loky's own
+            time.sleep(1.1)  # loky looks at most once a second
+
+    monkeypatch.setattr("imdb_lab.sweep.local.execute_in_worker", grow)
+    paths = [tmp_path / name for name in ("first", "grown", "next")]
+    with closing(LocalExecutor(workers=1, networks=False)) as executor:
+        for path in paths:
+            executor.submit(tiny_spec(), path).result()
+    first, grown, following = (path.read_text() for path in paths)
+    assert first == grown != following
+    assert not [warning for warning in recwarn if "loky" in warning.filename]
 
 
 def test_a_badly_indented_line_is_the_one_named(tmp_path):

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tarfile
 import time
-from contextlib import suppress
+from functools import partial
 
 import pytest
 from helpers import IMDB_LAB, curves_of, is_gone, tiny_config, wait_until
@@ -17,10 +17,10 @@ from imdb_lab.analysis.results import Results
 
 VARIANTS = {
     "plain": {},
-    "cbow": {"pretrain.objective": "cbow", "pretrain.epochs": 100, "model.evidence": 2},
-    "masked": {"pretrain.objective": "masked", "pretrain.epochs": 20},
+    "cbow": {"pretrain.objective": "cbow", "pretrain.epochs": 20, "model.evidence": 2},
+    "masked": {"pretrain.objective": "masked", "pretrain.epochs": 10},
 }
-LONG = tiny_config({"train.epochs": 60}, seeds=2, variants=VARIANTS)
+LONG = tiny_config({"train.epochs": 15}, seeds=1, variants=VARIANTS)
 LINEAR = {"sweep": {"model.kind": ["tfidf", "nbsvm"]}}
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX way to make writes fail")
 
@@ -45,6 +45,10 @@ def finished_files(folder):
     return {path: path.read_bytes() for run in runs for path in run.glob("[!.]*")}
 
 
+def cut_in_half(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
 def assert_clear_refusal(done, reason):
     assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
     assert re.search(f"ö 2.*{reason}.*finished runs are kept", done.stderr), done.stderr
@@ -53,35 +57,48 @@ def assert_clear_refusal(done, reason):
 @pytest.fixture(scope="module")
 def uninterrupted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("whole")
-    assert subprocess.run(command(folder, LONG), capture_output=True).returncode == 0
-    assert len(numbers(folder)) == 6
+    assert sweep(folder, LONG).returncode == 0
+    assert len(numbers(folder)) == 3
     return numbers(folder)
 
 
 @pytest.mark.slow
-def test_twenty_kills_change_no_number(tmp_path, start, uninterrupted):
-    chance = random.Random(0)
+def test_kills_in_every_run_change_no_number(tmp_path, monkeypatch, start, uninterrupted):
+    # Each new process reads this, and then saves at every validation, so that kills can hit a save.
+    (tmp_path / "sitecustomize.py").write_text(
+        "from imdb_lab.training import checkpoint\ncheckpoint.SECONDS_BETWEEN = 0"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    chance, words, hit = random.Random(0), command(tmp_path, LONG, "--workers", "1"), set()
 
     def checkpoints():
-        with suppress(FileNotFoundError):
-            return {p.stat().st_mtime_ns for p in tmp_path.glob("*/_runs/*/checkpoint.npz")}
-        return set()
+        return set(tmp_path.glob("*/_runs/*/checkpoint.npz"))
 
-    for kill in range(20):
-        before, process = checkpoints(), start(*command(tmp_path, LONG, "--workers", "1"))
-        if kill % 4:  # mostly in training; else in start-up, planning or the first writes
-            wait_until(lambda before=before: checkpoints() - before)
-        time.sleep(chance.uniform(0, 2))
-        assert process.poll() is None, "the sweep ended before its twenty kills"
+    def kill(process, worker_first=False):
         children = process.children(recursive=True)
-        if children and chance.random() < 0.5:
+        if worker_first:
             max(children, key=lambda child: child.memory_info().rss).kill()
             time.sleep(chance.uniform(0, 1))
             children += process.children(recursive=True)
         process.kill()
         process.wait()
-        wait_until(lambda children=children: all(map(is_gone, children)), seconds=30)
-    assert sweep(tmp_path, LONG).returncode == 0
+        wait_until(lambda: all(map(is_gone, children)), seconds=30)
+
+    for _ in range(3):  # in start-up, planning or the first writes
+        process = start(*words)
+        time.sleep(chance.uniform(0.5, 3))
+        kill(process)
+    while True:  # once in each run that saves checkpoints
+        process = start(*words)
+        wait_until(lambda process=process: checkpoints() - hit or process.poll() is not None)
+        if process.poll() is not None:
+            break
+        time.sleep(chance.uniform(0, 0.3))
+        kill(process, worker_first=len(hit) % 2 == 1)
+        hit.update(checkpoints())
+        if len(hit) == 2:  # that run has to begin again
+            cut_in_half(max(checkpoints(), key=os.path.getmtime))
+    assert process.returncode == 0 and len(hit) >= 3
     assert numbers(tmp_path) == uninterrupted
 
 
@@ -91,7 +108,7 @@ def test_two_sweeps_share_a_folder_and_train_nothing_twice(tmp_path, start, unin
     pair = [start(*words, stderr=subprocess.PIPE) for _ in range(2)]
     started = [re.findall("^started (.*)", p.communicate()[1], re.MULTILINE) for p in pair]
     assert [process.wait() for process in pair] == [0, 0] and all(started)
-    assert len(started[0] + started[1]) == len({*started[0], *started[1]}) == 8
+    assert len(started[0] + started[1]) == len({*started[0], *started[1]}) == 5
     assert numbers(tmp_path) == uninterrupted
 
 
@@ -109,16 +126,14 @@ def folder(finished, tmp_path):
 
 @pytest.mark.slow
 @posix_only
-@pytest.mark.parametrize("limit", [100, 9000, 30_000])  # stops a record, a checkpoint, a model
-def test_a_full_disk_gives_a_message_and_loses_nothing(folder, limit):
+def test_a_full_disk_gives_a_message_and_loses_nothing(folder):
     import resource
 
-    def no_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-
     kept, config = finished_files(folder), tiny_config(seeds=1)
-    assert_clear_refusal(sweep(folder, config, preexec_fn=no_room), "File too large")
-    assert finished_files(folder) == kept
+    for limit in (100, 9000, 30_000):  # stops a record, a checkpoint, a model
+        no_room = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limit, limit))
+        assert_clear_refusal(sweep(folder, config, preexec_fn=no_room), "File too large")
+        assert finished_files(folder) == kept
     assert sweep(folder, config).returncode == 0
     assert not list(folder.rglob(".partial-*"))
 
@@ -142,35 +157,19 @@ def test_a_read_only_folder_gives_a_message_and_loses_nothing(folder):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "pattern",
-    ["run.json", "predictions.npz", "model.npz", "experiment.json", "corpus-*", "source-*"],
+    ["run.json", "predictions.npz", "model.keras", "experiment.json", "corpus-*", "source-*"],
 )
-def test_a_truncated_file_is_redone_alone(folder, pattern):
-    cache = shutil.copytree(os.environ["IMDB_LAB_CACHE"], folder / "cache")
-    expected, cut = numbers(folder), sorted(folder.rglob(pattern))
-    in_a_run = "_runs" in cut[0].parts
-    for path in cut[:1] if in_a_run else cut:
-        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    done = sweep(folder, LINEAR, env=os.environ | {"IMDB_LAB_CACHE": str(cache)})
-    assert (done.returncode, done.stderr.count("started")) == (0, in_a_run)
-    assert ("tokenizing" in done.stderr) == (cut[0].parent == cache)
-    assert numbers(folder) == expected
-
-
-@pytest.mark.slow
-def test_a_truncated_checkpoint_or_model_is_redone_alone(tmp_path, start, uninterrupted):
-    def cut(path):
-        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-
-    config = LONG | {"variants": {"plain": {}}}
-    process = start(*command(tmp_path, config, "--workers", "1"))
-    wait_until(lambda: list(tmp_path.glob("*/_runs/*/checkpoint.npz")))
-    children = process.children(recursive=True)
-    process.kill()
-    wait_until(lambda: all(map(is_gone, children)), seconds=30)
-    for name, redone in [("checkpoint.npz", 2), ("model.keras", 1), ("vocabulary.json", 1)]:
-        cut(next(tmp_path.glob(f"*/_runs/*/{name}")))
-        assert sweep(tmp_path, config).stderr.count("started") == redone
-        assert numbers(tmp_path) == uninterrupted[:2]
+def test_a_truncated_file_is_redone_alone(tmp_path, monkeypatch, inline, cli, pattern):
+    monkeypatch.setenv("IMDB_LAB_CACHE", str(tmp_path / "cache"))
+    config = tiny_config({"train.epochs": 1}, seeds=1, sweep={"model.kind": ["mlp", "tfidf"]})
+    words = command(tmp_path, config)[len(IMDB_LAB) :]
+    assert cli(*words)[0] == 0
+    expected, path = numbers(tmp_path), min(tmp_path.rglob(pattern))
+    cut_in_half(path)
+    code, _, said = cli(*words)
+    assert (code, len(inline.trained)) == (0, 2 + ("_runs" in path.parts))
+    assert ("tokenizing" in said) == (path.parent.name == "cache")
+    assert numbers(tmp_path) == expected
 
 
 def test_an_archive_member_that_points_outside_is_refused(tmp_path):
