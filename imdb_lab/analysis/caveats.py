@@ -143,7 +143,7 @@ def _about_models(results: Results) -> list[str]:
     may_differ = any(a.word not in (SAME, BASELINE) for a in results.answers.values())
     # Reading further only adds position vectors, unless the classifier reads every position.
     only_positions = results.record.varied == ["data.maxlen"] and not any(
-        variant.settings.model.pooling_row.side_by_side for variant in results.finished
+        variant.settings.model.pools_by == "flatten" for variant in results.finished
     )
     if may_differ and not only_positions and sizes and max(sizes) > SIZE_RATIO * min(sizes):
         sentences.append(

@@ -43,7 +43,7 @@ def stuck_runs(variant: VariantResult) -> np.ndarray:
 def why_stuck(variant: VariantResult) -> str:
     """The cause that was measured on a run that never learned, and the setting to try."""
     model, stalls = variant.settings.model, [run.stall for run in variant.done if run.stall]
-    if model.pooling_row.first_token_only and not model.has_blocks:
+    if model.pools_by == "cls" and not model.has_blocks:
         return "Without a transformer block, the CLS token sees none of the text. Add a block."
     if not stalls:
         return "Train for longer, or try another learning rate."

@@ -25,38 +25,10 @@ KINDS = {
 }
 OWN_KIND = Kind(())
 
-
-@dataclass(frozen=True)
-class PoolingMethod:
-    first_token_only: bool = False
-    side_by_side: bool = False  # the result has features for each of `maxlen` positions
-    weightless: bool = False  # a frozen encoder's pooled vectors are small, and never change
-
-
-POOLINGS = {
-    "average": PoolingMethod(weightless=True),
-    "max": PoolingMethod(weightless=True),
-    "flatten": PoolingMethod(side_by_side=True),
-    "cls": PoolingMethod(first_token_only=True, weightless=True),
-    "attention": PoolingMethod(),
-}
-SHARED_POOLINGS = tuple(name for name, row in POOLINGS.items() if row.weightless)
-
-
-@dataclass(frozen=True)
-class Positions:
-    has_table: bool = False  # it has a vector for `maxlen` positions, and no more
-    concatenated: bool = False  # it takes half of the width, where others are added to the words
-    rotary: bool = False  # it acts inside attention
-
-
-POSITIONS = {
-    "learned": Positions(has_table=True),
-    "sinusoidal": Positions(),
-    "rotary": Positions(rotary=True),
-    "none": Positions(),
-    "concatenated": Positions(has_table=True, concatenated=True),
-}
+POOLINGS = ("average", "max", "flatten", "cls", "attention")
+# These have no weights, so after a frozen encoder their small results are computed just once.
+SHARED_POOLINGS = ("average", "max", "cls")
+POSITIONS = ("learned", "sinusoidal", "rotary", "none", "concatenated")
 
 
 @dataclass(frozen=True)
@@ -65,19 +37,17 @@ class Objective:
     passages: bool = False  # it trains the whole encoder, and not just word vectors
     causal: bool = False  # the encoder must not look ahead
     decoder: bool = False  # a decoder writes the text from the encoder's output
-    fills_in: bool = False  # any token of the text can be a target, just as it stands
     two_way: bool = False  # it trains ELMo's LSTMs, whose states join the classifier's embeddings
-    only_kind: str = ""  # the one `model.kind` that it is for
 
 
 OBJECTIVES = {
     "none": Objective(1),  # reads `vectors`, if set
     "skipgram": Objective(60_000),
     "cbow": Objective(15_000),
-    "masked": Objective(1, passages=True, fills_in=True),
+    "masked": Objective(1, passages=True),
     "causal": Objective(1.5, passages=True, causal=True),
     "denoise": Objective(3, passages=True, decoder=True),
-    "elmo": Objective(3, passages=True, two_way=True, only_kind="lstm"),
+    "elmo": Objective(3, passages=True, two_way=True),
 }
 
 

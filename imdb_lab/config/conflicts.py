@@ -23,19 +23,19 @@ def find_conflict(settings: Settings) -> Conflict | None:
             f"{model.num_heads} split heads don't divide model.embed_dim {model.embed_dim}. "
             f"Use {', '.join(divisors)} heads, or set model.head_dim to full.",
         )
-    if "model.head_dim" in used and model.positions_row.rotary and model.head_size % 2:
+    if "model.head_dim" in used and model.positions == "rotary" and model.head_size % 2:
         return Conflict(
             ("model.head_dim", "model.num_heads", "model.embed_dim", "model.positional"),
             f"rotary positions turn pairs of features, but the head size is {model.head_size}. "
             "Make it even, with model.head_dim or model.embed_dim.",
         )
-    if model.positions_row.concatenated and (model.embed_dim < 2 or settings.is_pretrained):
+    if model.positions == "concatenated" and (model.embed_dim < 2 or settings.is_pretrained):
         return Conflict(
             ("model.positional", "model.embed_dim", "pretrain.objective", "pretrain.vectors"),
             "concatenated positions take half of model.embed_dim, so it must be 2 or more, and "
             "pretrained vectors wouldn't fit. Use another model.positional.",
         )
-    if used.get("model.window") and model.pooling_row.first_token_only:
+    if used.get("model.window") and model.pools_by == "cls":
         return Conflict(
             ("model.window", "model.pooling"),
             "CLS would see only the first window of a review. Use another model.pooling.",
@@ -117,13 +117,13 @@ def _pretraining_conflict(settings: Settings) -> Conflict | None:
     if not settings.objective_row.passages:
         return None
     row, kind = settings.objective_row, model.kind_row
-    if row.only_kind and model.kind != row.only_kind:
+    if row.two_way and model.kind != "lstm":
         return Conflict(
             ("pretrain.objective", "model.kind"),
-            f"the objective {objective} needs model.kind: {row.only_kind}. Set that, or use "
+            f"the objective {objective} needs model.kind: lstm. Set that, or use "
             "another objective.",
         )
-    has_parts = (model.kind in RECURRENT and (row.causal or row.decoder)) or row.only_kind
+    has_parts = model.kind in RECURRENT and (row.causal or row.decoder or row.two_way)
     if not (model.has_blocks if "blocks" in kind.uses else has_parts):
         others = " or a recurrent model" if row.causal or row.decoder else ""
         return Conflict(
@@ -144,7 +144,7 @@ def _pretraining_conflict(settings: Settings) -> Conflict | None:
             ("data.maxlen", "pretrain.objective"),
             f"the objective {objective} needs a data.maxlen of {SHORTEST_PASSAGE} or more.",
         )
-    if model.positions_row.has_table and settings.passage_length < settings.maxlen:
+    if model.learns_positions and settings.passage_length < settings.maxlen:
         return Conflict(
             ("pretrain.length", "model.positional"),
             f"passages of {settings.passage_length} tokens would leave the learned positions up to "

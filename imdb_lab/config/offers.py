@@ -25,7 +25,7 @@ def offers(settings: Settings, part: str, **more: Any) -> dict[str, Offer]:
     found = {k.split(".")[1]: Offer(settings.value(k), k) for k in FIELDS if part in takers(k)}
     if "head_dim" in found:
         found["head_dim"] = Offer(model.head_size, "model.head_dim")
-        found["rotary"] = Offer(model.positions_row.rotary, "model.positional")
+        found["rotary"] = Offer(model.positions == "rotary", "model.positional")
         found["classifier_dropout"] = Offer(model.classifier_rate, "model.classifier_dropout")
         found |= {alias: found[name] for alias, name in ALIASES.items()}
     more = {"maxlen": settings.maxlen, "vocab_size": settings.vocab_size} | more

@@ -291,10 +291,9 @@ class ModelSettings(Section):
         return choices.KINDS.get(self.kind, choices.OWN_KIND)
 
     @property
-    def pooling_row(self) -> choices.PoolingMethod:
-        """What is known of the pooling that takes effect."""
-        pooling = self.pooling if "pooling" in self.kind_row.uses else ""
-        return choices.POOLINGS.get(pooling, choices.PoolingMethod())
+    def pools_by(self) -> str | None:
+        """The `pooling` that takes effect."""
+        return self.pooling if "pooling" in self.kind_row.uses else None
 
     @property
     def positions(self) -> str:
@@ -302,8 +301,9 @@ class ModelSettings(Section):
         return self.positional if "positional" in self.kind_row.uses else "none"
 
     @property
-    def positions_row(self) -> choices.Positions:
-        return choices.POSITIONS[self.positions]
+    def learns_positions(self) -> bool:
+        """If so, it has vectors for `maxlen` positions, and no more."""
+        return self.positions in ("learned", "concatenated")
 
     @property
     def has_blocks(self) -> bool:
@@ -489,7 +489,7 @@ class Settings(BaseModel):
             return f"model.kind is {self.model.kind}"
         if usage["needs"] and not CONDITIONS[usage["needs"]][0](self):
             return CONDITIONS[usage["needs"]][1]
-        in_blocks = key == "model.positional" and self.model.positions_row.rotary
+        in_blocks = key == "model.positional" and self.model.positions == "rotary"
         if usage["part"] and is_own(self.value("model.block" if in_blocks else usage["part"])):
             return "the part that would read it is your own"
         return None
@@ -536,7 +536,7 @@ class Settings(BaseModel):
     @property
     def shares_features(self) -> bool:
         """Whether no weight up to the pooled vector is trained, so that it is computed once."""
-        is_fixed = self.model.pooling_row.weightless and not self.model.evidence
+        is_fixed = self.model.pools_by in choices.SHARED_POOLINGS and not self.model.evidence
         return bool(self.published) and self.pretrain.freeze and is_fixed
 
     @property

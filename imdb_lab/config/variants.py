@@ -128,7 +128,7 @@ def resolve(document: Document, cell: Cell, models: Sizes) -> Variant:
 def has_idle_rotary(settings: Settings) -> bool:
     """Rotary positions act inside attention, so without a block they equal none."""
     model = settings.model
-    return model.positions_row.rotary and not model.has_blocks and not settings.has_own_layers
+    return model.positions == "rotary" and not model.has_blocks and not settings.has_own_layers
 
 
 def resolve_all(document: Document, cells: list[Cell], models: Sizes) -> list[Variant]:

@@ -147,7 +147,7 @@ def _patterns(reader: NeuralReader, ids: np.ndarray) -> list[list[np.ndarray]]:
         if name.endswith(".pattern") and values.shape[2:] == (ids.shape[1],) * 2
     ]
     patterns = [[p[:, row != PADDING] for p, row in zip(b, ids, strict=True)] for b in blocks]
-    if patterns and reader.settings.model.pooling_row.first_token_only:
+    if patterns and reader.settings.model.pools_by == "cls":
         patterns[-1] = [pattern[:, :1] for pattern in patterns[-1]]  # nothing reads the others
     return patterns
 

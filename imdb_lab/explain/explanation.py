@@ -77,7 +77,7 @@ def position_vectors(run: TrainedRun) -> np.ndarray | None:
 
     from imdb_lab.models.positions import sinusoids
 
-    if run.settings.model.positions_row.rotary:
+    if run.settings.model.positions == "rotary":
         vectors = sinusoids(run.settings.maxlen, run.settings.model.head_size)
     else:
         shows = getattr(getattr(embeddings, "inner", embeddings), "position_vectors", None)

@@ -87,11 +87,7 @@ class NeuralReader:
         if not self.settings.is_toy or longest < layout.maxlen:
             return layout
         # Toy strings are never cut.
-        if (
-            model.positions_row.has_table
-            or model.pooling_row.side_by_side
-            or self.settings.has_own_layers
-        ):
+        if model.learns_positions or model.pools_by == "flatten" or self.settings.has_own_layers:
             raise LabError(
                 f"This model has room for {layout.maxlen - 1} characters, not {longest}. Shorten "
                 "the string, or train without learned positions, flattening and layers of your own."

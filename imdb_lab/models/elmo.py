@@ -25,7 +25,7 @@ class TwoWayLSTM(layers.Layer):
         self, vocab_size: int, embed_dim: int, units: int, num_layers: int, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.vocab_size, self.embed_dim = vocab_size, embed_dim
+        self.embed_dim = embed_dim
         self.units, self.num_layers = units, num_layers
         self.tokens = layers.Embedding(vocab_size, embed_dim, name="tokens")
         names = [f"{way}_{index}" for way in ("forward", "backward") for index in range(num_layers)]
@@ -65,10 +65,6 @@ class TwoWayLSTM(layers.Layer):
 
     def compute_output_shape(self, input_shape: tuple) -> list[tuple]:
         return [(*input_shape, 2 * self.embed_dim)] * (self.num_layers + 1)
-
-    def get_config(self) -> dict[str, Any]:
-        names = ("vocab_size", "embed_dim", "units", "num_layers")
-        return super().get_config() | {name: getattr(self, name) for name in names}
 
 
 @keras.saving.register_keras_serializable(package="imdb_lab")

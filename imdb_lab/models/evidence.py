@@ -63,10 +63,6 @@ class EvidenceTable(keras.layers.Layer):
     def compute_output_shape(self, input_shape: tuple) -> tuple:
         return (*input_shape, self.longest, self.num_classes)
 
-    def get_config(self) -> dict[str, Any]:
-        own = {"longest": self.longest, "size": self.size, "num_classes": self.num_classes}
-        return {**super().get_config(), **own}
-
 
 @keras.saving.register_keras_serializable(package="imdb_lab")
 class EvidenceEmbedding(keras.layers.Layer):
@@ -94,6 +90,3 @@ class EvidenceEmbedding(keras.layers.Layer):
 
     def compute_output_shape(self, input_shape: tuple) -> tuple:
         return (*input_shape[:2], self.embed_dim)
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "embed_dim": self.embed_dim}

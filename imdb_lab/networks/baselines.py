@@ -3,6 +3,7 @@
 from keras import KerasTensor as Tensor
 from keras import layers, ops
 
+from imdb_lab.config.schema import ModelSettings
 from imdb_lab.models.pooling import Pooling
 from imdb_lab.networks.parts import Parts
 
@@ -35,18 +36,19 @@ def recurrent(ids: Tensor, parts: Parts) -> Tensor:
     """Networks that read a token at a time and carry a state: rnn, lstm and gru."""
     padding_mask = parts.padding_mask(ids)
     x = parts.embed(ids)  # (batch, length, embed_dim)
-    x = recurrent_states(x, padding_mask, parts)  # (batch, units)
+    x = recurrent_states(x, padding_mask, parts.model, every=False)  # (batch, units)
     return parts.classify(x, [parts.model.hidden_dim])
 
 
-def recurrent_states(x: Tensor, padding_mask: Tensor | None, parts: Parts) -> Tensor:
-    """The state after the last token; for a language model, the state after every token."""
-    model, every_state = parts.model, parts.causal or parts.every_state
+def recurrent_states(
+    x: Tensor, padding_mask: Tensor | None, model: ModelSettings, every: bool
+) -> Tensor:
+    """The state after `every` token, as a language model needs, or only after the last."""
     for index in range(model.num_layers):
         last = index == model.num_layers - 1
         name = "pooled" if last else f"recurrent_{index}"
         layer = RECURRENT_LAYERS[model.kind](
-            model.units, return_sequences=every_state or not last, name=name
+            model.units, return_sequences=every or not last, name=name
         )
         copies = [layer]
         if model.bidirectional:

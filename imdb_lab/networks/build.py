@@ -42,7 +42,7 @@ def build_classifier(
         inputs = {"ids": ids, **parts.more_inputs} if parts.more_inputs else ids
         model = keras.Model(inputs, probabilities, name=settings.model.kind)
     use_fast_route(model, settings)
-    pools_cls = settings.model.pooling_row.first_token_only and settings.model.has_blocks
+    pools_cls = settings.model.pools_by == "cls" and settings.model.has_blocks
     if pools_cls and not reads_full_length(settings):
         ask_only_for_cls(model.get_layer(f"block_{settings.model.num_blocks - 1}"))
     return model

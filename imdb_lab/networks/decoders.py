@@ -1,6 +1,5 @@
 """Encoder-decoders, for the objective `denoise`: the original transformer, and a recurrent one."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -41,7 +40,8 @@ class DecoderBlock(TransformerBlock):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs["causal"] = True
         super().__init__(*args, **kwargs)
-        self.cross_attention: keras.Layer = CrossAttention(
+        # The same formula, which is given keys and values from `memory`.
+        self.cross_attention: keras.Layer = SelfAttention(
             self.num_heads,
             self.attention.head_dim,
             self.rotary,
@@ -63,9 +63,7 @@ class DecoderBlock(TransformerBlock):
         memory: Tensor,
         padding_mask: Tensor | None = None,
         training: bool = False,
-        memory_mask: Tensor | None = None,
     ) -> Tensor:
-        padding_mask = memory_mask if padding_mask is None else padding_mask
         look_back = partial(self.cross_attention, memory=memory, padding_mask=padding_mask)
         x = self.residual_step(
             x, self.attention, self.attention_norm, self.attention_dropout, training
@@ -78,27 +76,10 @@ class DecoderBlock(TransformerBlock):
         )
 
 
-@keras.saving.register_keras_serializable(package="imdb_lab")
-class CrossAttention(SelfAttention):
-    """The same formula, with queries from `x` and keys and values from `memory`.
-
-    The masks belong to `memory`, (batch, memory length, width).
-    """
-
-    def call(  # type: ignore[override]
-        self,
-        x: Tensor,
-        memory: Tensor | None = None,
-        padding_mask: Tensor | None = None,
-        memory_mask: Tensor | None = None,
-    ) -> Tensor:
-        return super().call(x, padding_mask, mask=memory_mask, memory=memory)
-
-
 def recurrent_decoder(x: Tensor, source: Tensor, parts: Parts) -> Tensor:
     """Without attention, the whole source must fit in one vector. Sources are never padded."""
     model, attention = parts.model, parts.settings.pretrain.attention
-    memory = recurrent_states(source, None, replace(parts, every_state=True))  # one for each token
+    memory = recurrent_states(source, None, model, every=True)  # (batch, source length, units)
     summary = memory[:, -1]  # the bottleneck
     if model.bidirectional:  # the backward half ends at the first token
         summary = ops.concatenate([summary[:, : model.units], memory[:, 0, model.units :]], axis=-1)
@@ -117,7 +98,6 @@ def recurrent_decoder(x: Tensor, source: Tensor, parts: Parts) -> Tensor:
     return x
 
 
-@keras.saving.register_keras_serializable(package="imdb_lab")
 class LookBack(layers.Layer):
     """For each decoder state (batch, length, units), a weighted average of the encoder's states.
 
@@ -128,7 +108,7 @@ class LookBack(layers.Layer):
 
     def __init__(self, units: int, score: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.units, self.score = units, score
+        self.units = units
         self.query = layers.Dense(units, name="query")
         self.key = layers.Dense(units, use_bias=False, name="key")
         self.attend = SCORES[score](name="attend")
@@ -145,6 +125,3 @@ class LookBack(layers.Layer):
         self.attend.build(
             [(*x_shape[:-1], self.units), memory_shape, (*memory_shape[:-1], self.units)]
         )
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units, "score": self.score}

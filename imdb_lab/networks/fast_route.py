@@ -13,7 +13,6 @@ from imdb_lab.models import attention as formula
 from imdb_lab.models.masking import padding_bias
 from imdb_lab.models.positions import rotate
 from imdb_lab.models.transformer_block import TransformerBlock
-from imdb_lab.networks.decoders import CrossAttention
 from imdb_lab.usercode.edits import edits_in
 
 # Tests hold the kernel to the formula as these files are shipped, and only so.
@@ -27,7 +26,7 @@ def use_fast_route(model: keras.Layer, settings: Settings) -> None:
         return
     may_fold = not settings.published  # at their width, folding is slower
     for layer in layers_in(model):
-        if type(layer) in (formula.SelfAttention, CrossAttention) and _has_its_own_steps(layer):
+        if type(layer) is formula.SelfAttention and _has_its_own_steps(layer):
             layer.fast_route = partial(fast_attention, may_fold=may_fold)
 
 

@@ -87,8 +87,10 @@ def _build_body(settings: Settings) -> keras.Model:
             x = transformer_decoder(x, embeddings(source), ops.not_equal(source, PADDING), parts)
         else:
             x = recurrent_decoder(x, embeddings(source), parts)
+    elif model.has_blocks:
+        x = encode(x, None, parts)
     else:
-        x = encode(x, None, parts) if model.has_blocks else recurrent_states(x, None, parts)
+        x = recurrent_states(x, None, model, every=True)
     if not model.has_blocks:
         x = keras.layers.Dense(model.embed_dim, name="decoder_projection")(x)
     return keras.Model(inputs, x, name="body")
@@ -100,7 +102,6 @@ def _next_sentence_head(width: int) -> keras.Model:
     return keras.Sequential(steps, name="next_sentence")
 
 
-@keras.saving.register_keras_serializable(package="imdb_lab")
 class TokenLogits(keras.layers.Layer):
     """Maps (places, width) to logits over the vocabulary and one more class, the end of a text.
 
@@ -140,6 +141,3 @@ class TokenLogits(keras.layers.Layer):
         wrong += ops.take(self.bias, negatives) - log_expected
         wrong = ops.where(ops.equal(targets[:, None], negatives), penalty("float32"), wrong)
         return ops.concatenate([right[:, None], wrong], axis=1)
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "vocab_size": self.vocab_size}

@@ -27,7 +27,6 @@ class Parts:
     causal: bool = False  # no token may see a later one
     evidence_as_input: bool = False
     more_inputs: dict[str, Tensor] = field(default_factory=dict)  # those that `embed` has added
-    every_state: bool = False  # a recurrent encoder gives its state at each token
 
     @property
     def model(self) -> ModelSettings:
@@ -90,7 +89,7 @@ class Parts:
             "rate": model.dropout,
             "head_dim": model.head_size,
             "norm": model.norm,
-            "rotary": model.positions_row.rotary,
+            "rotary": model.positions == "rotary",
             "cls_attends_to_self": model.cls_attends_to_self,
             "causal": self.causal,
             "window": model.window,

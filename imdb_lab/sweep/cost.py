@@ -48,7 +48,7 @@ def _scores_per_token(settings: Settings, length: int) -> int:
     model = settings.model
     if not model.has_blocks:
         return 0
-    full_blocks = model.num_blocks - model.pooling_row.first_token_only
+    full_blocks = model.num_blocks - (model.pools_by == "cls")
     return full_blocks * model.num_heads * min(length, model.window or length)
 
 
@@ -121,7 +121,7 @@ def data_memory(settings: Settings, texts: int, cached_bytes: int) -> int:
 def weights(settings: Settings) -> int:
     """Roughly how many a network has."""
     model = settings.model
-    pooled = model.embed_dim * (settings.maxlen if model.pooling_row.side_by_side else 1)
+    pooled = model.embed_dim * (settings.maxlen if model.pools_by == "flatten" else 1)
     head = model.hidden_dim * pooled
     if "hidden_dim" not in model.kind_row.uses:
         head = model.units * (pooled + (model.num_layers - 1) * model.units)

@@ -70,7 +70,7 @@ class TokenPrediction:
         """The unigram model: each class's share of the targets, smoothed by one count."""
         counts, random = np.ones(self.settings.vocab_size + 1), np.random.RandomState(0)
         counts[ids_in_use:-1] = 1e-6  # a small corpus leaves ids without a word
-        if self.settings.objective_row.fills_in:
+        if self.settings.objective == "masked":
             np.add.at(counts, self.stream, 1)
         else:
             for starts in chunks(np.arange(0, len(self.stream), self.length), self.batch_size):

@@ -39,7 +39,7 @@ def _check_classifier(spec: RunSpec, folder: RunFolder) -> list[str]:
     from imdb_lab.training.transfer import named_weights
 
     settings, num_classes = spec.settings, len(spec.data.classes)
-    if settings.model.positions_row.rotary and not Parts(settings).block_takes("rotary"):
+    if settings.model.positions == "rotary" and not Parts(settings).block_takes("rotary"):
         _fail(
             settings,
             "model.block",

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
 from imdb_lab.models import SelfAttention
-from imdb_lab.networks.decoders import CrossAttention, DecoderBlock
+from imdb_lab.networks.decoders import DecoderBlock
 from imdb_lab.networks.language_model import LanguageModel, TokenLogits
 
 RANDOM = np.random.default_rng(0)
@@ -42,11 +42,11 @@ def test_masked_attention_equals_the_stock_layer(causal, window):
 
 def test_cross_attention_equals_the_stock_layer():
     x, memory, real = normal(2, 3, 8), normal(2, 5, 8), np.arange(5) < [[5], [2]]
-    layer = CrossAttention(2, 3)
-    layer(x, memory)
+    layer = SelfAttention(2, 3)
+    layer(x, memory=memory)
     stock = stock_twin(with_random_weights(layer), x)
     expected = stock(x, memory, attention_mask=np.repeat(real[:, None, :], 3, axis=1))
-    assert_allclose(layer(x, memory, padding_mask=real), expected, atol=1e-4)
+    assert_allclose(layer(x, memory=memory, padding_mask=real), expected, atol=1e-4)
 
 
 def test_a_decoder_block_survives_saving(tmp_path):

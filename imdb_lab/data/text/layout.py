@@ -22,7 +22,7 @@ class Layout:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        pools_cls = settings.model.pooling_row.first_token_only
+        pools_cls = settings.model.pools_by == "cls"
         pools_cls |= "model.pooling" in settings.own_code()  # it may read the first token too
         pad_front, as_bert = not settings.model.mask_padding, settings.has_segments
         return cls(settings.maxlen, settings.data.keep, pad_front, pools_cls or as_bert, as_bert)

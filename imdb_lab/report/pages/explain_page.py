@@ -85,7 +85,7 @@ def _positions(explained: Explained, folder: Path) -> Block:
         inside.draw_positions(explained.positions, settings.model.positional, explained.source),
         lambda n: folder / ("positions.png" if n == 1 else f"positions-{n}.png"),
     )
-    is_rotary = settings.model.positions_row.rotary
+    is_rotary = settings.model.positions == "rotary"
     use = "turn queries and keys" if is_rotary else "go with the word vectors"
     return Picture(path, f"The values that {use}, and how alike they are.")
 
