@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from imdb_lab.explain.trained_run import TrainedRun as TrainedRun
     from imdb_lab.explain.trained_run import load_run as load_run
     from imdb_lab.shipped_files import copy_shipped as copy_shipped
-    from imdb_lab.sweep.tuner_model import hypermodel as hypermodel
 
 # Otherwise the first process to compute anything, be it a notebook or a search, takes all of a
 # GPU's memory and leaves none for the workers. Both are read on first use, not on import.
@@ -52,7 +51,6 @@ _NAMES = {
     "config.settings_page": ("list_settings",),
     "errors": ("LabError",),
     "explain.trained_run": ("TrainedRun", "load_run"),
-    "sweep.tuner_model": ("hypermodel",),
     "shipped_files": ("copy_shipped",),
 }
 _MODULES = {name: f"imdb_lab.{module}" for module, names in _NAMES.items() for name in names}

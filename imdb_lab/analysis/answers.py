@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from scipy.special import ndtri, stdtrit
 
-from imdb_lab.analysis.statistics import ALPHA, BETTER, WORSE, Gap
+from imdb_lab.analysis.statistics import ALPHA, Gap
 
-SAME, OPEN = "same", "open"
+BETTER, WORSE, SAME, OPEN = "better", "worse", "same", "open"
 TOO_FEW_TEXTS = "the test set is too small for any number of seeds"
 MOST_SEEDS = 100  # no need beyond this is estimated
 
@@ -68,6 +68,8 @@ class Rule:
         return reach + STEADY_UNSEEN_SEED * self.point / gap.seeds, reach
 
     def _reach(self, gap: Gap, level: float, freedom: float) -> float:
+        """Each variance gets its own critical value (Banerjee's rule). Pooling their degrees of
+        freedom would let thousands of reviews vouch for a spread estimated from three seeds."""
         widest = sum(
             max((WIDEST_SPREAD * self.point) ** 2, WIDEST_RATIO**2 * side.variance) / side.seeds
             for side in gap.sides

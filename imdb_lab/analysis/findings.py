@@ -4,12 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from imdb_lab.analysis.answers import OPEN, SAME
+from imdb_lab.analysis.answers import BETTER, OPEN, SAME, WORSE
 from imdb_lab.analysis.learning import learning, milestone
 from imdb_lab.analysis.metrics import METRICS
 from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.results import BASELINE, Results
-from imdb_lab.analysis.statistics import BETTER, WORSE
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.variants import label_of

@@ -4,12 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from imdb_lab.analysis.answers import OPEN, SAME, Answer
+from imdb_lab.analysis.answers import BETTER, OPEN, SAME, WORSE, Answer
 from imdb_lab.analysis.effects import Effect, effects
 from imdb_lab.analysis.learning import never_learned, stuck_runs, why_stuck
 from imdb_lab.analysis.phrases import MOST_NAMED, first_few, listed
 from imdb_lab.analysis.results import Results
-from imdb_lab.analysis.statistics import BETTER, WORSE
 from imdb_lab.analysis.variant import VariantResult
 
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer, Rule
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import listed
-from imdb_lab.analysis.statistics import Gap, Verdict, judge
+from imdb_lab.analysis.statistics import Gap
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import OPTIONS
@@ -30,20 +30,12 @@ from imdb_lab.store.records import (
 from imdb_lab.store.runs import RunStore
 
 BASELINE = "baseline"
-NO_RESULT = "no verdict: no finished run"
-NO_BASELINE = "no verdict: no baseline result"
-ONE_SEED = "no verdict: one seed"
-OTHER_DATA = "no verdict: different test data"
-FAILED_SEEDS = "no verdict: some seeds failed"
-WHY_OPEN = {
-    FAILED_SEEDS: "some seeds failed, and the others alone would give too good a picture",
-    NO_RESULT: "it has no finished run",
-    NO_BASELINE: "its baseline has no finished run",
-    ONE_SEED: "one seed can't tell a difference from luck; add at least 2 more",
-    OTHER_DATA: "it was tested on other data than its baseline",
-}
-
-Judged = TypeVar("Judged", Answer, Verdict)
+# Why a comparison can't be answered.
+NO_RESULT = "it has no finished run"
+NO_BASELINE = "its baseline has no finished run"
+ONE_SEED = "one seed can't tell a difference from luck; add at least 2 more"
+OTHER_DATA = "it was tested on other data than its baseline"
+FAILED_SEEDS = "some seeds failed, and the others alone would give too good a picture"
 
 
 @dataclass(frozen=True)
@@ -247,14 +239,14 @@ class Results:
             for pair in [(variant, self.baseline_of(variant))]
         }
 
-    def _as_measured(self, judged: Judged, baseline: VariantResult | None = None) -> Judged:
+    def _as_measured(self, answer: Answer, baseline: VariantResult | None = None) -> Answer:
         """Turned back, and without ends that no score could reach."""
-        ends = np.sort(self.metric.sign * np.array([judged.low, judged.high]))
+        ends = np.sort(self.metric.sign * np.array([answer.low, answer.high]))
         if baseline:
             start = baseline.mean(self.metric.score_name)
             ends = np.clip(ends, -start, 1 - start if self.metric.is_share else np.inf)
         low, high = ends.tolist()
-        return replace(judged, difference=self.metric.sign * judged.difference, low=low, high=high)
+        return replace(answer, difference=self.metric.sign * answer.difference, low=low, high=high)
 
     def answer_all(self, gaps: list[Gap]) -> list[Answer]:
         """For a family of comparisons that is not that of the variants."""
@@ -272,23 +264,8 @@ class Results:
                 answer = Answer(BASELINE, gap)
             else:
                 more = 2 if reason == ONE_SEED else None
-                answer = Answer(OPEN, gap, more_seeds=more, why_open=WHY_OPEN[reason])
+                answer = Answer(OPEN, gap, more_seeds=more, why_open=reason)
             found[variant.label] = answer
-        return found
-
-    @cached_property
-    def verdicts(self) -> dict[str, Verdict]:
-        """Whether each gap can be told from 0 on a single look, however small it is."""
-        judged = judge([gap.difference() for gap in self._gaps.values()]) if self._gaps else []
-        found = dict(zip(self._gaps, judged, strict=True))
-        for variant in self.variants:
-            if reason := self._unanswerable(variant):
-                found[variant.label] = Verdict(reason, self.mean_gap(variant))
-            else:
-                verdict = self._as_measured(found[variant.label], self.baseline_of(variant))
-                answer = self.answers[variant.label]
-                could_hide = min(verdict.could_hide, max(-answer.low, answer.high))
-                found[variant.label] = replace(verdict, could_hide=could_hide)
         return found
 
     def seeds_to_settle(self, cap: int) -> dict[str, int]:

@@ -1,7 +1,4 @@
-"""Intervals and tests for accuracies. docs/statistics.md explains the method.
-
-Answers rest on `Gap`. `Difference`, `Verdict` and `judge` give only summary.csv's plain test of 0.
-"""
+"""Intervals for scores, and the noise in a gap. docs/statistics.md explains the method."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +9,6 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 ALPHA = 0.05
-SMALLEST_P = 1e-12
 Z = float(ndtri(1 - ALPHA / 2))
 
 
@@ -30,40 +26,6 @@ def share_interval(share: float, count: int) -> tuple[float, float]:
     centre = share * count + Z**2 / 2
     reach = Z * math.sqrt(count * share * (1 - share) + Z**2 / 4)
     return max((centre - reach) / (count + Z**2), 0), min((centre + reach) / (count + Z**2), 1)
-
-
-@dataclass(frozen=True)
-class Difference:
-    """A difference of mean accuracies, with its two sources of noise."""
-
-    value: float
-    seed_variance: float
-    seed_freedom: float
-    review_variance: float
-
-    def reach(self, alpha: float = ALPHA) -> float:
-        """Half the width of the interval.
-
-        Each variance gets its own critical value (Banerjee's rule). Pooling their degrees of
-        freedom would let thousands of reviews vouch for a spread estimated from three seeds.
-        """
-        t, z = stdtrit(self.seed_freedom, alpha / 2), ndtri(alpha / 2)
-        return math.sqrt(t**2 * self.seed_variance + z**2 * self.review_variance)
-
-    margin = reach  # released under this name; elsewhere a margin is the smallest gap that matters
-
-    def p_value(self) -> float:
-        """The level at which the interval just reaches zero."""
-        from scipy.optimize import brentq  # slow to import
-
-        def beyond_zero(level: float) -> float:
-            return self.reach(level) - abs(self.value)
-
-        if not beyond_zero(1) < 0:
-            return 1.0
-        if beyond_zero(SMALLEST_P) < 0:
-            return SMALLEST_P
-        return float(brentq(beyond_zero, SMALLEST_P, 1, xtol=SMALLEST_P**2))
 
 
 @dataclass(frozen=True)
@@ -113,9 +75,6 @@ class Gap:
         parts = ((side.variance / side.seeds) ** 2 / (side.seeds - 1) for side in self.sides)
         return self.seed_variance**2 / sum(parts)
 
-    def difference(self) -> Difference:
-        return Difference(self.value, self.seed_variance, self.seed_freedom, self.review_variance)
-
     def with_seeds(self, seeds: int) -> Self:
         """What the same gap and spreads would come to with at least this many on each side."""
         grown = tuple(replace(side, seeds=max(side.seeds, seeds)) for side in self.sides)
@@ -126,39 +85,3 @@ class Gap:
         return replace(
             self, sides=grown, review_variance=max(self.review_variance - averaged_out, 0)
         )
-
-
-def difference(correct: np.ndarray, baseline_correct: np.ndarray) -> Difference:
-    return Gap.of(correct, baseline_correct).difference()
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """p-values raised so that the chance of any false verdict among them stays below the level."""
-    order = np.argsort(p_values)
-    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    adjusted = np.minimum(np.maximum.accumulate(scaled), 1)
-    return [float(p) for p in adjusted[np.argsort(order)]]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    word: str
-    difference: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    p_holm: float = math.nan
-    could_hide: float = math.nan  # the largest true gap that the data doesn't rule out
-
-
-BETTER, WORSE, UNDETECTED = "better", "worse", "no detectable difference"
-
-
-def judge(differences: Sequence[Difference]) -> list[Verdict]:
-    """Verdicts for a family of comparisons."""
-    verdicts = []
-    for gap, p in zip(differences, holm([gap.p_value() for gap in differences]), strict=True):
-        word = UNDETECTED if p >= ALPHA else BETTER if gap.value > 0 else WORSE
-        low, high = gap.value - gap.reach(), gap.value + gap.reach()
-        could_hide = min(abs(gap.value) + gap.reach(ALPHA / len(differences)), 1)
-        verdicts.append(Verdict(word, gap.value, max(low, -1), min(high, 1), p, could_hide))
-    return verdicts

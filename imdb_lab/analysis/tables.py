@@ -89,19 +89,14 @@ def summary_table(results: Results) -> pd.DataFrame:
     rows, learned = [], learning(results)
     for variant in results.variants:
         row = _identity(results, variant) | score_columns(variant)
-        verdict, answer = results.verdicts[variant.label], results.answers[variant.label]
+        answer = results.answers[variant.label]
         found = learned.get(variant.label)
         rows.append(
             row
             | {
                 **_occasional(results, variant, list(variant.runs)),
                 "best_epoch_mean": variant.mean("best_epoch"),
-                "difference": verdict.difference,
-                "difference_ci_low": verdict.low,
-                "difference_ci_high": verdict.high,
-                "p_holm": verdict.p_holm,
-                "verdict": verdict.word,
-                "could_hide": verdict.could_hide,
+                "difference": answer.difference,
                 "data": results.data_name([variant]),
                 **_answer_columns(results, answer),
                 "test_loss_mean": variant.mean("test_loss"),

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score, log_loss
 
 from imdb_lab import run_sweep
-from imdb_lab.analysis.answers import OPEN, SAME, TOO_FEW_TEXTS, Rule
+from imdb_lab.analysis.answers import BETTER, OPEN, SAME, TOO_FEW_TEXTS, WORSE, Rule
 from imdb_lab.analysis.effects import effects
 from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.metrics import METRICS
-from imdb_lab.analysis.statistics import BETTER, WORSE, Gap, Side
+from imdb_lab.analysis.statistics import Gap, Side
 from imdb_lab.store.housekeeping import unused_runs
 
 MARGIN, REVIEW_ERROR = 0.01, 0.001

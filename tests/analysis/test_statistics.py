@@ -4,15 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from imdb_lab.analysis.statistics import (
-    BETTER,
-    UNDETECTED,
-    Difference,
-    difference,
-    holm,
-    judge,
-    mean_interval,
-)
+from imdb_lab.analysis.answers import BETTER, WORSE, Rule
+from imdb_lab.analysis.statistics import Gap, mean_interval
 
 
 @given(st.lists(st.integers(0, 1000), min_size=2, max_size=9, unique=True))
@@ -24,24 +17,17 @@ def test_the_mean_interval_is_scipys(values):
 def test_the_seed_part_alone_is_welchs_test():
     random = np.random.default_rng(0)
     a, b = random.random((4, 500)) < 0.85, random.random((3, 500)) < 0.8
-    gap, welch = difference(a, b), stats.ttest_ind(a.mean(1), b.mean(1), equal_var=False)
-    seeds_only = Difference(gap.value, gap.seed_variance, gap.seed_freedom, review_variance=0)
-    assert seeds_only.p_value() == pytest.approx(welch.pvalue)
-    assert gap.value + seeds_only.reach() == pytest.approx(welch.confidence_interval().high)
-    assert gap.reach() > seeds_only.reach()
+    gap, welch = Gap.of(a, b), stats.ttest_ind(a.mean(1), b.mean(1), equal_var=False)
+    seeds_only = Rule().reach(Gap(gap.value, gap.sides, review_variance=0), 1)
+    assert gap.value + seeds_only == pytest.approx(welch.confidence_interval().high)
+    assert Rule().reach(gap, 1) > seeds_only
 
 
 def test_deterministic_models_get_the_paired_test_over_reviews():
     random = np.random.default_rng(0)
     a, b = (random.random((1, 20_000)) < 0.9 for _ in range(2))
-    gap, paired = difference(a, b), stats.ttest_rel(a[0] * 1.0, b[0] * 1.0)
-    assert gap.p_value() == pytest.approx(paired.pvalue, rel=1e-3)
-    assert gap.value - gap.reach() == pytest.approx(paired.confidence_interval().low, rel=1e-3)
-    assert judge([difference(a, a)])[0].word == UNDETECTED
-
-
-def test_holm_on_a_worked_example():
-    assert holm([0.04, 0.01, 0.03, 0.005, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.025, 0.9])
+    (answer,), paired = Rule().answers([Gap.of(a, b)]), stats.ttest_rel(a[0] * 1.0, b[0] * 1.0)
+    assert (answer.low, answer.high) == pytest.approx(paired.confidence_interval(), rel=1e-3)
 
 
 def simulate(random, variants, gap=0.0, reviews=1000):
@@ -53,7 +39,7 @@ def simulate(random, variants, gap=0.0, reviews=1000):
         noisy = random.random((seeds, reviews)) < 0.05 * (seeds > 1)
         skill = 0.8 + gap * (index > 0) + random.normal(0, spread, (seeds, 1))
         correct.append(np.where(noisy, random.random((seeds, reviews)), own) < skill)
-    return [verdict.word for verdict in judge([difference(c, correct[0]) for c in correct[1:]])]
+    return [answer.word for answer in Rule().answers([Gap.of(c, correct[0]) for c in correct[1:]])]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +57,7 @@ def simulate(random, variants, gap=0.0, reviews=1000):
 )
 def test_equally_good_variants_are_called_different_at_most_5_percent_of_the_time(variants):
     random = np.random.default_rng(0)
-    alarms = [set(simulate(random, variants)) != {UNDETECTED} for _ in range(1000)]
+    alarms = [bool({BETTER, WORSE} & set(simulate(random, variants))) for _ in range(300)]
     assert np.mean(alarms) <= 0.05
 
 

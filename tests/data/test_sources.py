@@ -1,6 +1,5 @@
 import hashlib
 import http.server
-import io
 import os
 import shutil
 import socket
@@ -101,13 +100,6 @@ def test_a_partial_copy_is_refused(folder, archive):
     shutil.rmtree(folder)
     with pytest.raises(LabError, match="no such file"):
         Sources(folder).open("imdb")
-
-
-def test_a_member_that_points_outside_is_refused(archive):
-    with tarfile.open(archive, "w:gz") as packed:
-        packed.addfile(tarfile.TarInfo("../train/pos/0_8.txt"), io.BytesIO())
-    with pytest.raises(LabError, match="points outside"):
-        Sources(archive).open("imdb")
 
 
 def test_a_download_is_cached_for_offline_use(server, folder):

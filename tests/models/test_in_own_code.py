@@ -1,14 +1,12 @@
 """The layers in a user's own Keras model behave as stock layers do."""
 
 import keras
-import keras_tuner
 import numpy as np
 import pytest
-from helpers import tiny_config, tiny_settings
+from helpers import tiny_settings
 from keras import layers
 from numpy.testing import assert_allclose
 
-from imdb_lab import hypermodel
 from imdb_lab.models import Pooling, SelfAttention, TokenAndPositionEmbedding, TransformerBlock
 from imdb_lab.networks.build import build_classifier
 from imdb_lab.networks.intermediates import activations
@@ -36,16 +34,6 @@ def test_a_saved_model_loads(suffix, pooling, tmp_path):
     model = keras.Model(ids, layers.Dense(2)(Pooling(pooling, maxlen=6)(x)))
     model.save(tmp_path / f"model.{suffix}")
     assert_allclose(keras.models.load_model(tmp_path / f"model.{suffix}")(IDS), model(IDS))
-
-
-def test_a_tuner_s_model_loads_with_its_optimizer(tmp_path):
-    space = {"model.num_heads": {"values": [1, 2]}}
-    config = tiny_config(search={"method": "random", "max_trials": 2, "parameters": space})
-    model = hypermodel(config).build(keras_tuner.HyperParameters())
-    model.save(tmp_path / "model.keras")
-    loaded = keras.models.load_model(tmp_path / "model.keras")
-    assert type(loaded.optimizer) is type(model.optimizer)
-    assert_allclose(loaded(IDS), model(IDS), atol=1e-6)
 
 
 @pytest.mark.parametrize("shortcut", ["cls_only", "cls_attention_only"])

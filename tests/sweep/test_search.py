@@ -1,10 +1,8 @@
 import zipfile
 
-import keras_tuner
 import pytest
 from helpers import tiny_config
 
-import imdb_lab
 from imdb_lab import run_sweep
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.report.figures import draw_figures
@@ -111,17 +109,6 @@ def test_the_bayesian_oracle_closes_in_on_a_maximum(tmp_path):
         proposed.append(proposal.values["model.dropout"])
         oracle.tell(proposal, -((proposed[-1] - 0.3) ** 2))
     assert proposed[-1] == pytest.approx(0.3, abs=0.05)
-
-
-@pytest.mark.thorough
-def test_the_hypermodel_works_with_a_stock_tuner(tmp_path):
-    space = {"train.learning_rate": [1e-6, 0.02]}
-    hypermodel = imdb_lab.hypermodel(search_config("random", 2, space, {"train.epochs": 4}))
-    tuner = keras_tuner.GridSearch(hypermodel, "val_accuracy", directory=tmp_path)
-    tuner.search(verbose=0)
-    best = tuner.oracle.get_best_trials()[0]
-    assert hypermodel.settings(best.hyperparameters).train.learning_rate == 0.02
-    assert best.score > 0.8
 
 
 def test_hyperband_reaches_full_length_within_its_first_trials_however_long_a_run_is(tmp_path):

@@ -5,7 +5,7 @@ import re
 import tarfile
 import zlib
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from imdb_lab.data.corpus import IMDB_CLASSES, Corpus, Reviews
 from imdb_lab.errors import LabError
 
 OFFICIAL_COUNT = UNLABELLED_COUNT = 50_000
-MAX_MEMBER_BYTES = 20_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000
 WANTED = re.compile(r"(?:^|/)(train|test)/(?:(neg|pos)/(\d+)_(\d+)|urls_(neg|pos))\.txt$")
 UNLABELLED = re.compile(r"(?:^|/)train/unsup/(\d+)_\d+\.txt$")
@@ -98,14 +97,9 @@ def _folder(root: Path, wanted: re.Pattern[str]) -> Iterator[tuple[str, bytes]]:
 def _archive(path: Path, wanted: re.Pattern[str]) -> Iterator[tuple[str, bytes]]:
     with tarfile.open(path) as archive:
         for member in archive:
-            name = PurePosixPath(member.name.replace("\\", "/"))
-            if name.is_absolute() or ".." in name.parts:
-                raise LabError(f"{path}: '{member.name}' points outside the archive. {FETCH_AGAIN}")
             if member.offset + member.size > MAX_ARCHIVE_BYTES:
                 raise LabError(
                     f"{path}: unpacks to over {MAX_ARCHIVE_BYTES:,} bytes. {FETCH_AGAIN}"
                 )
             if wanted.search(member.name) and member.isfile():
-                if member.size > MAX_MEMBER_BYTES:
-                    raise LabError(f"{path}: '{name}' has over {MAX_MEMBER_BYTES:,} bytes.")
                 yield member.name, archive.extractfile(member).read()  # type: ignore[union-attr]

@@ -7,9 +7,10 @@ from pathlib import Path
 from imdb_lab.data.own.binary_tables import read_excel, read_parquet
 from imdb_lab.data.own.columns import Cells, Request
 from imdb_lab.data.own.delimited import TAB_SUFFIXES, read_delimited
-from imdb_lab.data.own.fasttext import read_fasttext
 from imdb_lab.data.own.json_tables import read_json_table
+from imdb_lab.data.own.labels import ONE_CLASS
 from imdb_lab.data.own.unpacking import unpack
+from imdb_lab.errors import LabError
 from imdb_lab.files import decode
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -19,6 +20,29 @@ BINARY_READERS = {
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
 }
 FENCED = re.compile(r"(?s)```\w*(\n.*\n)```\s*")  # as copied from a chat or a web page
+FASTTEXT_LABEL = re.compile(r"(?<![^\s,])__label__((?:(?!__label__)\S)*)")
+
+
+def read_fasttext(request: Request, text: str) -> Cells:
+    """Lines such as `__label__positive Great fun.`"""
+    roles = [column.role for column in request.needed]
+    if "group" in roles:
+        raise LabError(
+            f"{request.path}: fastText's lines have no columns. Remove data.group_column."
+        )
+    table = Cells(request.path, {"text": [], "label": []})
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        labels = FASTTEXT_LABEL.findall(line) or [""]
+        if len(set(labels)) > 1 and "label" in roles:
+            raise LabError(f"{request.path}:{number}: {len(labels)} labels. {ONE_CLASS}")
+        table.lines.append(number)
+        table.cells["text"].append(FASTTEXT_LABEL.sub("", line).strip())
+        table.cells["label"].append(labels[0].rstrip(","))
+    return table
+
+
 # What the start of a text file gives away, where its suffix doesn't.
 READERS_BY_START = {
     r'\s*(\[\s*)?\{\s*"': read_json_table,

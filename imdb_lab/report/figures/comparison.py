@@ -5,10 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from imdb_lab.analysis.answers import SAME
+from imdb_lab.analysis.answers import BETTER, SAME, WORSE
 from imdb_lab.analysis.metrics import Metric
 from imdb_lab.analysis.results import Results
-from imdb_lab.analysis.statistics import BETTER, WORSE
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.report.document.summary import short_answer
 from imdb_lab.report.figures import style
