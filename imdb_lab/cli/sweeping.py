@@ -162,7 +162,7 @@ def settings(
     word: Annotated[str, Argument(metavar="[WORD]", help="Such as dropout, or pretrain.")] = "",
 ) -> None:
     """List the settings, or describe those that mention a word."""
-    from imdb_lab.config.settings_page import list_settings
+    from imdb_lab.config.listing import list_settings
 
     entries = list_settings(word)
     if not word:

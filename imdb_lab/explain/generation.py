@@ -13,8 +13,7 @@ from imdb_lab.data.pretraining.exercises import as_source
 from imdb_lab.data.text.tokenizer import SPACE, Tokenizer
 from imdb_lab.data.text.vocabulary import FIRST_WORD, MASK, START, UNKNOWN, Vocabulary
 from imdb_lab.errors import LabError
-from imdb_lab.explain.choice import choose_run
-from imdb_lab.explain.naming import find_named
+from imdb_lab.explain.naming import choose_run, find_named
 from imdb_lab.explain.readers import load_weights
 from imdb_lab.explain.trained_run import read_finished
 from imdb_lab.quiet import import_keras

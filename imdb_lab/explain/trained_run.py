@@ -16,8 +16,7 @@ from imdb_lab.config.variants import label_of
 from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.text.tokenizer import Tokenizer, tokenize_for
 from imdb_lab.errors import LabError
-from imdb_lab.explain.choice import choose_run
-from imdb_lab.explain.naming import find_named
+from imdb_lab.explain.naming import choose_run, find_named
 from imdb_lab.explain.readers import LinearReader, NeuralReader, load_weights
 from imdb_lab.store import runs
 from imdb_lab.store.kept_code import check_same_layers, runnable_settings

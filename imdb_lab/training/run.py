@@ -5,15 +5,15 @@ import sys
 import numpy as np
 
 from imdb_lab.config.offers import untaken
-from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.cache import CachedCorpus, corpus_path
 from imdb_lab.data.dataset import labels_of
 from imdb_lab.data.splits import split
-from imdb_lab.files import remove, write_arrays
-from imdb_lab.machine import describe_environment, gpu_count
+from imdb_lab.files import read_arrays, remove, write_arrays
+from imdb_lab.machine import Stopwatch, describe_environment, gpu_count
 from imdb_lab.store.identity import RunSpec
-from imdb_lab.store.records import Scores
+from imdb_lab.store.records import PretrainingScores, Scores
 from imdb_lab.store.runs import CHECKPOINT, ENCODER, RunFolder
-from imdb_lab.training.scoring import confident_mistakes, loss_and_accuracy
+from imdb_lab.training.scoring import Pretrained, confident_mistakes, loss_and_accuracy
 
 
 def train_run(spec: RunSpec, folder: RunFolder) -> None:
@@ -31,7 +31,7 @@ def train_run(spec: RunSpec, folder: RunFolder) -> None:
 def _pretrain(spec: RunSpec, folder: RunFolder) -> None:
     # Imported here, so that word vectors don't wait for TensorFlow.
     if spec.settings.published:
-        from imdb_lab.training.published_encoder import prepare as train
+        train = _prepare_published
     elif spec.settings.objective_row.passages:
         from imdb_lab.training.language import train_language_model as train
     else:
@@ -95,3 +95,15 @@ def _backend() -> dict[str, str]:
 
     name = keras.backend.backend()
     return {name: sys.modules[name].__version__, "device": "GPU" if gpu_count() else "CPU"}
+
+
+def _prepare_published(spec: RunSpec, folder: RunFolder) -> Pretrained:
+    """A published encoder's weights, and if it is frozen its features."""
+    watch, arrays = Stopwatch(), read_arrays(corpus_path(spec.pretraining_data))
+    scores = PretrainingScores(train_seconds=watch.seconds())
+    if spec.settings.shares_features:
+        from imdb_lab.training.features import extract_features  # only this needs Keras
+
+        features, scores = extract_features(spec, folder, arrays)
+        arrays |= features
+    return Pretrained(arrays, scores, [], scores.train_seconds)

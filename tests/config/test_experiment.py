@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from describe_settings import generated_files
 from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +9,6 @@ from hypothesis import strategies as st
 from imdb_lab import LabError
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.config.schema import FIELDS
-from imdb_lab.config.settings_page import generated_files
 
 
 @pytest.fixture
