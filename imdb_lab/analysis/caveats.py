@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from imdb_lab.analysis.answers import SAME
+from imdb_lab.analysis.answers import BETTER, WORSE
 from imdb_lab.analysis.learning import IMPROVING, OVERFITS, learning
 from imdb_lab.analysis.phrases import first_few, listed
-from imdb_lab.analysis.results import BASELINE, Results
+from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.config.published_sizes import pinned
 from imdb_lab.data.corpus import LEFT_OUT
@@ -17,29 +17,44 @@ SIZE_RATIO = 1.005
 
 
 def caveats(results: Results) -> list[str]:
-    return about_set_up(results) + about_learning(results)
+    return doubts(results) + remarks(results)
 
 
-def about_set_up(results: Results) -> list[str]:
+def doubts(results: Results) -> list[str]:
+    """What could change the conclusion. A paper has only these."""
     return [
         *_about_data(results),
         *_about_runs(results),
         *_about_code(results),
         *_about_models(results),
+        *_about_improving(results) * results.record.interprets,
     ]
+
+
+def remarks(results: Results) -> list[str]:
+    """What is only good to know."""
+    sentences = []
+    for variant in results.variants:
+        left_out, wordless = variant.record.data.left_out, variant.record.census.wordless
+        sentences += [LEFT_OUT.format(left_out)] * bool(left_out)
+        sentences += [f"Texts without any word: {wordless:,}. They were kept."] * bool(wordless)
+    if names := [variant.label for variant in results.finished if variant.settings.self_training]:
+        sentences.append(
+            f"{listed(names)} also trained on unlabelled reviews, whose labels a first model "
+            "guessed. The time includes that model, an epoch has more steps, and training loss "
+            "and accuracy are partly against those guesses."
+        )
+    return [*dict.fromkeys(sentences), *_about_overfitting(results) * results.record.interprets]
 
 
 def _about_data(results: Results) -> list[str]:
     sentences = []
     if results.record.quick:
-        sentences.append(
-            "This is a quick run, on fewer and shorter reviews and fewer seeds. Use it to "
-            "check the set-up, not to draw conclusions."
-        )
+        sentences.append("A quick run has too few reviews and seeds to draw conclusions from.")
     if any(variant.record.data.source == "imdb-offline" for variant in results.variants):
         sentences.append(
-            "The data is the offline copy, whose test part is cut from IMDB's training reviews. "
-            "Its scores can't be compared with published ones."
+            "The offline copy is tested on some of IMDB's training reviews, so its scores can't "
+            "be compared with published ones."
         )
     if models := [pinned(name, results.record.published) for name in results.outside_data]:
         sentences.append(
@@ -48,14 +63,10 @@ def _about_data(results: Results) -> list[str]:
             "models that read only this data."
         )
     if results.validates_on_test:
-        sentences.append(
-            "Validation used the test set. Such runs are scored at their last step, and no winner "
-            "is named."
-        )
+        sentences.append("Validation used the test set, so no variant is called the best.")
     for variant in results.variants:
         sentences += _about_census(variant.record.census)
         data = variant.record.data
-        sentences += [LEFT_OUT.format(data.left_out)] * bool(data.left_out)
         by_words = tokens_of(variant.settings, data) == "words" and not variant.settings.published
         if variant.record.census.unspaced and by_words:
             sentences.append(
@@ -82,8 +93,6 @@ def _about_census(census: Census) -> list[str]:
             "An earlier version let copies of a text, or rows of a group, stand on both sides of "
             "a split, so these scores can read too high. Run the sweep again."
         )
-    if census.wordless:
-        sentences.append(f"Texts without any word: {census.wordless:,}. They were kept.")
     return sentences
 
 
@@ -127,8 +136,6 @@ def _about_runs(results: Results) -> list[str]:
 def _about_code(results: Results) -> list[str]:
     sentences, edited = [], defaultdict(list)
     for variant in results.finished:
-        if own := [name for name in variant.code if name != PACKAGE]:
-            sentences.append(f"{variant.label} uses the student's own code: {listed(own)}.")
         for file in variant.code.get(PACKAGE, ()):
             edited[file].append(variant.label)
         sentences += variant.done[0].remarks
@@ -139,32 +146,31 @@ def _about_code(results: Results) -> list[str]:
 
 def _about_models(results: Results) -> list[str]:
     sentences = []
-    sizes = [variant.mean("params") for variant in results.finished]
-    may_differ = any(a.word not in (SAME, BASELINE) for a in results.answers.values())
     # Reading further only adds position vectors, unless the classifier reads every position.
     only_positions = results.record.varied == ["data.maxlen"] and not any(
         variant.settings.model.pools_by == "flatten" for variant in results.finished
     )
-    if may_differ and not only_positions and sizes and max(sizes) > SIZE_RATIO * min(sizes):
+    resized = [
+        variant.label
+        for variant in results.finished
+        if results.answers[variant.label].word in (BETTER, WORSE) and not only_positions
+        for ratio in [variant.mean("params") / results.baseline_of(variant).mean("params")]
+        if not 1 / SIZE_RATIO < ratio < SIZE_RATIO
+    ]
+    if resized:
         sentences.append(
-            f"The variants differ in size, from {min(sizes):,.0f} to {max(sizes):,.0f} parameters, "
-            "so a gap may come from size rather than design."
-        )
-    if names := [variant.label for variant in results.finished if variant.settings.self_training]:
-        sentences.append(
-            f"{listed(names)} also trained on unlabelled reviews, whose labels a first model "
-            "guessed. The time includes that model, an epoch has more steps, and training loss "
-            "and accuracy are partly against those guesses."
+            f"The gap of {listed(resized)} may come from size rather than design, as the models "
+            "differ in their number of parameters."
         )
     if len({variant.settings.is_linear for variant in results.finished}) > 1:
         sentences.append(
-            "The linear models read whole reviews with no limit on their vocabulary, while the "
-            "others see at most data.maxlen tokens of data.vocab_size kinds."
+            "The linear models read whole reviews and know every word. The networks read only "
+            "part of a long review, and know only the commonest words."
         )
     return sentences
 
 
-def about_learning(results: Results) -> list[str]:
+def _about_overfitting(results: Results) -> list[str]:
     sentences, overfitting, learned = [], defaultdict(list), learning(results)
     for label, found in learned.items():
         if found.state == OVERFITS:
@@ -173,12 +179,22 @@ def about_learning(results: Results) -> list[str]:
         rises = sorted(learned[label].rise for label in labels)
         rise = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (rises[0], rises[-1])))
         sentences.append(
-            f"Overfitting starts after epoch {epoch:g} for {listed(labels)}: validation loss is "
-            f"lowest there and ends {rise} higher, while training loss ends lower."
-        )
-    if improving := [label for label, found in learned.items() if found.state == IMPROVING]:
-        sentences.append(
-            f"Still improving at the end: {listed(improving)}. Validation loss is lowest at the "
-            "last step, so more epochs could change the result."
+            f"Overfitting starts after epoch {epoch:g}{_for(labels, results)}: validation loss "
+            f"then rises by {rise}, while training loss falls."
         )
     return sentences
+
+
+def _about_improving(results: Results) -> list[str]:
+    if not (labels := [n for n, found in learning(results).items() if found.state == IMPROVING]):
+        return []
+    return [
+        f"Validation loss was still falling at the end{_for(labels, results)}, so more epochs "
+        "could change the result."
+    ]
+
+
+def _for(labels: list[str], results: Results) -> str:
+    if len(labels) < len(results.variants):
+        return f" for {listed(labels)}"
+    return " for every variant" * (len(labels) > 1)

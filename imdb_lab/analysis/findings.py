@@ -6,56 +6,34 @@ import numpy as np
 
 from imdb_lab.analysis.answers import BETTER, OPEN, SAME, WORSE
 from imdb_lab.analysis.learning import learning, milestone
-from imdb_lab.analysis.metrics import METRICS
 from imdb_lab.analysis.phrases import listed
-from imdb_lab.analysis.results import BASELINE, Results
+from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.variants import label_of
 
 NOTABLE_RATIO = 1.2  # of times; a machine's own speed drifts by less
-HOPELESS_WIDTH = 50  # points; an interval this wide is not worth quoting
 
 
 def findings(results: Results) -> list[str]:
-    return comparisons(results) + differences(results)
+    """What neither the answer nor the table shows."""
+    return [
+        *search_findings(results),
+        *pretraining_findings(results),
+        *_about_time(results),
+        *_about_speed(results),
+    ]
 
 
-def comparisons(results: Results) -> list[str]:
-    if not results.finished:
-        return ["No run has finished."]
-    sentences = search_findings(results)
-    sentences += [_against_baseline(results, variant) for variant in results.finished]
-    sentences += pretraining_findings(results)
-    if len(results.finished) > 1 and (winner := results.winner()):
-        metric = METRICS["f1" if results.best_by == "f1" else "accuracy"]
-        score = winner.mean(metric.score_name.replace("test_", "val_").replace("macro_", ""))
-        sentences.append(
-            f"The best variant is {winner.label}, with a mean validation {metric.name} of "
-            f"{metric.score(score)} and a loss of {winner.mean('val_loss'):.3f}. "
-            "Some variant always leads; the answers say whether a gap is real."
-        )
-    return sentences
-
-
-def differences(results: Results) -> list[str]:
-    """What sets the variants apart, besides their scores."""
-    if len(results.finished) < 2:
+def _about_time(results: Results) -> list[str]:
+    seconds = {variant.label: variant.mean("train_seconds") for variant in results.finished}
+    if len(seconds) < 2:
         return []
-    quick, *_, slow = sorted(results.finished, key=lambda variant: variant.mean("train_seconds"))
-    least, most = quick.mean("train_seconds"), slow.mean("train_seconds")
-    apart = ", apart from pretraining" if results.has_pretraining else ""
-    time = (
-        f"A run's training took from {least:.0f} s ({quick.label}) to {most:.0f} s ({slow.label})"
-    )
-    is_notable = most > NOTABLE_RATIO * least > 0
-    ratio = f"{most / least:.1f} times as long" if is_notable else "about the same"
-    small, *_, large = sorted(results.finished, key=lambda variant: variant.mean("params"))
-    sizes = [f"{v.mean('params'):,.0f} parameters ({v.label})" for v in (small, large)]
-    size = f"The models have from {sizes[0]} to {sizes[1]}."
-    if small.mean("params") == large.mean("params"):
-        size = f"Every model has {small.mean('params'):,.0f} parameters."
-    return [f"{time}{apart}: {ratio}.", size, *_about_speed(results)]
+    quick, *_, slow = sorted(seconds, key=seconds.__getitem__)
+    if not seconds[slow] > NOTABLE_RATIO * seconds[quick] > 0:
+        return []
+    ratio, apart = seconds[slow] / seconds[quick], ", apart from pretraining"
+    return [f"{slow} took {ratio:.1f} times as long as {quick}{apart * results.has_pretraining}."]
 
 
 def _about_speed(results: Results) -> list[str]:
@@ -66,37 +44,10 @@ def _about_speed(results: Results) -> list[str]:
         return []
     parts = [
         f"{f'by epoch {epoch:g}' if epoch < np.inf else 'never'} for "
-        f"{listed(labels) if len(by_epoch) > 1 else 'every neural variant'}"
+        f"{listed(labels) if len(by_epoch) > 1 else 'every network'}"
         for epoch, labels in sorted(by_epoch.items())
     ]
     return [f"Mean validation accuracy reached {milestone(results):.0%} {'; '.join(parts)}."]
-
-
-def _against_baseline(results: Results, variant: VariantResult) -> str:
-    metric, answer = results.metric, results.answers[variant.label]
-    mean, low, high = map(metric.score, variant.interval(metric.score_name))
-    label, baseline = variant.label, results.baseline_of(variant).label
-    if answer.word == BASELINE:
-        which = "a" if results.record.pointwise else "the"
-        role = f", {which} baseline," if len(results.variants) > 1 else ""
-        sentence = f"{label}{role} has a test {metric.name} of {mean}"
-        if len(variant.done) > 1 and low != high:
-            sentence += f" (95% interval over {len(variant.done)} seeds: {low} to {high})"
-        return f"{sentence}."
-    unit = " points" * metric.is_share
-    gap = (
-        f"The gap is {metric.number(answer.difference, True)}{unit}, and allowing for luck it lies "
-        f"between {metric.number(answer.low, True)} and {metric.number(answer.high, True)}."
-    )
-    if answer.word in (BETTER, WORSE):
-        return f"{label} is {answer.word} than {baseline}. {gap}"
-    if answer.word == SAME:
-        tiny = " So there is one, but too small to matter." * answer.is_real
-        return f"{label} is the same as {baseline}, within the margin. {gap}{tiny}"
-    if not answer.high - answer.low < HOPELESS_WIDTH * metric.point:
-        scores = list(map(metric.score, sorted(variant.values(metric.score_name))))
-        gap = f"It scored {' to '.join(dict.fromkeys([scores[0], scores[-1]]))}."
-    return f"{label} against {baseline} is open: {answer.why_open}. {gap}"
 
 
 def pretraining_findings(results: Results) -> list[str]:
@@ -130,14 +81,13 @@ def search_findings(results: Results) -> list[str]:
     sentences = [
         f"The {search.method} search ran {trials['trial'].count()} trials. The best, trial "
         f"{best['trial']}, had a validation {name} of {best[search.objective]:{style}}. The best "
-        "of many noisy scores is biased upward, so the finalists and the default are trained again "
+        "of many trials is partly lucky, so the leading ones and the default are trained again "
         "on fresh seeds."
     ]
     for variant in results.finished:
         values = {k: v for k, v in variant.record.settings.items() if k in results.record.varied}
-        lead = "Being deterministic" if variant.settings.is_linear else "On fresh seeds"
         sentences.append(
-            f"{lead}, {variant.label} ({label_of(values)}) had a mean validation {name} "
+            f"{variant.label} ({label_of(values)}) then had a mean validation {name} "
             f"of {variant.mean(search.objective):{style}}."
         )
     return sentences

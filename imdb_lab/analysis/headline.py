@@ -12,11 +12,13 @@ from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.variant import VariantResult
 
 
-def headline(results: Results) -> list[str]:
-    """The first line can stand alone: it has the names, the scores and the verdict."""
+def headline(results: Results, with_scores: bool = True) -> list[str]:
+    """The first line can stand alone. Above a table, it leaves scores and seeds to that."""
     if not results.baseline.done:
         return []
-    first = [*_about_rebuilding(results), _scores(results), *_verdicts(results)]
+    verdicts = _verdicts(results, with_scores)
+    scores = [_scores(results)] * (with_scores or not verdicts)
+    first = [*_about_rebuilding(results), *scores, *verdicts]
     return [
         " ".join(first),
         *_about_stuck_seeds(results),
@@ -46,7 +48,7 @@ def _scores(results: Results) -> str:
     return f"Test {metric.name} ranges from {named(low)} to {named(high)}{between}."
 
 
-def _verdicts(results: Results) -> list[str]:
+def _verdicts(results: Results, with_seeds: bool) -> list[str]:
     metric, groups, sentences = results.metric, defaultdict(list), []
     for variant in results.variants:
         groups[results.answers[variant.label].word].append(variant.label)
@@ -72,13 +74,19 @@ def _verdicts(results: Results) -> list[str]:
     if labels := [label for label in groups[SAME] if label not in slight]:
         is_all = len(labels) == len(results.variants) - 1 > 1
         sentences.append(
-            f"They are all the same: any gap from {baseline} is smaller than {margin}."
+            f"The variants are all the same: any gap from {baseline} is smaller than {margin}."
             if is_all
             else f"{listed(labels)} {are(labels)} the same as {baseline}: any gap is smaller "
             f"than {margin}."
         )
-    if groups[OPEN]:
-        sentences.append(f"Still open: {_what_is_open(results, groups[OPEN])}.")
+    measured = [label for label in groups[OPEN] if not np.isnan(results.answers[label].low)]
+    if labels := measured * (not with_seeds):
+        gaps = "its gap" if len(labels) == 1 else "their gaps"
+        sentences.append(
+            f"The answer is still open for {listed(labels)}: {gaps} from {baseline} could be luck."
+        )
+    if others := [label for label in groups[OPEN] if label not in labels]:
+        sentences.append(f"Still open: {_what_is_open(results, others)}.")
     return sentences
 
 

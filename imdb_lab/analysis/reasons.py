@@ -77,19 +77,6 @@ def reasons(diagnosis: Diagnosis) -> list[str]:
     ]
 
 
-def main_reason(diagnosis: Diagnosis) -> str:
-    """What a reader must know first: whether word order and attention are in use at all."""
-    parts = []
-    for probe, (_, much, little) in [*MEANINGS.items()][:2]:
-        for cost, meaning in ((MUCH, much), (LITTLE, little)):
-            found = costliest(diagnosis, probe).items()
-            if labels := [label for label, measure in found if cost_of(measure) == cost]:
-                whom = _for(labels, diagnosis).strip()
-                parts.append(f"{whom}, {meaning}" if whom else meaning)
-    lead = "Probing the trained models, as described under “Why”, shows this."
-    return " ".join([lead, *(f"{p[0].upper()}{p[1:]}." for p in parts)]) if parts else ""
-
-
 def _span(values: Iterable[float | None], style: str = ".0%") -> str:
     numbers = [value for value in values if value is not None]
     return " to ".join(dict.fromkeys(f"{end:{style}}" for end in (min(numbers), max(numbers))))
@@ -155,13 +142,13 @@ def _about_skills(diagnosis: Diagnosis) -> list[str]:
 
 
 def _about_changes(diagnosis: Diagnosis) -> list[str]:
-    changes = {probes.NAME: "a name is changed", probes.TYPO: "one word has a typo"}
+    changes = {probes.NAME: "another name", probes.TYPO: "a typo"}
     parts = [
-        f"in {_values(found)} of them when {change}"
+        f"in {_values(found)} of cases with {change}"
         for case, change in changes.items()
         if (found := of_case(diagnosis, probes.BEHAVIOUR, case))
     ]
-    lead = "A made-up review should keep its class when only a detail changes. It does"
+    lead = "When only a detail of a made-up review changes, the prediction stays the same"
     return [f"{lead} {', and '.join(parts)}."] if parts else []
 
 
@@ -173,13 +160,13 @@ def _about_heads(diagnosis: Diagnosis) -> list[str]:
     sentences = []
     if even := span(probes.EVENNESS):
         sentences.append(
-            f"A head spreads its attention over {even} of a text's tokens, where 100% is perfectly "
-            "even."
+            f"A head spreads its attention over {even} of a text's tokens; at 100% it would look "
+            "at all of them equally."
         )
     if alike := span(probes.LIKENESS):
         sentences.append(
-            f"Two heads of a block give {alike} of their attention to the same tokens, where 100% "
-            "makes them copies."
+            f"Two heads of a block overlap in {alike} of their attention; at 100% they would be "
+            "copies."
         )
     return [" ".join(sentences)] if sentences else []
 
@@ -207,9 +194,9 @@ def _about_calibration(diagnosis: Diagnosis) -> list[str]:
         elif (measure.change_low or 0) > CLEAR_COST:
             groups["less sure than they could be"][label] = measure
         else:
-            groups["neither clearly too sure nor too unsure"][label] = measure
+            groups["about as sure as they should be"][label] = measure
     return [
-        f"The answers are {judgement}{_for(found, diagnosis)}: they claim "
+        f"The predictions are {judgement}{_for(found, diagnosis)}: they claim "
         f"{_span((m.value or 0) - (m.change or 0) for m in found.values())} confidence on average, "
         f"and {_values(found)} are right."
         for judgement, found in groups.items()

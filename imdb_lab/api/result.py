@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis import tables
-from imdb_lab.analysis.caveats import about_set_up, caveats
+from imdb_lab.analysis.caveats import caveats
 from imdb_lab.analysis.findings import findings
 from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.reasons import diagnosis_table, reasons
@@ -74,7 +74,7 @@ class SweepResult:
     @property
     def findings(self) -> list[str]:
         if not self.results.record.interprets:
-            return about_set_up(self.results)
+            return caveats(self.results)
         results, diagnosis = self.results, self.results.diagnosis
         why = reasons(diagnosis) if diagnosis else []
         return headline(results) + findings(results) + caveats(results) + why

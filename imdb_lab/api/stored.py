@@ -17,11 +17,10 @@ from imdb_lab.files import PARTIAL_PREFIX
 from imdb_lab.handin.opened import opened
 from imdb_lab.messages import log, some
 from imdb_lab.outputs import write_output
+from imdb_lab.report.document.cover import PARTNERS
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.publish import OUTPUTS
 from imdb_lab.store.experiments import RECORD
-
-PARTNERS = "_partners"  # in the results folder
 
 Place = str | os.PathLike[str]  # a SweepResult and a TrainedRun are such too
 

@@ -152,7 +152,7 @@ def diagnose(
     if results.record.interprets and (diagnosis := results.diagnosis):
         title = Heading(f"What the models of {results.record.name} have learned", 1)
         print_blocks([title, Bullets(reasons(diagnosis)), Paragraph("")])
-    for name in ("diagnosis.png", *DIAGNOSED[1:], "report.md"):
+    for name in ("diagnosis.png", *DIAGNOSED[1:], "details.md"):
         print(results.folder / name)
 
 

@@ -63,7 +63,7 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 
 
 def print_results(results: "Results", paths: list[Path]) -> None:
-    from imdb_lab.analysis.caveats import about_set_up, caveats
+    from imdb_lab.analysis.caveats import caveats
     from imdb_lab.analysis.findings import search_findings
     from imdb_lab.analysis.headline import headline
     from imdb_lab.report.document.pretraining import readable_pretraining
@@ -72,9 +72,10 @@ def print_results(results: "Results", paths: list[Path]) -> None:
     title = Heading(f"{results.record.name} on {results.data_name()}", 1)
     unit = "points" if results.metric.is_share else results.metric.name
     key = Paragraph(f"Accuracy in %, difference in {unit}, ± a 95% interval.\n")
-    answer, remarks = headline(results), search_findings(results) + caveats(results)
+    answer = headline(results, with_scores=False)
+    remarks = search_findings(results) + caveats(results)
     if not results.record.interprets:
-        answer, remarks = [], about_set_up(results)
+        answer, remarks = [], caveats(results)
     lead, remarks = [Paragraph(f"{line}\n") for line in answer[:1]], answer[1:] + remarks
     print_blocks([title, *lead, readable_summary(results), key])
     if pretraining := readable_pretraining(results):

@@ -46,7 +46,7 @@ def find_named(name: str | os.PathLike[str], out: str | Path = "results") -> Nam
 def refuse_zip(name: str | os.PathLike[str]) -> None:
     if (found := IN_A_ZIP.fullmatch(os.fspath(name))) and Path(found[1]).is_file():
         raise LabError(
-            f"{name}: a zip holds no models. Unpack it, and run its report's “Reproduce” command."
+            f"{name}: a zip holds no models. Unpack it, and run the command in its details.md."
         )
 
 

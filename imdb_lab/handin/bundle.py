@@ -15,13 +15,13 @@ from imdb_lab.errors import LabError
 from imdb_lab.files import ARCHIVE_ERRORS, atomic
 from imdb_lab.handin.readiness import lies_outside
 from imdb_lab.outputs import WRITTEN
-from imdb_lab.report.document.contents import writings
-from imdb_lab.report.document.cover import Cover
-from imdb_lab.report.document.details import environments
+from imdb_lab.report.document.contents import build_document, frame_folder, writings
+from imdb_lab.report.document.cover import Cover, partner_of
+from imdb_lab.report.document.details import build_details, environments
 from imdb_lab.report.document.own_files import copy_own_files
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.notes.writing import NOTES, create_frame, linked_files
-from imdb_lab.report.publish import publish, render_report
+from imdb_lab.report.publish import FIGURES, render, write_numbers
 from imdb_lab.shell import command_line
 from imdb_lab.store import runs
 from imdb_lab.store.diagnosis import write_diagnosis
@@ -72,27 +72,33 @@ def write_bundle(experiments: list[Results], to: Path, cover: Cover | None = Non
     if to.suffix.lower() != ".zip":
         raise LabError(f"{to}: the bundle is a zip. Give --to a name that ends in .zip.")
     if len(experiments) > 1:
-        create_frame(experiments[0].store.out)
+        create_frame(frame_folder(experiments))
     with tempfile.TemporaryDirectory() as scratch, atomic(to) as partial:
         root = Path(scratch)
-        for path, about in writings(experiments).items():
-            _copy_writing(path, root / about[0].record.name if path.name == NOTES else root)
         staged = [_stage(results, root / results.record.name) for results in experiments]
-        reports = [root / "report.pdf", root / "report.md"]
-        for path in reports:
-            path.write_bytes(render_report(staged, path.suffix[1:], root, cover, in_zip=True))
-        (root / VERSIONS).write_text(json.dumps(environments(experiments), indent=1))
-        figures = (root / name / f"{figure}.png" for name in names for figure in CAPTIONS)
-        sums = {
-            path.relative_to(root).as_posix(): checksum(path)
-            for path in filter(Path.exists, (*reports, *figures, *writings(staged)))
-        }
         record = SubmissionRecord(
             cover=cover.model_dump(),
             experiments=names,
             wording=report_code_checksum(),
-            checksums=sums,
+            checksums={},
         )
+        for path, copy in zip(writings(experiments), writings(staged), strict=True):
+            _copy_writing(path, copy.parent)
+            if partner := partner_of(path, cover):
+                record.written_by[copy.relative_to(root).as_posix()] = partner
+        write_submission(root, record)  # the paper reads from it who wrote what
+        paper, details = build_document(staged, cover), build_details(staged, cover, in_zip=True)
+        documents = {"report.pdf": paper, "report.md": paper}
+        documents |= {"details.pdf": details, "details.md": details}
+        for name, blocks in documents.items():
+            (root / name).write_bytes(render(blocks, name.partition(".")[2], root))
+        (root / VERSIONS).write_text(json.dumps(environments(experiments), indent=1))
+        figures = (root / name / f"{figure}.png" for name in names for figure in CAPTIONS)
+        record.checksums = {
+            path.relative_to(root).as_posix(): checksum(path)
+            for path in (*map(root.joinpath, documents), *figures, *writings(staged))
+            if path.exists()
+        }
         write_submission(root, record)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as bundle:
             for path in sorted(path for path in root.rglob("*") if path.is_file()):
@@ -116,7 +122,9 @@ def _copy_writing(path: Path, folder: Path) -> None:
     if not lies_outside(path):
         source = path.parent.resolve()
         for file in [source / path.name, *linked_files(source, path.name)]:
-            _copy(file, folder / file.relative_to(source))
+            target = folder / file.relative_to(source)
+            if not (file.name in FIGURES and target.exists()):  # those are freshly drawn
+                _copy(file, target)
 
 
 def _stage(results: Results, folder: Path) -> Results:
@@ -139,6 +147,5 @@ def _stage(results: Results, folder: Path) -> Results:
     if diagnosis := results.diagnosis:
         write_diagnosis(folder, diagnosis)
     staged = Results.of(record, folder, store)
-    publish(staged)
-    (folder / "report.md").unlink()
+    write_numbers(staged)
     return staged

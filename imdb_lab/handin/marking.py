@@ -42,7 +42,7 @@ def overview(checked: list[Checked]) -> list[Block]:
 
 def prose_as_html(experiments: list[Results]) -> str:
     """With its pictures inside, since the unpacked zip is gone when the page is written."""
-    blocks = [picture for results in experiments for picture in figures(results)]
+    blocks: list[Block] = [picture for results in experiments for picture in figures(results)]
     skipped = len(blocks)  # they are here to be counted, for the notes that cite them
     for path, about in writings(experiments).items():
         record, text = about[0].record, read_discussion(path.parent, 4, path.name)

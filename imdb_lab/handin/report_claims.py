@@ -84,7 +84,7 @@ def report_findings(submission: Submission) -> Iterator[Finding]:
 def _statements(submission: Submission) -> list[str]:
     """Each heading, sentence, table row and listing that the lab writes itself."""
     found = []
-    for block in build_document(submission.experiments, submission.cover, in_zip=True):
+    for block in build_document(submission.experiments, submission.cover):
         match block:
             case Paragraph(text) if not text.startswith(UNWRITTEN):
                 found.append(text)

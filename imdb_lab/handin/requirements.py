@@ -10,6 +10,7 @@ from imdb_lab.handin.opened import Submission
 from imdb_lab.handin.outcome import INCOMPLETE, Finding
 from imdb_lab.messages import some
 from imdb_lab.report.document.contents import writings
+from imdb_lab.report.document.cover import partner_of
 from imdb_lab.report.notes.writing import NOTES, count_words, read_discussion
 
 
@@ -47,6 +48,7 @@ def written_words(submission: Submission) -> dict[str, int]:
             read_discussion(path.parent, 1, path.name)
         )
         for path in writings(submission.experiments)
+        if not partner_of(path, submission.cover)
     }
 
 

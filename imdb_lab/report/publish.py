@@ -11,8 +11,10 @@ from imdb_lab.config.schema import nest, unnest
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove
 from imdb_lab.outputs import discard, is_labs, refuse_users_files, set_aside, write_output
-from imdb_lab.report.document.contents import build_document
+from imdb_lab.report.document.blocks import Block
+from imdb_lab.report.document.contents import build_document, frame_folder
 from imdb_lab.report.document.cover import Cover, cover_of, read_cover, remember_cover
+from imdb_lab.report.document.details import build_details
 from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures, training_time
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.formats.markdown import to_markdown
@@ -32,13 +34,20 @@ TABLES = ("runs", "history", "summary", "effects", "trials", "pretraining")
 # All that an experiment's folder holds about its runs, beside its record.
 OUTPUTS = (
     *(f"{name}.csv" for name in TABLES),
-    *(f"report.{suffix}" for suffix in REPORT_FORMATS),
+    *(f"{name}.{suffix}" for name in ("report", "details") for suffix in REPORT_FORMATS),
     *(*FIGURES, *DIAGNOSED, BEST),
 )
 
 
 def publish(results: Results, extra_format: str = "png") -> list[Path]:
     """Rebuilds the folder from experiment.json and the runs. Returns the figures' paths."""
+    paths = write_numbers(results, extra_format)
+    _write_documents([results], results.folder, "md", read_cover(results.folder))
+    return paths
+
+
+def write_numbers(results: Results, extra_format: str = "png") -> list[Path]:
+    """All of the folder but its documents."""
     folder = results.folder
     write_tables(results)
     paths, figures = [], draw_figures(results)
@@ -49,7 +58,6 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
             discard(path)
     _write_winner(results)
     create_notes(folder)
-    _write_in_every_format([results], folder / "report.md", "md", read_cover(folder))
     return paths
 
 
@@ -67,17 +75,21 @@ def _save_figure(figure: Figure, folder: Path, name: str, formats: list[str]) ->
     return [save(figure, folder / f"{name}.{suffix}") for suffix in dict.fromkeys(formats)]
 
 
-def _write_in_every_format(
-    experiments: list[Results], to: Path, file_format: str, cover: Cover
-) -> None:
+def _write_documents(
+    experiments: list[Results], folder: Path, file_format: str, cover: Cover
+) -> Path:
     """The lab's copies in other formats are written again, or else moved, so none is stale."""
-    write_output(to, render_report(experiments, file_format, to.parent, cover))
-    for other in REPORT_FORMATS:
-        if other != file_format and is_labs(copy := to.with_suffix(f".{other}")):
-            try:
-                write_output(copy, render_report(experiments, other, to.parent, cover))
-            except LabError:
-                set_aside(copy)
+    ending = f"-{shared_name(experiments)}" * (len(experiments) > 1)
+    for name, build in (("report", build_document), ("details", build_details)):
+        blocks = build(experiments, cover)
+        write_output(folder / f"{name}{ending}.{file_format}", render(blocks, file_format, folder))
+        for other in REPORT_FORMATS:
+            if other != file_format and is_labs(copy := folder / f"{name}{ending}.{other}"):
+                try:
+                    write_output(copy, render(blocks, other, folder))
+                except LabError:
+                    set_aside(copy)
+    return folder / f"report{ending}.{file_format}"
 
 
 def write_tables(results: Results) -> None:
@@ -126,16 +138,14 @@ def write_report(
     if to:
         _check_destination(to, experiments)
     if len(experiments) > 1:
-        create_frame(first.store.out)
+        create_frame(frame_folder(experiments))
     if cover != Cover():
         remember_cover([results.folder for results in experiments], cover)
     for results in experiments:
         publish(results, figure_format)
-    if to is None and len(experiments) > 1:
-        to = first.store.out / f"report-{shared_name(experiments)}.{file_format}"
-        _write_in_every_format(experiments, to, file_format, cover)
-        return to
-    to = to or first.folder / f"report.{file_format}"
+    if to is None:
+        folder = frame_folder(experiments) if experiments[1:] else first.folder
+        return _write_documents(experiments, folder, file_format, cover)
     write_output(to, render_report(experiments, file_format, to.parent, cover))
     return to
 
@@ -163,9 +173,11 @@ def render_report(
     file_format: str,
     folder: Path,
     cover: Cover | None = None,
-    in_zip: bool = False,
 ) -> bytes:
-    blocks = build_document(experiments, cover, in_zip)
+    return render(build_document(experiments, cover), file_format, folder)
+
+
+def render(blocks: list[Block], file_format: str, folder: Path) -> bytes:
     if file_format == "pdf":
         from imdb_lab.report.formats.pdf import to_pdf
 

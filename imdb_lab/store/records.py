@@ -109,6 +109,12 @@ class Mix(BaseModel):
     scale: float
 
 
+class Layer(BaseModel):
+    name: str
+    kind: str  # its class
+    shape: list[Count]  # of its output for one text; empty if that is not known
+
+
 class RunRecord(BaseModel):
     run_id: RunId
     status: Literal["done", "failed"]
@@ -122,6 +128,7 @@ class RunRecord(BaseModel):
     pretraining: PretrainingScores | None = None  # in place of `scores`
     mix: Mix | None = None
     stall: Stall | None = None
+    layers: list[Layer] = []  # of a network; older runs have none
     fewest_words: Count = 0  # that 99% of the training texts reach; 0 where that wasn't recorded
     history: list[Point] = []
     mistakes: list[Mistake] = []

@@ -17,6 +17,7 @@ class SubmissionRecord(BaseModel):
     experiments: list[str]  # in the report's order
     wording: int  # tells apart the versions of imdb-lab that word a report differently
     checksums: dict[str, int]  # of what can't be recomputed: the reports, notes and figures
+    written_by: dict[str, list[str]] = {}  # for each file of a partner's writing
 
 
 def write_submission(folder: Path, record: SubmissionRecord) -> None:

@@ -33,6 +33,7 @@ from imdb_lab.training.checkpoint import Checkpoint, load_checkpoint, save_check
 from imdb_lab.training.evidence import Evidence
 from imdb_lab.training.features import after_pooling, feature_dataset
 from imdb_lab.training.loop import Fitted, fit
+from imdb_lab.training.outline import outline
 from imdb_lab.training.progress import Stage, stages_of
 from imdb_lab.training.scoring import Trained, validation_scores
 from imdb_lab.training.stall import Batches, dead_units, find_cure
@@ -129,9 +130,18 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
     params, remarks = classifier.count_params(), remarks_on(classifier, settings)
     mixes = (layer.learned() for layer in classifier.layers if isinstance(layer, ScalarMix))
     mix = next((Mix(shares=shares, scale=scale) for shares, scale in mixes), None)
-    stall = _stall(task, fitted, spec, folder)
+    layers, stall = outline(classifier, settings.maxlen), _stall(task, fitted, spec, folder)
     return Trained(
-        params, fitted.history, fitted.chosen, probabilities, seconds, remarks, counting, mix, stall
+        params,
+        fitted.history,
+        fitted.chosen,
+        probabilities,
+        seconds,
+        remarks,
+        counting,
+        mix,
+        stall,
+        layers,
     )
 
 

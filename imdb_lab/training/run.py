@@ -79,6 +79,7 @@ def _classify(spec: RunSpec, folder: RunFolder) -> None:
         history=trained.history,
         mix=trained.mix,
         stall=trained.stall,
+        layers=trained.layers,
         fewest_words=int(np.percentile(corpus.lengths("train")[selections["train"].rows], 1)),
         remarks=trained.remarks,
         untaken=untaken(spec.settings, num_classes=len(spec.data.classes)),

@@ -6,7 +6,7 @@ import numpy as np
 
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.splits import Selection
-from imdb_lab.store.records import Mistake, Mix, Point, PretrainingScores, Stall
+from imdb_lab.store.records import Layer, Mistake, Mix, Point, PretrainingScores, Stall
 
 MISTAKES_KEPT = 5
 EXCERPT_LENGTH = 300
@@ -23,6 +23,7 @@ class Trained:
     evidence_seconds: float | None = None
     mix: Mix | None = None
     stall: Stall | None = None
+    layers: list[Layer] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -22,13 +22,13 @@ def by_heads(job):
 
 def test_answers_in_the_table_and_in_words(tmp_path):
     results = stored_results(tmp_path, HEADS, by_heads)
-    summary, sentences = summary_table(results), findings(results)
+    summary, answer = summary_table(results), headline(results, with_scores=False)[0]
     assert summary["difference"].tolist() == pytest.approx([-0.2, 0, 0.01, 0.17])
     assert summary["test_accuracy_mean"][1] == pytest.approx(321 / 400)
-    assert "num_heads=1 is worse than num_heads=2. The gap is -20.00 points" in sentences[0]
+    assert "num_heads=1 (by 20 points) is worse than the baseline" in answer and "%" not in answer
     assert summary["answer"].tolist() == ["worse", "baseline", "open", "better"]
-    assert "num_heads=4 against num_heads=2 is open: it needs about" in sentences[2]
-    assert "The best variant is num_heads=8" in sentences[4]
+    assert "still open for num_heads=4: its gap" in answer
+    assert "92% by epoch 1 for num_heads=8" in findings(results)[0]
 
 
 def test_many_open_variants_are_counted_and_a_few_are_named(tmp_path):
@@ -69,9 +69,9 @@ def test_one_seed_gets_no_answer_unless_the_model_is_deterministic(tmp_path):
 @pytest.mark.parametrize(
     ("config", "options", "phrase"),
     [
-        (HEADS, {}, "from 1,000 to 8,000 parameters"),
+        (HEADS, {"accuracy": by_heads}, "num_heads=1 and num_heads=8 may come from size"),
         ({}, {"val_losses": (0.6, 0.4, 0.5)}, "Overfitting starts after epoch 2"),
-        ({}, {"val_losses": (0.6, 0.5, 0.4)}, "Still improving"),
+        ({}, {"val_losses": (0.6, 0.5, 0.4)}, "still falling"),
         ({}, {"accuracy": lambda job: None if job.spec.seed else 0.8}, "failed with seed 1 and 2"),
         ({"sweep": {"model.kind": ["mlp", "tfidf"]}}, {}, "read whole reviews"),
         ({"quick": True}, {}, "quick run"),
@@ -127,7 +127,7 @@ def test_each_step_of_a_ladder_is_judged_against_the_one_before(tmp_path):
     summary = summary_table(results)
     assert summary["answer"].tolist() == ["baseline", "better", "open", "better"]
     assert summary["difference"].tolist() == pytest.approx([0, 0.2, 0.01, 0.16])
-    assert "num_heads=8 is better than num_heads=4" in findings(results)[3]
+    assert "(by 16 points) are better than the row above" in headline(results)[0]
     assert load_experiment(results.record.config).stepwise
     combined = summary_table(combine([results], tmp_path / "combined"))
     assert combined["difference"].tolist() == pytest.approx([0, 0.2, 0.21, 0.37])
@@ -161,4 +161,4 @@ def test_position_vectors_alone_are_no_difference_in_size(tmp_path, pooling, war
     results = stored_results(tmp_path, config, lambda job: 0.6 + job.spec.settings.maxlen / 1000)
     for variant in results.variants:
         variant.done[0].scores.params += variant.settings.maxlen
-    assert any("differ in size" in caveat for caveat in caveats(results)) == warns
+    assert any("from size" in caveat for caveat in caveats(results)) == warns

@@ -54,7 +54,7 @@ def test_given_parts_are_kept_apart_and_the_loss_is_counted(tmp_path, inline):
     expected = [[*range(5, 90)], [*range(90, 110)], [*range(5), *range(110, 130)]]
     assert parts(**data) == expected
     result = run_sweep({"data": data, "model.kind": "tfidf"}, out=tmp_path)
-    assert "test parts: 25." in (result.folder / "report.md").read_text("utf-8")
+    assert "test parts: 25." in (result.folder / "details.md").read_text("utf-8")
     assert are_apart(parts(**data | {"test_source": None}))
     with pytest.raises(LabError, match=r"train.csv: all rows would be left out"):
         parts(**data | {"test_source": data["source"]})

@@ -70,13 +70,13 @@ def test_a_diagnosis_agrees_with_what_is_known_of_the_models(folder, cli):
     linear = Results.load(folder).variants[2].done[0].run_id
     fresh = load_run(folder.parent / "_runs" / linear).probabilities(predictions["text"][:20])
     assert predictions["tfidf"][:20].tolist() == pytest.approx(fresh[:, 1], abs=1e-4)
-    assert "diagnosis.png" in (folder / "report.md").read_text(encoding="utf-8")
+    assert "diagnosis.png" in (folder / "details.md").read_text(encoding="utf-8")
 
     # It describes these runs alone, so it goes when one of them does.
     shutil.rmtree(folder.parent / "_runs" / Results.load(folder).baseline.done[0].run_id)
     assert cli("report", folder)[0] == 0
     assert not [*folder.glob("diagnosis.*"), *folder.glob("predictions.*")]
-    assert "diagnosis.png" not in (folder / "report.md").read_text(encoding="utf-8")
+    assert "diagnosis.png" not in (folder / "details.md").read_text(encoding="utf-8")
 
 
 def test_uniform_attention_is_the_mean_of_the_values_and_is_undone(swept):

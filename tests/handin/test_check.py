@@ -165,7 +165,7 @@ def test_a_mended_discussion_is_no_mismatch(honest, check, unzip):
 def test_a_report_in_other_words_is_compared_by_its_table(honest, check, unzip):
     root = unzip(honest)
     edit_json(root / "submission.json", lambda record: record.update(wording=0))
-    replace(root / "report.md", "Test accuracy is", "They score")
+    replace(root / "report.md", "is tested once", "is scored once")
     assert "Another version" in check(root)[1].findings
     replace(root / "report.md", "| -20.00 ±", "| +20.00 ±")
     assert check(root)[1].result == "mismatch"

@@ -90,7 +90,7 @@ def test_own_code_and_data_travel_and_run_only_when_trusted(
     assert Path("loaded").exists()
 
     root = unzip("submission.zip")
-    report = (root / "report.md").read_text("utf-8")
+    report = (root / "details.md").read_text("utf-8")
     assert "class Sum(keras.layers.Layer)" in report
     (command,) = (line for line in report.splitlines() if line.startswith("    imdb-lab sweep"))
     with monkeypatch.context() as inside:

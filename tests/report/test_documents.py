@@ -53,24 +53,26 @@ def test_escaped_text_renders_as_itself(text):
     assert rendered == f"<p>{html.escape(' '.join(text.split()))}</p>\n"
 
 
+def text_of(path):
+    if path.suffix == ".pdf":
+        return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
+    page = path.read_text(encoding="utf-8")
+    assert set(re.findall(r'src="([^;]*)', page)) <= {"data:image/png"}
+    page = MarkdownIt().enable("table").render(page) if path.suffix == ".md" else page
+    return " ".join(html.unescape(re.sub("<.*?>", "", page)).split())
+
+
 @pytest.mark.parametrize("file_format", ["md", "html", "pdf"])
 def test_a_report_holds_everything_and_text_stays_text(results, cli, file_format):
     code, out, _ = cli("report", results.folder, "--format", file_format, "--figures", "svg")
     path = results.folder / f"report.{file_format}"
     assert (code, out.strip()) == (0, str(path))
-    if file_format == "pdf":
-        text = " ".join(page.extract_text() for page in PdfReader(path).pages)
-    else:
-        page = path.read_text(encoding="utf-8")
-        page = MarkdownIt().enable("table").render(page) if file_format == "md" else page
-        sources = re.findall(r'src="(.*?)"', page)
-        assert file_format == "md" or [s[:14] for s in sources] == ["data:image/png"] * 5
-        text = html.unescape(re.sub("<.*?>", "", page))
-    text = " ".join(text.split())
-    wanted = [f"Review {MARKUP}", f"{MARKUP}, the baseline,", "Heads hardly matter", "Maas"]
-    for phrase in [*wanted, "Predicted negative", "imdb-lab sweep config.yaml", "keras: 3.0"]:
-        assert phrase in text
-    assert "hidden" not in text
+    text, details = map(text_of, (path, path.with_stem("details")))
+    for phrase in ["(best)", "Heads hardly matter", "Maas", "Figure 2. again"]:
+        assert phrase in text and phrase not in details
+    for phrase in [f"Review {MARKUP}", "Predicted negative", "sweep config.yaml", "keras: 3.0"]:
+        assert phrase in details and phrase not in text
+    assert MARKUP in text and "hidden" not in text
     assert (results.folder / "curves.svg").exists()
     assert (results.folder / "notes.md").read_text("utf-8") == NOTES
 
@@ -101,7 +103,7 @@ def test_a_bundles_configs_give_the_same_run_ids(results, tmp_path, cli):
 
     with zipfile.ZipFile(bundle) as packed:
         packed.extractall(tmp_path / "elsewhere")
-    for name in ("report.pdf", "odd/curves.png", "odd/runs.csv", "odd/notes.md"):
+    for name in ("report.pdf", "details.pdf", "odd/curves.png", "odd/runs.csv", "odd/notes.md"):
         assert (tmp_path / "elsewhere" / name).stat().st_size
     assert json.loads((tmp_path / "elsewhere/versions.json").read_text("utf-8")) == {
         "keras": ["3.0"]

@@ -1,7 +1,9 @@
 """Notes as students write them, and the document around them."""
 
+import html
 import io
 import os
+import random
 import re
 import zipfile
 from pathlib import Path
@@ -9,13 +11,16 @@ from pathlib import Path
 import pypdfium2
 import pytest
 from helpers import stored_results
+from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 from PIL import Image
 from pypdf import PdfReader
 
 from imdb_lab.report.document.blocks import Heading, Notes, Table
 from imdb_lab.report.document.cover import Cover
+from imdb_lab.report.document.numbering import with_numbers
 from imdb_lab.report.formats.html import to_html
+from imdb_lab.report.formats.markdown import to_markdown
 from imdb_lab.report.formats.pdf import to_pdf
 from imdb_lab.report.notes.prose import Prose, prose_warnings
 from imdb_lab.report.notes.writing import count_words, read_discussion
@@ -39,6 +44,16 @@ def notes(tmp_path):
         ("$$\na\n+ b\n$$", ["a + b"]),
         (r"$$\begin{matrix}a\\b\end{matrix}$$", [r"\begin{matrix}a\\b\end{matrix}"]),
         ("| a |\n|---|\n| $|x|$ |", [r"\vert{}x\vert{}"]),
+        (r"72.3$\pm$16.9 and 70.5$\pm$19.1 after $\sim$3", [r"\pm", r"\pm", r"\sim"]),
+        ("$5 and $10 ($n=2$), $5-$10 or $2n$", ["n=2", "2n"]),
+        ("- $10 a month\n- The width ($d$)", ["d"]),
+        ("|a|b|c|\n|-|-|-|\n|Small|$5|$d=8$|", ["d=8"]),
+        ("So:\n$$\na\n=\nb\n\n+ c\n$$ and $d$", ["a = b + c", "d"]),
+        ("So $$\na\n$$\nand\n\n$$b$$", ["a", "b"]),
+        ("$$ is cheap\n\nand it stays cheap $$", []),
+        (r"$\text{if a < b}$, $x \not= y$", [r"\text{if a < b}", r"x \not= y"]),
+        ("\\begin{align}\n[h] &= x\n\\end{align}", [r"\begin{align} [h] &= x \end{align}"]),
+        (r"\[1\] and [a_b]", []),
         ("$5 and $10", []),
         ("Price 5$, or 10$. US$5 or US$ 6", []),
         ("| a | b |\n|---|---|\n| $5 | 10$ |", []),
@@ -53,6 +68,62 @@ def test_a_formula_reaches_the_typesetter_whole(notes, typed, formulas):
     pieces = [piece for token in prose.tokens for piece in token.children or []]
     assert [piece.content for piece in pieces if piece.type == "formula"] == formulas
     assert not prose.problems
+
+
+PIECES = [
+    *("W", "W W W", "*W*", "**W W**", "`W $`", "W_W", "[W](https://a.test)", "[W]", "<W>", "~~W~~"),
+    *("$5 W", "W 10$", "US$ 6", "($n=2$)", r"7$\pm$1", r"$\sim$3", "$|x|$", "$$a + b$$", r"\(x\)"),
+    *("W | W", "![W](a.png)", "![W](gone.png)", "[W](a.png)", "<!-- no -->", "W <!", "85% W", "&"),
+]
+LAYOUTS = [
+    *(
+        "L",
+        "L\nL",
+        "- L\n- L\n  - L",
+        "3. L\n4. L",
+        "> L\n> L",
+        "## L",
+        "L\n===",
+        "[1]: W",
+        "    W",
+    ),
+    *("| W | W |\n|---|--:|\n|L|L|\n| L | L | L |", "$$\na\n\n+ b\n$$ L", "<!-- no\n\nno --> L"),
+    *("```\nW $\n```", "<div>\nL\n</div>", "[^1]: W", "$$ W W W"),
+]
+
+
+def made_up_notes(seed):
+    """Every W becomes a word of its own."""
+    dice, words = random.Random(seed), []
+
+    def word(_):
+        words.append("zq" + "".join(dice.choices("abcdefghjkmnop", k=6)))
+        return words[-1]
+
+    layout = "\n\n".join(dice.choices(LAYOUTS, k=5))
+    text = re.sub("L", lambda _: " ".join(dice.choices(PIECES, k=dice.randint(1, 4))), layout)
+    return re.sub("W", word, f"{text}\n\nW"), words
+
+
+@pytest.mark.parametrize("file_format", ["md", "html", "pdf"])
+def test_no_word_of_the_notes_is_ever_lost(notes, tmp_path, file_format):
+    """A word that fell into a formula would be part of a drawing, and so count as lost."""
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
+    for seed in range(3 if file_format == "pdf" else 60):
+        text, words = made_up_notes(seed)
+        blocks = with_numbers([Heading("Title", 1), notes(text)])
+        if file_format == "pdf":
+            shown = "".join(p.extract_text() for p in PdfReader(io.BytesIO(to_pdf(blocks))).pages)
+        else:
+            viewer = MarkdownIt().enable("table")
+            is_html = file_format == "html"
+            page = to_html(blocks) if is_html else viewer.render(to_markdown(blocks, tmp_path))
+            shown = html.unescape(re.sub("<[^>]*>", "", page))
+        assert [word for word in words if word not in shown] == [], text
+
+
+def test_a_heading_never_outranks_its_section(notes):
+    assert notes("Top\n===\n\nText\n\nBelow\n---").markdown == "## Top\n\nText\n\n### Below"
 
 
 def test_what_cannot_be_shown_is_explained_with_its_line(notes, tmp_path):
@@ -115,9 +186,9 @@ def test_a_report_of_several_experiments(tmp_path, monkeypatch, cli):
         assert bundle.read("heads/log.txt") == b"1"
         report = bundle.read("report.md").decode()
         first_page = PdfReader(io.BytesIO(bundle.read("report.pdf"))).pages[0].extract_text()
-    in_order = ["# Mine", "A, B · ML", "I begin.", "| heads | num_heads=4 (best)", "| dropout |"]
-    in_order += ["On heads: Figure 1, [log](heads/log.txt)", "On dropout: Figure 2"]
-    in_order += ["I end with Figure 2.", "Set-up"]
+    in_order = ["# Mine", "A, B · ML", "I begin.", "Figure 1. The model", "| num_heads=4 (best)"]
+    in_order += ["On heads: Figure 2, [log](heads/log.txt)", "On dropout: Figure 3"]
+    in_order += ["I end with Figure 3."]
     places = [report.index(text) for text in in_order]
     assert places == sorted(places) and first_page.startswith("Mine\nA, B")
 

@@ -85,7 +85,7 @@ def test_finalists_get_fresh_seeds_and_the_winner_is_an_ordinary_experiment(
     with zipfile.ZipFile(tmp_path / "all.zip") as bundle:
         wanted = ["trials.csv", "best.yaml", "search_parallel.png", "search_progress.png"]
         assert {f"random/{name}" for name in wanted} <= set(bundle.namelist())
-        assert b"fresh seeds" in bundle.read("report.md")
+        assert b"fresh seeds" in bundle.read("details.md")
 
     narrowed = SPACE | {"train.learning_rate": {"min": 0.04, "max": 0.05}}
     edited = run_sweep(search_config("random", 2, narrowed), out=tmp_path)

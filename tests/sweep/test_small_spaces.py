@@ -104,7 +104,7 @@ def test_the_report_lists_each_searched_setting_once(search):
         "train.epochs": {"min": 1, "max": 3},
     }
     result = search("random", 2, space, {"pretrain.objective": "skipgram"})
-    lines = (result.folder / "report.md").read_text("utf-8").splitlines()
+    lines = (result.folder / "details.md").read_text("utf-8").splitlines()
     assert [line for line in lines if line.startswith("- Searched")] == [
         "- Searched model.positional: learned, none.",
         "- Searched pretrain.epochs: 1, 2.",

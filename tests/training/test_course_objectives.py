@@ -64,7 +64,7 @@ def test_the_classifier_keeps_frozen_elmo_and_reports_the_mix_that_it_learned(in
     np.testing.assert_equal(run.model.get_layer("elmo").get_weights(), [*pretrained.values()])
     shares = softmax(run.model.get_layer("elmo_mix").get_weights()[0])
     assert np.ptp(shares) > 0.001
-    assert " | ".join(f"{s:.1%}" for s in shares) in (result.folder / "report.md").read_text()
+    assert " | ".join(f"{s:.1%}" for s in shares) in (result.folder / "details.md").read_text()
     saved = keras.saving.load_model(run.folder / "model.keras")
     assert_allclose(saved(run.token_ids("great w1")), run.probabilities("great w1"), atol=1e-6)
 
@@ -95,7 +95,7 @@ def test_next_sentences_are_learned_and_reported(language, inline, tmp_path):
     config = nest(language | PAIRS | {"data.maxlen": 24, "pretrain.epochs": 30}) | {"seeds": 1}
     result = run_sweep(config, out=tmp_path)
     assert result.pretraining["next_sentence_accuracy"][0] > 0.62
-    assert "Next sentence" in (result.folder / "report.md").read_text()
+    assert "Next sentence" in (result.folder / "details.md").read_text()
     run = load_run(result.folder)
     tokens = map(run.reader.vocabulary.token, run.token_ids("a1 a2")[0])
     assert list(tokens) == ["[CLS]", "a1", "a2", "[SEP]"]

@@ -41,7 +41,7 @@ def test_editing_the_softmax_line_changes_the_model_that_trains(tmp_path, cli):
     assert cli("submit", folder, "--to", tmp_path / "edited.zip")[0] == 0
     with zipfile.ZipFile(tmp_path / "edited.zip") as bundle:
         assert bundle.read("edited/edits/imdb_lab/models/attention.py") == attention.read_bytes()
-        report = bundle.read("report.md").decode()
+        report = bundle.read("details.md").decode()
     assert "0 * ops.softmax(" in report and "def get_config" not in report
     checking = ["--retrain", 1, "--trust-code", "--to", tmp_path]
     assert "the very same numbers" in cli("check", tmp_path / "edited.zip", *checking)[1]
@@ -74,7 +74,7 @@ def test_an_edited_default_and_tokenizer_are_handed_in_and_train_again(tmp_path,
 
     assert cli("submit", tmp_path / "results/edited", "--to", tmp_path / "edited.zip")[0] == 0
     with zipfile.ZipFile(tmp_path / "edited.zip") as bundle:
-        report = bundle.read("report.md").decode()
+        report = bundle.read("details.md").decode()
     assert '1, "Longest phrase' in report and ".upper()" in report
     checking = ["--retrain", 1, "--trust-code", "--to", tmp_path]
     code, out, _ = cli("check", tmp_path / "edited.zip", *checking)
@@ -87,6 +87,6 @@ def test_edits_that_a_release_stored_still_open(tmp_path, cli):
     shutil.unpack_archive(released, tmp_path / "results")
     assert cli("submit", tmp_path / "results/edited", "--to", tmp_path / "again.zip")[0] == 0
     with zipfile.ZipFile(tmp_path / "again.zip") as bundle:
-        report = bundle.read("report.md").decode()
+        report = bundle.read("details.md").decode()
     assert "Edits to imdb_lab/data/tokenizer.py" in report.replace("\\", "")
     assert ".upper()" in report and "'model.ngrams': 1" in report

@@ -68,7 +68,7 @@ def test_a_stored_run_predicts_what_it_scored_whatever_its_batch(values, tmp_pat
 
     patterns = explain_text(run, "w1 great w2").patterns
     assert bool(patterns) == values.get("model.block", "").endswith("Block")
-    assert "student's own code" in (tmp_path / "experiment" / "report.md").read_text("utf-8")
+    assert "## Own code" in (tmp_path / "experiment" / "details.md").read_text("utf-8")
 
 
 def test_a_subclass_trains_with_its_override(tmp_path, inline):

@@ -34,6 +34,19 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Box:
+    name: str
+    shape: str = ""  # of what it passes on
+    varied: str = ""
+
+
+@dataclass(frozen=True)
+class Diagram:
+    rows: dict[str, list[Box]]  # by the model's name; each box feeds the next
+    caption: str
+
+
+@dataclass(frozen=True)
 class Code:
     text: str
 
@@ -51,4 +64,16 @@ class Notes:
     name: str = "notes.md"
 
 
-Block = Heading | Paragraph | Bullets | Table | Picture | Code | Quote | Notes
+Block = Heading | Paragraph | Bullets | Table | Picture | Diagram | Code | Quote | Notes
+
+
+def section(title: str, level: int, *content: Block) -> list[Block]:
+    return [Heading(title, level), *content] if content else []
+
+
+def paragraphs(*texts: str) -> list[Block]:
+    return [Paragraph(text) for text in texts if text]
+
+
+def bullets(items: list[str]) -> list[Block]:
+    return [Bullets(items)] if items else []

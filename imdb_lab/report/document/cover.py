@@ -10,9 +10,12 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from imdb_lab.files import read_json, write_json
 from imdb_lab.messages import visible
+from imdb_lab.report.notes.writing import NOTES
+from imdb_lab.store.submission import read_submission
 
 COVER = "cover.json"
 COVER_FORMAT = 1
+PARTNERS = "_partners"  # in the results folder; their zips are unpacked there
 LONGEST_NAME = 40  # of each part of a file's name
 
 Line = Annotated[str, AfterValidator(lambda text: visible(" ".join(text.split())))]
@@ -69,3 +72,14 @@ def cover_of(folders: list[Path], given: Cover | None) -> Cover:
         cover.title = ""
         cover = cover.updated(read_cover(folders[0], _name_for(folders)))
     return cover.updated(given or Cover())
+
+
+def partner_of(writing: Path, cover: Cover) -> list[str]:
+    """Who wrote a file that came in a zip, unless they are all among the cover's authors."""
+    root = writing.absolute().parents[writing.name == NOTES]
+    if not (record := read_submission(root)):
+        return []
+    names = record.written_by.get(writing.absolute().relative_to(root).as_posix())
+    names = Cover(authors=names or record.cover.get("authors", [])).authors
+    names = names or ["a partner"] * (root.parent.name == PARTNERS)
+    return [] if {*map(str.casefold, names)} <= {*map(str.casefold, cover.authors)} else names

@@ -1,10 +1,14 @@
-"""The parts of a report that let others check it: set-up, errors, commands, code and versions."""
+"""The details document: all that the lab works out and the paper leaves out."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from imdb_lab.analysis.caveats import remarks
+from imdb_lab.analysis.findings import findings
+from imdb_lab.analysis.reasons import reasons
 from imdb_lab.analysis.results import Results
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.schema import FIELDS, SUBSET_KEYS, in_order, is_default
@@ -14,10 +18,17 @@ from imdb_lab.report.document.blocks import (
     Bullets,
     Code,
     Heading,
+    Notes,
     Paragraph,
+    Picture,
     Quote,
     Table,
+    bullets,
+    paragraphs,
+    section,
 )
+from imdb_lab.report.document.contents import build_document, figures, title_of
+from imdb_lab.report.document.cover import Cover
 from imdb_lab.report.document.own_files import (
     EDITS,
     edited_parts,
@@ -25,12 +36,14 @@ from imdb_lab.report.document.own_files import (
     package_edits,
     trained_sources,
 )
+from imdb_lab.report.document.pretraining import readable_pretraining
+from imdb_lab.report.notes.prose import Prose
 from imdb_lab.store.diagnosis import Diagnosis
 from imdb_lab.training.scoring import confusion
 
 MISTAKES_SHOWN = 3
 MOST_COLUMNS = 6
-MOST_LINES = 600  # of a file in the appendix
+MOST_LINES = 600  # of a listing
 ALWAYS_SHOWN = (
     *("data.vocab_size", "data.maxlen", "model.kind", "model.embed_dim", "model.num_blocks"),
     *("model.num_heads", "model.ff_dim", "model.positional", "model.pooling", "model.dropout"),
@@ -38,19 +51,36 @@ ALWAYS_SHOWN = (
 )
 
 
+def build_details(experiments: list[Results], cover: Cover, in_zip: bool = False) -> list[Block]:
+    paper = build_document(experiments, cover)
+    shown = {block.path.resolve() for block in paper if isinstance(block, Picture)}
+    shown |= {path for block in paper if isinstance(block, Notes) for path in Prose(block).files}
+    blocks = [Heading(f"Details: {title_of(experiments, cover)}", 1), *paragraphs(cover.byline())]
+    level = 3 if experiments[1:] else 2
+    for results in experiments:
+        interprets, why = results.record.interprets, list[Block]()
+        if diagnosis := results.diagnosis:
+            why = bullets(reasons(diagnosis) * interprets) + disagreements(diagnosis)
+        parts: dict[str, Sequence[Block]] = {
+            "Findings": bullets(findings(results) * interprets + remarks(results)),
+            "What the models have learned": why,
+            "Pretraining": readable_pretraining(results),
+            "More figures": [p for p in figures(results) if p.path.resolve() not in shown],
+            "Mistakes": errors(results),
+            "Set-up": set_up(results) + reproduce(results, in_zip),
+        }
+        blocks += [Heading(title_of([results], Cover()), 2)] * (level == 3)
+        blocks += [block for title in parts for block in section(title, level, *parts[title])]
+    blocks += section("Versions and hardware", 2, environment(experiments))
+    return blocks + section("Own code", 2, *own_listings(experiments))
+
+
 def set_up(results: Results) -> list[Block]:
     def choices(values: list[object]) -> str:
         return ", ".join(dict.fromkeys(map(show, values)))
 
     variants = results.variants
-    sizes = {
-        part: " or ".join(dict.fromkeys(f"{v.record.sizes[part]:,}" for v in variants))
-        for part in ("train", "validation", "test")
-    }
-    sentence = (
-        f"Texts: {sizes['train']} for training, {sizes['validation']} for validation and "
-        f"{sizes['test']} for testing. Seeds: {choices([s for v in variants for s in v.runs])}."
-    )
+    sentence = f"Seeds: {choices([seed for variant in variants for seed in variant.runs])}."
     if len({len(v.runs) for v in variants if not v.settings.is_linear}) > 1:
         sentence += " Variants got the later seeds only while their answers were open."
     varied, shared = [], []
@@ -127,8 +157,7 @@ def _whole_words(excerpt: str) -> str:
 def reproduce(results: Results, in_zip: bool) -> list[Block]:
     command, name = Code(results.record.command), results.record.name
     if not in_zip:
-        same = "The experiment's config.yaml describes the same runs, with every setting."
-        return [command, Paragraph(same)]
+        return [Paragraph("To repeat it, run:"), command]
     first = [
         f"{Path(written).name} is not in the zip. First put it at {name}/{written}."
         for written, path in own_data(results).items()
@@ -139,7 +168,7 @@ def reproduce(results: Results, in_zip: bool) -> list[Block]:
             f"The package was edited. First copy the files in {name}/{EDITS} over those of the "
             "imdb-lab that you run."
         )
-    return [*map(Paragraph, [*first, "In the unzipped folder, run:"]), command]
+    return [*map(Paragraph, [*first, "To repeat it, run this in the unzipped folder:"]), command]
 
 
 def own_listings(experiments: list[Results]) -> list[Block]:

@@ -5,51 +5,53 @@ from collections import defaultdict
 from statistics import fmean
 
 from imdb_lab.analysis.answers import OPEN, SAME, TOO_FEW_TEXTS, Answer
-from imdb_lab.analysis.findings import HOPELESS_WIDTH
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import listed, points
 from imdb_lab.analysis.results import BASELINE, Results
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.report.document.blocks import Table
-from imdb_lab.training.average import FIRST_STEP, LONGEST_REACH
+from imdb_lab.training.average import FIRST_STEP
 
-LEGEND = (
-    "Runs is the number of seeds: trainings that differ only in their luck. Accuracies are in %, "
-    "and a point is the step from 86% to 87%. Epoch is where the scored weights were taken. A "
-    "score's ± is its 95% interval over seeds. The difference from the baseline has a range that "
-    "allows for the luck of seeds, for the choice of test texts, and for asking several questions."
-)
+HOPELESS_WIDTH = 50  # points; an interval this wide is not worth quoting
 
 
-BEST = (
-    " The best variant is the one with the best mean validation score. Some variant always has "
-    "it, so only the answer says whether a lead is real."
-)
-
-
-def what_was_scored(results: Results) -> str:
-    """One sentence for each way in which the experiment's networks were scored."""
+def what_was_scored(experiments: list[Results]) -> str:
+    """One sentence for each way in which the networks were scored."""
     ways = defaultdict(list)
-    for variant in (v for v in results.variants if not v.settings.is_linear):
+    for variant in (v for r in experiments for v in r.variants if not v.settings.is_linear):
         train = variant.settings.train
-        score = f"best validation {METRICS[train.best_by].name}"
-        when = {
-            "steady": f"where validation loss was lowest among those within a point of the {score}",
-            "best": f"with the {score}",
-            "last": "at the end of training",
-        }["last" if variant.settings.keeps_last else train.checkpoint]
-        what = "its weights"
-        if train.average and variant.steps > FIRST_STEP:
-            what = f"a running average of its weights over the last {LONGEST_REACH} steps or so"
-        ways[f"is tested once, using {what}, at the checkpoint {when}."].append(variant.label)
+        scores = dict.fromkeys(
+            [METRICS[train.best_by].name, *["loss"] * (train.checkpoint == "steady")]
+        )
+        when = f"at a point in training chosen by validation {' and '.join(scores)}"
+        when = "at the end of training" if variant.settings.keeps_last else when
+        what = "a running average of " * (train.average and variant.steps > FIRST_STEP)
+        ways[f"is tested once, using {what}its weights {when}."].append(variant.label)
     return " ".join(
-        f"Each run{f' of {listed(labels)}' * (len(ways) > 1)} {way}" for way, labels in ways.items()
+        f"Each run{f' of {listed([*dict.fromkeys(labels)])}' * (len(ways) > 1)} {way}"
+        for way, labels in ways.items()
     )
 
 
-def legend(results: Results) -> str:
-    text = LEGEND.replace("the baseline", results.baseline_name)
-    return f"{text}{BEST * bool(_best(results))} {what_was_scored(results)}".strip()
+def legend(experiments: list[Results]) -> str:
+    """The terms of the tables, as far as they occur."""
+    text = (
+        "Scores are in %, as means over runs that differ only in their random seed, and ± gives a "
+        "95% interval. “Epoch” is where the tested weights were taken."
+    )
+    if any(map(_best, experiments)):
+        text += " “Best” marks the best validation score."
+    words = {answer.word for results in experiments for answer in results.answers.values()}
+    margins = " or ".join(dict.fromkeys(r.metric.amount(r.rule.margin) for r in experiments))
+    if words - {BASELINE}:
+        text += (
+            " A variant is “better” or “worse” if its gap is larger than luck could make it, the "
+            f"“same” if the gap is shown to be under {margins}, and otherwise “open”."
+        )
+    for results in experiments:
+        if results.record.stepwise or results.record.pointwise:
+            text += f" In {results.record.name}, the gap is from {results.baseline_name}."
+    return text
 
 
 def _best(results: Results) -> VariantResult | None:
@@ -58,32 +60,6 @@ def _best(results: Results) -> VariantResult | None:
 
 def _name(results: Results, variant: VariantResult) -> str:
     return variant.label + " (best)" * (variant is _best(results))
-
-
-def all_answers(experiments: list[Results]) -> Table:
-    rows = [
-        [
-            results.record.name,
-            _name(results, variant),
-            _with_interval(metric, *variant.interval(metric.score_name))
-            + f" ({metric.name})" * (metric.name != "accuracy"),
-            "" if answer.word == BASELINE else _gap(results, answer),
-            short_answer(answer),
-        ]
-        for results in experiments
-        for variant in results.variants
-        for metric, answer in [(results.metric, results.answers[variant.label])]
-    ]
-    return Table(["Experiment", "Variant", "Test", "Difference", "Answer"], rows, "llrrl")
-
-
-def key_to_answers(results: Results) -> str:
-    margin = results.metric.amount(results.rule.margin)
-    return (
-        "“Better” and “worse” mean that the gap is larger than luck could make it. “Same” means "
-        f"that it is shown to be smaller than the margin of {margin}, the smallest gap worth "
-        "caring about. “Open” means that neither is shown yet."
-    )
 
 
 def _with_interval(

@@ -17,11 +17,10 @@ from imdb_lab.report.figures import (
 
 CAPTIONS = {
     "lines": "Mean test score against the swept setting, with a line for each variant.",
-    "curves": "Training and validation curves: the mean over seeds, in a band from the lowest seed "
-    "to the highest.",
+    "curves": "Loss and accuracy in the course of training.",
     "comparison": "Each seed's test score, and each variant's difference from its baseline.",
-    "overfitting": "Training and validation loss on the same axes, for each variant.",
-    "diagnosis": "What the probes found.",
+    "overfitting": "Each variant's training and validation loss.",
+    "diagnosis": "What the trained models rely on, and where they go wrong.",
     "heatmap": "Mean test score at each point of the grid.",
     "time": "Mean test accuracy against the time spent in training steps.",
     "pretraining": "Each language model's loss in the course of pretraining, against a unigram "

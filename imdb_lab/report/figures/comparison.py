@@ -13,10 +13,7 @@ from imdb_lab.report.document.summary import short_answer
 from imdb_lab.report.figures import style
 
 ANSWER_COLOURS = {BETTER: style.GREEN, WORSE: style.ORANGE, SAME: style.BLUE}
-KEY = (
-    " A bar shows where the true gap may lie. Inside the shaded margin it is “same”; otherwise, "
-    "clear of 0, “better” or “worse”."
-)
+KEY = " A bar shows where the true gap may lie. Gaps in the shaded strip are too small to matter."
 
 
 @style.styled

@@ -43,9 +43,9 @@ def plot_curve(
 def _overlaid(results: Results, variants: list[VariantResult], note: str) -> Figure:
     labels = [style.wrapped(variant.label, 38) for variant in variants]
     longest = max(len(line) for label in labels for line in label.splitlines())
-    columns = min(len(labels), 105 // (longest + 9))
+    columns = min(len(labels), 100 // (longest + 9))
     legend_lines = math.ceil(len(labels) / columns) * max(label.count("\n") + 1 for label in labels)
-    figure = style.titled_figure(results, 9, 6 + 0.22 * legend_lines, note)
+    figure = style.titled_figure(results, 8.5, 5.2 + 0.22 * legend_lines, note)
     grid = figure.subplots(2, 2, sharex=True, sharey="row")
     for row, measure in zip(grid, AXIS_LABELS, strict=True):
         for axes, (prefix, side) in zip(
@@ -58,7 +58,7 @@ def _overlaid(results: Results, variants: list[VariantResult], note: str) -> Fig
                 )
             ]
             axes.set(title=f"{side} {measure}", xlabel="Epoch", ylabel=AXIS_LABELS[measure])
-            axes.tick_params(labelleft=True, labelbottom=True)
+            axes.label_outer()
     grid[0, 0].set_xlim(left=0)
     figure.legend(lines, labels, loc="outside lower center", ncols=columns)
     return figure

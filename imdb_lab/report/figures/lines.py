@@ -10,6 +10,7 @@ from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.variants import label_of
 from imdb_lab.report.figures import style
+from imdb_lab.report.figures.curves import NOTE
 
 MOST_LINES = 16
 SIZES = {"data.train_size": "train", "data.test_size": "test"}  # where `all` stands for a number
@@ -63,7 +64,7 @@ def find_lines(results: Results) -> Lines | None:
 @style.styled
 def draw_lines(results: Results, lines: Lines) -> Figure:
     series, metric, count = [*lines.series.items()][:MOST_LINES], results.metric, len(style.COLOURS)
-    note = "Means over seeds, in a band from the lowest seed to the highest."
+    note = NOTE
     note += f" The first {MOST_LINES} of {len(lines.series)} lines." * (
         len(lines.series) > MOST_LINES
     )

@@ -67,9 +67,9 @@ def save(figure: Figure, path: Path) -> Path:
 
 
 def titled_figure(results: Results, width: float, height: float, note: str) -> Figure:
-    """Headed by the experiment's question and the name of its data."""
-    title = results.record.question or results.record.name
-    return headed_figure(title, f"Data: {results.data_name()}. {note}", width, height)
+    """It names its experiment and data, and leaves a title to its caption."""
+    source = f"Experiment: {results.record.name}. Data: {results.data_name()}."
+    return headed_figure("", f"{source} {note}", width, height)
 
 
 def headed_figure(heading: str, note: str, width: float, height: float) -> Figure:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 FONT_SIZE = 16  # the drawing's units in one em
 LARGEST = 200  # em
@@ -25,6 +26,11 @@ class FormulaError(Exception):
     """The message says why."""
 
 
+def _plain_text(text: re.Match[str]) -> str:
+    """The converter copies it into XML just as it stands."""
+    return escape(re.sub(r"\\([_%&#])", r"\1", text[0]))
+
+
 @lru_cache(1000)
 def typeset(formula: str, display: bool) -> Drawing:
     import ziamath
@@ -37,11 +43,12 @@ def typeset(formula: str, display: bool) -> Drawing:
         lambda found: f"{found[1]}{{{RENAMED[found[2]]}}}",
         UNNEEDED.sub("", formula),
     )
+    # A bracket that starts a line would be taken for an option. A length, as in \\[2pt], is one.
+    formula = re.sub(r"(\\begin\{\w+\*?\}|\\\\)\s*\[(?![\d.]+[a-z]{2}\])", r"\1{}[", formula)
+    formula = re.sub(r"\\not\s*=", r"\\neq ", formula)
     if foreign := re.search("[\\u0530-\\u1cff\\u2e80-\\ud7ff]", formula):
         raise FormulaError(f"the font for formulas has no {foreign[0]}")
-    formula = re.sub(
-        r"\\text\w*\{[^{}]*\}", lambda text: re.sub(r"\\([_%&#])", r"\1", text[0]), formula
-    )
+    formula = re.sub(r"\\(text|mbox)\w*\{[^{}]*\}", _plain_text, formula)
     ziamath.config.svg2, ziamath.config.precision = False, 2
     try:
         unknown = re.search(r"\\[a-zA-Z]+", convert(formula))

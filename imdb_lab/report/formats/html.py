@@ -13,10 +13,12 @@ from imdb_lab.report.document.blocks import Block, Notes
 from imdb_lab.report.notes.markup import parser
 from imdb_lab.report.notes.prose import Prose
 
-PICTURE = Markup('<img src="{}" alt="{}">')
+PICTURE = Markup('<span class="figure"><img src="{}" alt="{}"><small>{}</small></span>')
 FORMULA = Markup(
-    '<img class="{}" src="{}" alt="{}" style="width: {:.3f}em; vertical-align: {:.3f}em">'
+    '<span class="{}"><img src="{}" alt="{}" style="width: {:.3f}em; vertical-align: {:.3f}em">'
+    "</span>"
 )
+LONG_FORMULA = 18  # em; one that is wider than a phone scrolls on a line of its own
 
 
 def _embedded(content: bytes, kind: str | None) -> str:
@@ -27,15 +29,19 @@ def data_uri(path: Path) -> str:
     return _embedded(path.read_bytes(), mimetypes.guess_type(path)[0])
 
 
-def _picture(_: Any, tokens: Any, index: int, *unused: Any) -> str:
+def _picture(renderer: Any, tokens: Any, index: int, *options: Any) -> str:
     token = tokens[index]
     kind = f"image/{token.meta['format'].replace('svg', 'svg+xml')}"
-    return str(PICTURE.format(_embedded(token.meta["path"].read_bytes(), kind), token.content))
+    source = _embedded(token.meta["path"].read_bytes(), kind)
+    caption = Markup(renderer.renderInline(token.children or [], *options))
+    return str(PICTURE.format(source, caption.striptags(), caption))
 
 
 def _formula(_: Any, tokens: Any, index: int, *unused: Any) -> str:
     token = tokens[index]
-    drawing, kind = token.meta["drawing"], "display" if token.meta["display"] else "formula"
+    drawing = token.meta["drawing"]
+    is_apart = token.meta["display"] or drawing.width > LONG_FORMULA
+    kind = "display scroll" if is_apart else "formula"
     source = _embedded(drawing.svg, "image/svg+xml")
     return str(FORMULA.format(kind, source, token.content, drawing.width, -drawing.depth))
 

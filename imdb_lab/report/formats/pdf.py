@@ -54,7 +54,7 @@ def _node(node: SyntaxTreeNode, root: Path) -> dict[str, Any]:
         "tag": node.tag,
         "content": node.content,
         "attributes": attributes,
-        "children": [_node(child, root) for child in node.children if node.type != "image"],
+        "children": [_node(child, root) for child in node.children],
     }
 
 

@@ -8,8 +8,6 @@ from xml.etree import ElementTree
 
 from PIL import Image
 
-from imdb_lab.report.notes.markup import LINK, link_to, replace_in_prose
-
 PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")  # and SVG
 COPY_IT = "Put a copy beside the notes, and name that."
 
@@ -22,14 +20,14 @@ def is_local(target: str) -> bool:
     return bool(target) and not re.match(r"#|//|[a-zA-Z][a-zA-Z0-9+.-]+:", target)
 
 
-def _path(folder: Path, target: str) -> Path:
+def named_path(folder: Path, target: str) -> Path:
     return Path(os.path.normpath(folder.resolve() / unquote(urlsplit(target).path)))
 
 
 def local_file(folder: Path, target: str) -> Path:
     if not is_local(target):
         raise LinkError(f"is on the web, and a report fetches nothing. {COPY_IT}")
-    path, inside = _path(folder, target), folder.resolve()
+    path, inside = named_path(folder, target), folder.resolve()
     if re.match(r"[a-zA-Z]:", target) or not all(
         place.is_relative_to(inside) for place in (path, path.resolve())
     ):
@@ -56,27 +54,3 @@ def relative_link(path: Path, folder: Path) -> str:
     if path.resolve().drive != folder.resolve().drive:
         return path.resolve().as_uri()
     return quote(Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix())
-
-
-def moved(markdown: str, source: Path, folder: Path) -> str:
-    """Notes that lie in `source`, with links that work from `folder`."""
-
-    def relinked(found: re.Match[str]) -> str:
-        if not is_local(found["target"]) or " " in found["target"]:
-            return found[0]
-        return link_to(found, relative_link(_path(source, found["target"]), folder))
-
-    return replace_in_prose(LINK, relinked, markdown)
-
-
-def with_citations(markdown: str, folder: Path, figures: dict[Path, int]) -> str:
-    """A link to one of the report's figures becomes its number."""
-
-    def cited(found: re.Match[str]) -> str:
-        is_link = is_local(found["target"]) and not found["picture"]
-        if not (is_link and (number := figures.get(_path(folder, found["target"])))):
-            is_blank = is_link and not found["text"]
-            return f"[{unquote(found['target'])}]({found['target']})" if is_blank else found[0]
-        return f"{found['text']} (Figure {number})" if found["text"] else f"Figure {number}"
-
-    return replace_in_prose(LINK, cited, markdown)

@@ -17,7 +17,7 @@ from imdb_lab.report.notes.links import (
     picture_format,
     relative_link,
 )
-from imdb_lab.report.notes.markup import parser
+from imdb_lab.report.notes.markup import DISPLAY, FORMULAS, parse
 
 MOST_FORMULAS = 500  # in one file of notes
 MOST_PICTURE_BYTES = 50_000_000
@@ -34,25 +34,28 @@ class Prose:
 
     def __post_init__(self) -> None:
         self._formulas = self._picture_bytes = 0
-        self.tokens = parser().parse(self.notes.markdown)
-        steps = {"formula": self._formula, "image": self._picture, "link_open": self._link}
-        for block in self.tokens:
-            if block.children:
-                block.children = [
-                    steps[t.type](t) if t.type in steps else t for t in block.children
-                ]
+        self.tokens = parse(self.notes.markdown)
+        self._prepare(self.tokens)
+
+    def _prepare(self, tokens: list[Token]) -> None:
+        steps = {"image": self._picture, "link_open": self._link}
+        steps |= dict.fromkeys(FORMULAS, self._formula)
+        for index, token in enumerate(tokens):
+            self._prepare(token.children or [])
+            tokens[index] = steps[token.type](token) if token.type in steps else token
 
     def _formula(self, token: Token) -> Token:
         self._formulas += 1
         try:
             if self._formulas > MOST_FORMULAS:
                 raise FormulaError(f"notes may have {MOST_FORMULAS} formulas at most")
-            token.meta["drawing"] = typeset(token.content, token.meta["display"])
+            drawing = typeset(token.content, display := token.type == DISPLAY)
         except FormulaError as error:
-            problem = f"the formula {token.markup[:60]} is shown as typed, because {error}."
+            typed = f"{token.markup}{token.content}{token.markup}"
+            problem = f"the formula {typed[:60]} is shown as typed, because {error}."
             self.problems.append((token.content, problem))
-            return Token("code_inline", "code", 0, content=token.markup)
-        return token
+            return Token("code_inline", "code", 0, content=typed)
+        return token.copy(type="formula", meta={"drawing": drawing, "display": display})
 
     def _picture(self, token: Token) -> Token:
         source = str(token.attrs["src"])
@@ -67,7 +70,7 @@ class Prose:
         except LinkError as error:
             problem = f"the picture {unquote(source)[:200]} {error}"
             self.problems.append((Path(unquote(source)).name, problem))
-            return Token("text", "", 0, content=f"[Not shown: {problem}]")
+            return Token("text", "", 0, content=f"[Not shown: {problem}] {token.content}")
         self.files.append(path)
         return token
 

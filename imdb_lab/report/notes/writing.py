@@ -6,10 +6,13 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
+from markdown_it.tree import SyntaxTreeNode
+
 from imdb_lab.errors import LabError
 from imdb_lab.files import decode
 from imdb_lab.report.document.blocks import Notes
-from imdb_lab.report.notes.markup import parser, tidied
+from imdb_lab.report.formats.markdown import unparse
+from imdb_lab.report.notes.markup import parse
 from imdb_lab.report.notes.prose import Prose
 
 NOTES = "notes.md"
@@ -70,27 +73,26 @@ def read_discussion(folder: Path, top_level: int, name: str = NOTES) -> str:
             f"{path}: notes may have {MAX_BYTES:,} bytes at most. If a picture was pasted in, save "
             "it as a file beside them."
         )
-    lines = tidied(decode(path.read_bytes(), path)).split("\n")
-    tokens = parser().parse("\n".join(lines))
-    levels = {t.map[0]: len(t.markup) for t in tokens if t.map and t.markup.startswith("#")}
-    has_text = any(line.strip() for row, line in enumerate(lines) if row not in levels)
+    parts = SyntaxTreeNode(parse(decode(path.read_bytes(), path))).children
+    has_text = any(part.type != "heading" for part in parts)
+    kept: list[SyntaxTreeNode] = []
     below = 0  # the level of what follows: 0 for the end, and more than any heading for text
-    for row in reversed(range(len(lines))):
-        is_prompt = f"\n{lines[row].strip()}\n" in PROMPTS or not has_text
-        if row in levels and levels[row] >= below and is_prompt:
-            lines[row] = ""
-            del levels[row]
-        elif lines[row].strip():
-            below = levels.get(row, 7)
-    shift = top_level - min(levels.values(), default=0)
-    for row, level in levels.items():
-        lines[row] = lines[row].replace("#" * level, "#" * min(level + shift, 6), 1)
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n").rstrip()
+    for part in reversed(parts):
+        level = int(part.tag[1]) if part.type == "heading" else 7
+        is_prompt = level < 7 and (f" {part[0].content}\n\n<!--" in PROMPTS or not has_text)
+        if not (is_prompt and level >= below):
+            kept, below = [part, *kept], level
+    tokens = [token for part in kept for token in part.to_tokens()]
+    headings = [token for token in tokens if token.type == "heading_open"]
+    shift = top_level - min((int(token.tag[1]) for token in headings), default=0)
+    for token in headings:
+        token.tag = f"h{min(int(token.tag[1]) + shift, 6)}"
+    return unparse(tokens)
 
 
 def count_words(markdown: str) -> int:
     """Those of the running text. Headings don't count, since most are prompts."""
-    tokens = parser().parse(markdown)
+    tokens = parse(markdown)
     kept = (token for before, token in pairwise(tokens) if before.type != "heading_open")
     pieces = (piece.content for token in kept for piece in token.children or [])
     words = (word for piece in pieces for word in UNSPACED_WORD.sub(" x ", piece).split())

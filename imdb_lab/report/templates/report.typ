@@ -1,14 +1,16 @@
 #let blocks = json("content.json")
 #set document(title: blocks.first().text)
-#set page(paper: "a4", margin: 2cm, numbering: "1")
-#set text(size: 10.5pt)
+#set page(paper: "a4", margin: 2.4cm, numbering: "1")
+#set text(size: 11pt)
+#show figure: set block(spacing: 1.4em)
 #show heading: set block(above: 1.4em, below: 0.8em)
+#show "~": set text(font: "DejaVu Sans Mono")  // or it looks like a minus
 #set table.cell(breakable: false)
 #show raw.where(block: true): block.with(fill: luma(245), inset: 8pt, width: 100%)
 
 // A table too wide for the page wraps its long cells, and then gets smaller type.
 #let ruled(columns, header, cells, align: left) = layout(page => {
-  let (size, inset) = (9pt, 4pt)
+  let (size, inset) = (9.5pt, 4pt)
   let rows = (header.map(strong), ..cells.chunks(columns))
   let widths(most) = range(columns).map(column => {
     let each = rows.map(row => measure(text(size: size, row.at(column)), width: most).width)
@@ -29,17 +31,34 @@
 
 #let quoted(body) = block(inset: (left: 10pt, y: 3pt), stroke: (left: 2pt + luma(200)), body)
 
-// As wide as the text, unless that would make it too tall for a page.
+// A picture keeps its own size, if that fits.
 #let picture(path) = layout(size => {
-  let wide = image(path, width: size.width)
-  if measure(wide).height > 22cm { image(path, height: 22cm) } else { wide }
+  let natural = measure(image(path))
+  image(path, width: natural.width * calc.min(1, size.width / natural.width, 20cm / natural.height))
 })
 
-// A student's picture keeps its own size, if that fits.
-#let own-picture(path) = layout(size => {
-  let natural = measure(image(path))
-  if natural.width > size.width or natural.height > 22cm { picture(path) } else { image(path) }
-})
+#let captioned(body, caption) = figure(body, numbering: none, caption: text(size: 9pt, caption))
+
+// What doesn't fit on this page goes to the top of the next, and the text fills the gap.
+#let here-or-next(body) = {
+  block(height: 0pt, above: 0pt, below: 0pt, width: 100%)[#metadata(none) <spot>]
+  context {
+    let room = page.height - 3cm - query(selector(<spot>).before(here())).last().location().position().y
+    let fits = measure(body, width: page.width - 4.8cm).height < room
+    if fits { body } else { place(top, float: true, body) }
+  }
+}
+
+#let diagram(boxes) = text(size: 8.5pt, grid(
+  columns: 2 * boxes.len() - 1,
+  align: center + horizon,
+  ..boxes.map(part => grid.cell(
+    inset: 5pt,
+    stroke: if part.varied == "" { 0.5pt + luma(110) } else { 1pt + rgb("d55e00") },
+    fill: if part.varied != "" { rgb("fdf0e6") },
+    (part.name, text(luma(80), part.shape), strong(part.varied)).join(linebreak()),
+  )).intersperse(grid.cell(inset: 2pt, sym.arrow)),
+))
 
 #let formula(typed, drawn) = {
   let drawing(width) = image(drawn.svg, width: width, alt: typed)
@@ -78,7 +97,7 @@
   else if kind == "link" and node.attributes.at("href", default: "") != "" {
     link(node.attributes.href, underline([#inner(node)]))
   }
-  else if kind == "image" { own-picture(node.attributes.src) }
+  else if kind == "image" { captioned(picture(node.attributes.src), [#inner(node)]) }
   else if kind == "formula" { formula(node.content, node.attributes) }
   else if kind == "table" {
     let rows = node.children.map(part => part.children).flatten()
@@ -106,10 +125,20 @@
     }))
     ruled(part.header.len(), part.header, cells.flatten(), align: sides)
   }
-  else if kind == "Picture" { 
-    figure(picture(part.path), numbering: none, caption: text(size: 9pt, part.caption))
+  else if kind == "Picture" { here-or-next(captioned(picture(part.path), part.caption)) }
+  else if kind == "Diagram" {
+    let rows = part.rows.pairs().map(((name, boxes)) => {
+      if name != "" { block(below: 5pt, text(size: 9pt, name)) }
+      diagram(boxes)
+    })
+    here-or-next(captioned(rows.join(), part.caption))
   }
   else if kind == "Code" { raw(part.text, block: true) }
   else if kind == "Quote" { block(breakable: false, quoted([#part.text \ #emph(part.source)])) }
-  else if kind == "Notes" { part.nodes.map(note).join() }
+  else if kind == "Notes" {
+    for node in part.nodes {
+      let pieces = node.children.map(line => line.children).flatten().map(piece => piece.type)
+      if pieces == ("image",) { here-or-next(note(node)) } else { note(node) }
+    }
+  }
 }

@@ -74,10 +74,10 @@ def test_a_report_is_legible_at_any_width(tmp_path, visit, width):
     wide = [" | ".join(cell for _ in range(30)) for cell in ("heading", "---", "0.12345")]
     (results.folder / "notes.md").write_text("\n".join([*wide, "", "$" + "x + " * 60 + "y$"]))
     page = visit(report_results(results.folder, format="html"), width)
-    assert page.locator("b").count() == 0
+    assert page.locator("table b").count() == 0
     for cell in page.locator("table").first.locator("td:visible").all():
         box = cell.bounding_box()
         assert box["x"] + box["width"] <= width
-    assert all(
-        picture.bounding_box()["width"] >= 640 for picture in page.locator("figure img").all()
-    )
+    for part in page.locator("figure img, .diagram li").all():
+        assert part.bounding_box()["x"] + part.bounding_box()["width"] <= width
+    assert page.locator(".display img").bounding_box()["height"] >= 12
