@@ -102,7 +102,7 @@ def test_the_diagram_shows_own_layers_and_marks_what_was_varied(tmp_path):
     sweep = {"model.num_heads": [4, 2], "train.epochs": [1, 2]}
     found = diagram([stored_results(tmp_path, {"seeds": 1, "sweep": sweep})])
     marks = {box.name: box.varied for box in found.rows[""] if box.varied}
-    assert marks == {"Transformer Block": "num_heads: 2, 4"} and "train.epochs" in found.caption
+    assert marks == {"TransformerBlock": "num_heads: 2, 4"} and "train.epochs" in found.caption
 
 
 def test_a_partners_prose_stays_theirs(tmp_path, monkeypatch, cli, small_figures):

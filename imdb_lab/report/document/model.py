@@ -1,6 +1,5 @@
 """The model and the data, as a paper describes them."""
 
-import re
 from collections import defaultdict
 from itertools import groupby
 from math import inf
@@ -153,7 +152,7 @@ def _read(layer: Layer, variant: VariantResult) -> tuple[str, str, list[int]]:
     if layer.kind == "Pooling" and role != "own":
         method = settings.used_value("model.pooling") or "max"
         return role, f"Pooling ({method})", layer.shape
-    return role, re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", layer.kind), layer.shape
+    return role, layer.kind, layer.shape
 
 
 def layers_of(variant: VariantResult) -> list[Layer]:

@@ -59,11 +59,10 @@ def _render(block: Block, folder: Path) -> str:
         case Picture(path, caption):
             return f"![{escape(caption)}]({relative_link(path, folder)})\n\n*{escape(caption)}*"
         case Diagram(rows, caption):
-            lines = [
-                [escape(name), *(f"{'→ ' * bool(n)}{_box(box)}" for n, box in enumerate(boxes))]
+            drawn = (
+                f"{escape(name)}: " * bool(name) + " → ".join(map(_box, boxes))
                 for name, boxes in rows.items()
-            ]
-            drawn = ("\\\n".join(filter(None, line)) for line in lines)
+            )
             return "\n\n".join([*drawn, f"*{escape(caption)}*"])
         case Code(text):
             return "\n".join(f"    {line}" for line in text.splitlines())

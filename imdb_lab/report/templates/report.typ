@@ -43,8 +43,9 @@
 #let here-or-next(body) = {
   block(height: 0pt, above: 0pt, below: 0pt, width: 100%)[#metadata(none) <spot>]
   context {
-    let room = page.height - 3cm - query(selector(<spot>).before(here())).last().location().position().y
-    let fits = measure(body, width: page.width - 4.8cm).height < room
+    let spots = query(selector(<spot>).before(here()))  // none in the first pass
+    let taken = if spots == () { 0pt } else { spots.last().location().position().y }
+    let fits = taken + measure(body, width: page.width - 4.8cm).height < page.height - 3cm
     if fits { body } else { place(top, float: true, body) }
   }
 }
@@ -128,10 +129,10 @@
   else if kind == "Picture" { here-or-next(captioned(picture(part.path), part.caption)) }
   else if kind == "Diagram" {
     let rows = part.rows.pairs().map(((name, boxes)) => {
-      if name != "" { block(below: 5pt, text(size: 9pt, name)) }
-      diagram(boxes)
+      if name != "" { block(above: 8pt, below: 4pt, text(size: 9pt, emph(name))) }
+      for line in boxes.chunks(10) { block(spacing: 4pt, diagram(line)) }
     })
-    here-or-next(captioned(rows.join(), part.caption))
+    here-or-next(captioned(block(align(left, rows.join())), part.caption))
   }
   else if kind == "Code" { raw(part.text, block: true) }
   else if kind == "Quote" { block(breakable: false, quoted([#part.text \ #emph(part.source)])) }
