@@ -18,7 +18,6 @@ FORMULA = Markup(
     '<span class="{}"><img src="{}" alt="{}" style="width: {:.3f}em; vertical-align: {:.3f}em">'
     "</span>"
 )
-LONG_FORMULA = 18  # em; one that is wider than a phone scrolls on a line of its own
 
 
 def _embedded(content: bytes, kind: str | None) -> str:
@@ -40,8 +39,7 @@ def _picture(renderer: Any, tokens: Any, index: int, *options: Any) -> str:
 def _formula(_: Any, tokens: Any, index: int, *unused: Any) -> str:
     token = tokens[index]
     drawing = token.meta["drawing"]
-    is_apart = token.meta["display"] or drawing.width > LONG_FORMULA
-    kind = "display scroll" if is_apart else "formula"
+    kind = "display scroll" if token.meta["display"] else "formula"
     source = _embedded(drawing.svg, "image/svg+xml")
     return str(FORMULA.format(kind, source, token.content, drawing.width, -drawing.depth))
 

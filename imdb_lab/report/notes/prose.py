@@ -20,6 +20,7 @@ from imdb_lab.report.notes.links import (
 from imdb_lab.report.notes.markup import DISPLAY, FORMULAS, parse
 
 MOST_FORMULAS = 500  # in one file of notes
+LONG_FORMULA = 18  # em; a longer one gets a line of its own, as it can't be broken
 MOST_PICTURE_BYTES = 50_000_000
 
 
@@ -49,12 +50,13 @@ class Prose:
         try:
             if self._formulas > MOST_FORMULAS:
                 raise FormulaError(f"notes may have {MOST_FORMULAS} formulas at most")
-            drawing = typeset(token.content, display := token.type == DISPLAY)
+            drawing = typeset(token.content, token.type == DISPLAY)
         except FormulaError as error:
             typed = f"{token.markup}{token.content}{token.markup}"
             problem = f"the formula {typed[:60]} is shown as typed, because {error}."
             self.problems.append((token.content, problem))
             return Token("code_inline", "code", 0, content=typed)
+        display = token.type == DISPLAY or drawing.width > LONG_FORMULA
         return token.copy(type="formula", meta={"drawing": drawing, "display": display})
 
     def _picture(self, token: Token) -> Token:
