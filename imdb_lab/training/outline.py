@@ -5,6 +5,7 @@ from typing import Any
 
 import keras
 
+from imdb_lab.networks.own import OwnPart
 from imdb_lab.store.records import Layer
 
 UNSHOWN = ("InputLayer", "Identity", "Dropout")
@@ -13,7 +14,7 @@ UNSHOWN = ("InputLayer", "Identity", "Dropout")
 def outline(model: keras.Model, maxlen: int) -> list[Layer]:
     found = []
     for layer in model.layers:
-        inner = getattr(layer, "inner", layer)  # a part of the user's own
+        inner = layer.inner if isinstance(layer, OwnPart) else layer
         if isinstance(inner, keras.Model) and _is_chain(inner):
             found += [own.model_copy(update={"name": "own"}) for own in outline(inner, maxlen)]
         elif (kind := type(inner).__name__) not in UNSHOWN:

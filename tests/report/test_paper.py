@@ -4,6 +4,7 @@ import re
 import zipfile
 from pathlib import Path
 
+import keras
 import pypdfium2
 import pytest
 from helpers import ROOT, stored_results
@@ -99,6 +100,12 @@ def test_the_diagram_shows_own_layers_and_marks_what_was_varied(tmp_path):
 
     assert ("MeanAndMax", [64]) in own("model.pooling", "MeanAndMax")
     assert own("model.kind", "build_cnn")[:2] == [("Embedding", [24, 32]), ("Conv1D", [24, 64])]
+    ids = keras.Input((None,))
+    vectors = keras.layers.Embedding(9, 4)(ids)
+    chain = keras.Model(ids, keras.layers.GRU(3)(vectors))
+    forked = keras.Model(ids, keras.layers.Add()([vectors, keras.layers.Dense(4)(vectors)]))
+    kinds = [[x.kind for x in outline(keras.Sequential([ids, m]), 24)] for m in (chain, forked)]
+    assert kinds == [["Embedding", "GRU"], ["Functional"]]
     sweep = {"model.num_heads": [4, 2], "train.epochs": [1, 2]}
     found = diagram([stored_results(tmp_path, {"seeds": 1, "sweep": sweep})])
     marks = {box.name: box.varied for box in found.rows[""] if box.varied}
