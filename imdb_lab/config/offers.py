@@ -7,11 +7,31 @@ from imdb_lab.errors import LabError, did_you_mean
 from imdb_lab.usercode.arguments import parameters
 from imdb_lab.usercode.blame import place_of
 from imdb_lab.usercode.loading import load
+from imdb_lab.usercode.reference import Reference
 
-# Other names for an argument, from the keras.io example and from Keras's own layers.
-ALIASES = {"rate": "dropout", "key_dim": "head_dim"}
+# What Keras's layers and the well-known tutorials call the same arguments.
+OTHER_NAMES = {
+    "embed_dim": "d_model model_dim embedding_dim embedding_size embed_size emb_dim n_embd",
+    "num_heads": "n_heads n_head nhead heads",
+    "head_dim": "key_dim head_size d_k",
+    "ff_dim": "dff d_ff dense_dim ffn_dim feed_forward_dim intermediate_dim",
+    "dropout": "rate dropout_rate drop_rate dropout_prob",
+    "maxlen": "max_len max_length max_seq_len sequence_length seq_len",
+    "vocab_size": "input_vocab_size vocabulary_size max_features max_tokens num_words",
+    "num_classes": "n_classes",
+    "learning_rate": "lr initial_learning_rate",
+    "total_steps": "decay_steps",
+}
+ALIASES = {alias: name for name, others in OTHER_NAMES.items() for alias in others.split()}
+EARLY_ALIASES = ("rate", "key_dim")  # see `Reference.is_early`
+ALIASES_IN_AN_EMBEDDING = {"input_dim": "vocab_size", "output_dim": "embed_dim"}
 # What the lab itself passes when it calls a function, by position.
 LEADING = {"data.preprocess": 1, "train.loss": 2}
+MOMENTS = ("step", "epoch")  # and by name, to a schedule
+NO_CALLBACKS = (
+    "The lab runs no callbacks. Use train.early_stopping to stop early, train.schedule to change "
+    "the learning rate, train.checkpoint to choose the weights, or --tensorboard."
+)
 
 
 class Offer(NamedTuple):
@@ -27,9 +47,11 @@ def offers(settings: Settings, part: str, **more: Any) -> dict[str, Offer]:
         found["head_dim"] = Offer(model.head_size, "model.head_dim")
         found["rotary"] = Offer(model.positions == "rotary", "model.positional")
         found["classifier_dropout"] = Offer(model.classifier_rate, "model.classifier_dropout")
-        found |= {alias: found[name] for alias, name in ALIASES.items()}
     more = {"maxlen": settings.maxlen, "vocab_size": settings.vocab_size} | more
-    return found | {name: Offer(value) for name, value in more.items()}
+    found |= {name: Offer(value) for name, value in more.items()}
+    aliases = ALIASES | (ALIASES_IN_AN_EMBEDDING if part == "model.embedding" else {})
+    known = EARLY_ALIASES if settings.value(part).is_early else aliases
+    return found | {alias: found[aliases[alias]] for alias in known if aliases[alias] in found}
 
 
 def chosen(target: Any, settings: Settings, part: str, **more: Any) -> dict[str, Offer]:
@@ -37,6 +59,7 @@ def chosen(target: Any, settings: Settings, part: str, **more: Any) -> dict[str,
     offered, taken = offers(settings, part, **more), {}
     options = dict(settings.model.options)
     named = list(parameters(target))
+    later = MOMENTS if part == "train.schedule" else ()
     if is_called_directly(target, settings, part):
         named = named[LEADING[part] :]
     for parameter, is_stock in named:
@@ -49,7 +72,7 @@ def chosen(target: Any, settings: Settings, part: str, **more: Any) -> dict[str,
             if needed or is_meant:
                 is_unset = offer.value is None and not needed
                 taken[name] = Offer(parameter.default, offer.key) if is_unset else offer
-        elif needed:
+        elif needed and name not in later:
             maker = vars(target).get("__init__") if isinstance(target, type) else target
             where = place_of(settings.value(part), maker)
             raise LabError(
@@ -78,6 +101,7 @@ def arguments_for(target: Any, settings: Settings, part: str, **more: Any) -> di
 def load_callable(settings: Settings, part: str) -> Any:
     reference = settings.value(part)
     target = load(reference)
+    refuse_callback(target, reference)
     is_instance = hasattr(target, "variables") and not isinstance(target, type)
     if is_instance or not callable(target):
         raise LabError(
@@ -87,9 +111,15 @@ def load_callable(settings: Settings, part: str) -> Any:
     return target
 
 
+def refuse_callback(made: Any, reference: Reference) -> None:
+    if any(hasattr(item, "on_epoch_end") for item in (made if type(made) is list else [made])):
+        raise LabError(f"{place_of(reference)}: {reference.name} gives a callback. {NO_CALLBACKS}")
+
+
 def untaken(settings: Settings, num_classes: int) -> list[str]:
     """The settings that counted only in case the student's code took them, and that it doesn't."""
     taken, more = set(), {"num_classes": num_classes, "causal": False}
+    more |= {"total_steps": 1, "steps_per_epoch": 1}
     for part in settings.own_code():
         offered = chosen(load_callable(settings, part), settings, part, **more)
         taken |= {offer.key for offer in offered.values()}

@@ -33,6 +33,7 @@ DESIGN = {
     "model.kind": "transformer",
     "model.embedding": "lab",
     "model.block": "lab",
+    "model.attention": "lab",
     "model.head_dim": "split",
     "model.residual": True,
     "model.norm": "post",

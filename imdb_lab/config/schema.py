@@ -33,8 +33,10 @@ SHORTEST_PASSAGE = 4
 SHORTEST_PAIR = 5  # [CLS] word [SEP] word [SEP]
 
 # The settings that can name a student's own code, and where its further arguments stand.
-MODEL_PARTS = ("model.kind", "model.embedding", "model.block", "model.pooling")
-CODE_KEYS = (*MODEL_PARTS, "train.optimizer", "train.loss", "data.preprocess")
+ENCODER_PARTS = ("model.block", "model.attention", "model.embedding")
+MODEL_PARTS = ("model.kind", *ENCODER_PARTS, "model.pooling")
+CODE_KEYS = (*MODEL_PARTS, "train.optimizer", "train.loss", "train.schedule", "data.preprocess")
+FOR_ATTENTION = ("model.num_heads", "model.head_dim", "model.window", "model.cls_attends_to_self")
 OPTIONS = "model.options."
 NOT_FOR_LAYERS = (
     *("model.evidence", "model.output", "model.ngrams", "model.regularization"),
@@ -186,6 +188,9 @@ class ModelSettings(Section):
     )
     block: Literal["lab"] | OwnCode = setting(
         "lab", "The layer that each block is.", kinds_using("blocks"), needs="blocks"
+    )
+    attention: Literal["lab"] | OwnCode = block_setting(
+        "lab", "The attention layer inside the lab's block."
     )
     num_heads: int = block_setting(2, "Attention heads in each block.", ge=1, le=256)
     head_dim: Literal["full", "split"] | Annotated[int, Field(ge=1, le=8192)] = block_setting(
@@ -396,7 +401,7 @@ class TrainSettings(Section):
     weight_decay: float = setting(
         0.0, "Decoupled decay of matrices and embeddings.", part="train.optimizer", ge=0
     )
-    schedule: Literal["constant", "linear", "cosine"] = setting(
+    schedule: Literal["constant", "linear", "cosine"] | OwnCode = setting(
         "constant", "How the learning rate falls to 0 by the last epoch."
     )
     warmup: float = setting(
@@ -490,7 +495,10 @@ class Settings(BaseModel):
         if usage["needs"] and not CONDITIONS[usage["needs"]][0](self):
             return CONDITIONS[usage["needs"]][1]
         in_blocks = key == "model.positional" and self.model.positions == "rotary"
-        if usage["part"] and is_own(self.value("model.block" if in_blocks else usage["part"])):
+        parts = ["model.block" if in_blocks else usage["part"]]
+        parts += ["model.attention"] * (in_blocks or key in FOR_ATTENTION)
+        parts += ["train.schedule"] * (key == "train.learning_rate")
+        if any(part and is_own(self.value(part)) for part in parts):
             return "the part that would read it is your own"
         return None
 
@@ -655,9 +663,11 @@ def takers(key: str) -> tuple[str, ...]:
     if key.startswith(OPTIONS):
         return CODE_KEYS
     if key in ("train.learning_rate", "train.weight_decay"):
-        return ("train.optimizer",)
+        return ("train.optimizer", "train.schedule")
+    if key == "train.epochs":
+        return ("train.schedule",)
     for_layers = key.startswith("model.") and key not in (*CODE_KEYS, *NOT_FOR_LAYERS)
-    return MODEL_PARTS if for_layers else ()
+    return (*MODEL_PARTS, *["train.schedule"] * (key == "model.embed_dim")) if for_layers else ()
 
 
 def is_setting(key: str) -> bool:

@@ -10,7 +10,9 @@ import keras
 import numpy as np
 from keras import ops
 
+from imdb_lab.data.batches import lengths_of
 from imdb_lab.models.recording import is_recording, record, recording
+from imdb_lab.networks.own import own_parts
 
 # Layers whose outputs are kept, and the names that they get.
 OUTPUTS = {name: name for name in ("embeddings", "pooled", "logits", "probabilities")}
@@ -45,7 +47,12 @@ def activations(classifier: keras.Model, ids: np.ndarray) -> dict[str, np.ndarra
         steps = keras.Model(classifier.input, outputs)(ops.convert_to_tensor(ids, "int32"))
     for name, values in inside.items():
         steps |= {f"block_{index}.{name}": value for index, value in enumerate(values)}
-    return {name: ops.convert_to_numpy(value) for name, value in steps.items()}
+    steps = {name: np.array(ops.convert_to_numpy(value)) for name, value in steps.items()}
+    if any(part.reads_ids and part.pads_in_front for part in own_parts(classifier)):
+        for pattern in (value for name, value in steps.items() if name.endswith(".pattern")):
+            for row, length in enumerate(lengths_of(ids)):  # back to where the tokens stand in ids
+                pattern[row] = np.roll(pattern[row], length, axis=(-2, -1))
+    return steps
 
 
 @contextmanager

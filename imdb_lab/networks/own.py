@@ -8,36 +8,28 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import numpy as np
 from keras import KerasTensor as Tensor
 from keras import ops
 
-from imdb_lab.config.offers import arguments_for, load_callable
+from imdb_lab.config.offers import arguments_for, load_callable, refuse_callback
 from imdb_lab.config.schema import Settings
-from imdb_lab.data.text.vocabulary import FIRST_WORD, PADDING, START
+from imdb_lab.data.text.vocabulary import FIRST_WORD, PADDING
 from imdb_lab.errors import LabError
 from imdb_lab.kernels import ON_TENSORFLOW
+from imdb_lab.networks import own_probes as probes
+from imdb_lab.networks.own_probes import TRIAL_BATCH
 from imdb_lab.usercode.arguments import accepts, required
 from imdb_lab.usercode.blame import blame, debugging, place_of, reason
 
 MASK_NAMES = ("padding_mask", "mask")
-TRIAL_BATCH = 3
-AXES = {
-    "model.embedding": "(batch, maxlen, embed_dim)",
-    "model.block": "(batch, maxlen, embed_dim)",
-    "model.pooling": "(batch, any width)",
-    "model.kind": "(batch, num_classes)",
-}
-
-
-def trial_ids(settings: Settings, count: int = TRIAL_BATCH) -> np.ndarray:
-    """Made-up texts of different lengths: (count, maxlen)."""
-    ids = np.random.RandomState(0).randint(
-        FIRST_WORD, settings.vocab_size, (count, settings.maxlen)
-    )
-    ids[:, 0] = START
-    lengths = np.linspace(settings.maxlen, 2, count).round()
-    return np.where(np.arange(settings.maxlen) < lengths[:, None], ids, PADDING).astype("int32")
+PER_TOKEN = "(batch, maxlen, embed_dim)"
+AXES = {"model.pooling": "(batch, any width)", "model.kind": "(batch, num_classes)"}
+THE_MASK = (
+    "The lab's mask has the shape (batch, maxlen), and is True for real tokens and False for "
+    "padding. For scores of shape (batch, queries, keys), write "
+    "`scores = keras.ops.where(mask[:, None, :], scores, -1e9)`; with heads, use "
+    "`mask[:, None, None, :]`."
+)
 
 
 class OwnPart(keras.layers.Layer):
@@ -46,59 +38,63 @@ class OwnPart(keras.layers.Layer):
     It is built by running on real numbers, so `inner` needs no `build` and no output shape.
     """
 
-    def __init__(self, inner: Any, settings: Settings, key: str, **kwargs: Any) -> None:
+    def __init__(
+        self, inner: Any, settings: Settings, key: str, causal: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self.inner, self.key, self.reference = inner, key, settings.value(key)
+        self.inner, self.settings, self.key, self.causal = inner, settings, key, causal
+        self.reference = settings.value(key)
         self.where = f"{place_of(self.reference, inner.call)}: {self.reference.name}"
-        self.mask_name = next((name for name in MASK_NAMES if accepts(inner.call, name)), None)
+        self.reads_ids = key in ("model.embedding", "model.kind")
         self.untraceable = ""  # why it can't run as a graph, if it can't
-        if extra := set(required(inner.call)[1:]) - {*MASK_NAMES, "training"}:
+        self.pads_in_front = False
+        self._read_signature()
+        self.built = True
+        with redirect_stdout(sys.stdout if debugging.get() else StringIO()):
+            self.output_shape_seen = self._try()
+            self.pads_in_front = self._needs_padding_in_front()
+
+    def _read_signature(self) -> None:
+        call, is_attention = self.inner.call, self.key == "model.attention"
+        names = (*MASK_NAMES, *["attention_mask"] * is_attention)
+        self.mask_name = next((name for name in names if accepts(call, name)), None)
+        # In self-attention, the queries, keys and values all come from the one input.
+        self.copies = tuple(n for n in required(call)[1:] if n not in (*names, "training"))
+        if self.copies and not is_attention:
             raise LabError(
                 f"{self.where} is called with one tensor, and with `padding_mask` and `training` "
-                f"if it asks for them, but its `call` also needs '{min(extra)}'. Remove that."
+                f"if it asks for them, but its `call` also needs '{self.copies[0]}'. Remove that."
+                + " For attention alone, use model.attention."
+                * (self.key == "model.block")
             )
-        self.output_shape_seen = self._try(settings, key)
-        self.built = True
 
-    @property
-    def reads_ids(self) -> bool:
-        return self.key in ("model.embedding", "model.kind")
-
-    def trial_input(self, settings: Settings) -> tuple[Tensor, Tensor | None]:
-        """A made-up batch for this part, and its padding mask."""
-        ids = trial_ids(settings)
-        if self.reads_ids:
-            return ops.convert_to_tensor(ids), None
-        vectors = np.random.RandomState(0).normal(size=(*ids.shape, settings.model.embed_dim))
-        mask = ops.convert_to_tensor(ids != PADDING) if settings.model.mask_padding else None
-        return ops.cast(vectors, self.compute_dtype), mask
-
-    def _try(self, settings: Settings, key: str) -> tuple[int, ...]:
-        x, mask = self.trial_input(settings)
+    def _try(self) -> tuple[int, ...]:
+        x, real = map(ops.convert_to_tensor, probes.trial_input(self))
+        x = x if self.reads_ids else ops.cast(x, self.compute_dtype)
+        mask = real if self.settings.model.mask_padding and not self.reads_ids else None
         if not self.inner.built and type(self.inner).build is keras.layers.Layer.build:
             self.inner.built = True  # or Keras would first call it on tensors without values
-        with redirect_stdout(sys.stdout if debugging.get() else StringIO()):
-            output = self._call_inner(x, mask, training=False)
-            if not ops.is_tensor(output):
-                raise LabError(
-                    f"{self.where} must return one tensor of shape {AXES[key]}, but it returned "
-                    f"{'nothing' if output is None else f'a {type(output).__name__}'}."
-                )
-            if ON_TENSORFLOW and not debugging.get():
-                self._try_as_graph(x, mask)
-        shape = tuple(output.shape)
-        per_token = key in ("model.embedding", "model.block")
-        expected = (
-            (TRIAL_BATCH, settings.maxlen, settings.model.embed_dim)
-            if per_token
-            else (TRIAL_BATCH, *(shape[1:] or (1,))[-1:])
-        )
-        if shape != expected and (key, shape) != ("model.kind", (TRIAL_BATCH,)):
-            numbers = f" = {expected}" if per_token else ""
+        if self.reads_ids and self.compute_dtype != "float32" and not self.reference.is_early:
+            self._call_inner(ops.minimum(x, FIRST_WORD), mask, training=False)  # this builds it
+            _keep_ids_whole(self.inner)
+        output = self._call_inner(x, mask, training=False)
+        axes = AXES.get(self.key, PER_TOKEN)
+        if not ops.is_tensor(output):
             raise LabError(
-                f"{self.where} must return the shape {AXES[key]}{numbers}, but for an input of "
+                f"{self.where} must return one tensor of shape {axes}, but it returned "
+                f"{'nothing' if output is None else f'a {type(output).__name__}'}."
+            )
+        shape, expected = tuple(output.shape), (*real.shape, self.settings.model.embed_dim)
+        if axes != PER_TOKEN:
+            expected = (TRIAL_BATCH, *(shape[1:] or (1,))[-1:])
+        if shape != expected and (self.key, shape) != ("model.kind", (TRIAL_BATCH,)):
+            numbers = f" = {expected}" if axes == PER_TOKEN else ""
+            raise LabError(
+                f"{self.where} must return the shape {axes}{numbers}, but for an input of "
                 f"shape {tuple(x.shape)} it returned {shape}."
             )
+        if ON_TENSORFLOW and not debugging.get():
+            self._try_as_graph(x, mask)
         return shape
 
     def _try_as_graph(self, x: Tensor, mask: Tensor | None) -> None:
@@ -115,7 +111,21 @@ class OwnPart(keras.layers.Layer):
         except Exception as error:  # such as a Python `if` on a tensor's value
             self.untraceable = (blame(error) or self.where).split(": ")[0]
 
+    def _needs_padding_in_front(self) -> bool:
+        """A recurrent layer that reads the padding last has forgotten the text by then."""
+        is_pooling = self.key == "model.pooling" and not self.mask_name
+        may_need = self.key == "model.kind" or is_pooling
+        if not may_need or not self.settings.model.mask_padding or self.reference.is_early:
+            return False
+        with probes.as_if_trained(self):
+            return probes.reads_padding(self) and (not is_pooling or probes.favours_the_end(self))
+
+    def build(self, input_shape: tuple) -> None:
+        """`__init__` has done that."""
+
     def call(self, x: Tensor, padding_mask: Tensor | None = None, training: bool = False) -> Tensor:
+        if self.pads_in_front:
+            x = _padding_first(x, ops.not_equal(x, PADDING) if self.reads_ids else padding_mask)
         if training or not self.untraceable:
             return self._call_inner(x, padding_mask, training)
         # Python may decide by the whole batch's values, so each text is a batch of its own.
@@ -125,27 +135,33 @@ class OwnPart(keras.layers.Layer):
             [self._call_inner(x[r], padding_mask[r] if masks else None, False) for r in rows]  # type: ignore[index]
         )
 
-    def _call_inner(self, x: Tensor, padding_mask: Tensor | None, training: bool) -> Tensor:
-        arguments: dict[str, Any] = (
-            {"training": bool(training)} if accepts(self.inner.call, "training") else {}
-        )
+    def _arguments(self, x: Tensor, mask: Tensor | None, training: bool) -> dict[str, Any]:
+        call, arguments = self.inner.call, dict[str, Any].fromkeys(self.copies, x)
+        if accepts(call, "training"):
+            arguments["training"] = bool(training)
+        if self.causal and accepts(call, "use_causal_mask"):
+            arguments["use_causal_mask"] = True
         if self.mask_name and not self.reads_ids:
-            unmasked = padding_mask is None
-            arguments[self.mask_name] = (
-                ops.cast(ops.ones_like(x[:, :, 0]), "bool") if unmasked else padding_mask
-            )
-        elif self.mask_name in required(self.inner.call):
+            mask = ops.cast(ops.ones_like(x[:, :, 0]), "bool") if mask is None else mask
+            is_stock_style = self.mask_name == "attention_mask" and self.copies
+            arguments[self.mask_name] = mask[:, None, :] if is_stock_style else mask
+        elif self.mask_name in required(call):
             arguments[str(self.mask_name)] = ops.not_equal(x, PADDING)
+        return arguments
+
+    def _call_inner(self, x: Tensor, padding_mask: Tensor | None, training: bool) -> Tensor:
         try:
             with warnings.catch_warnings(action="ignore"):  # about masks that stock layers drop
-                output = self.inner(x, **arguments)
+                output = self.inner(x, **self._arguments(x, padding_mask, training))
         except Exception as error:
-            if blame(error) or debugging.get() or isinstance(error, LabError):
+            if debugging.get() or isinstance(error, LabError):
                 raise
-            # No line of the student's ran, as in a model made of stock layers alone.
-            raise LabError(
-                f"{self.where} failed on the shape {tuple(x.shape)}. {reason(error)}"
-            ) from error
+            if not (found := blame(error)):  # as in a model made of stock layers alone
+                found = f"{self.where} failed on the shape {tuple(x.shape)}. {reason(error)}"
+            is_about_mask = self.mask_name and "mask" in found.split(": ", 1)[1]
+            raise LabError(found + f"\n{THE_MASK}" * bool(is_about_mask)) from error
+        if isinstance(output, tuple | list) and output:  # attention weights often come second
+            output = output[0]
         # A copy carries no Keras mask, which the lab's layers would take for the padding's.
         return ops.copy(output) if ops.is_tensor(output) else output
 
@@ -167,9 +183,27 @@ class OwnPart(keras.layers.Layer):
         )
 
 
+def _padding_first(x: Tensor, real: Tensor) -> Tensor:
+    """Each row of ids or vectors with its padding moved to the front, as `pad_sequences` has it."""
+    length = ops.shape(x)[1]
+    order = ops.argsort(ops.cast(real, "int32") * length + ops.arange(length), axis=1)
+    moved = ops.take_along_axis(x, order if len(x.shape) == 2 else order[:, :, None], axis=1)
+    return ops.reshape(moved, (-1, *ops.shape(x)[1:]))  # a traced graph forgets the sizes
+
+
+def _keep_ids_whole(layer: Any) -> None:
+    """A Keras model's input is a float unless it says otherwise, and 16 bits would round an id."""
+    for model in (inner for inner in layer._flatten_layers() if isinstance(inner, keras.Model)):
+        embeds = any(isinstance(inner, keras.layers.Embedding) for inner in model._flatten_layers())
+        for ids in getattr(model, "inputs", None) or ():
+            if embeds and len(ids.shape) == 2:
+                ids._dtype = "int32"
+
+
 def own_part(settings: Settings, key: str, name: str, **more: Any) -> OwnPart:
     target, reference = load_callable(settings, key), settings.value(key)
     inner = target(**arguments_for(target, settings, key, **more))
+    refuse_callback(inner, reference)
     if not isinstance(inner, keras.layers.Layer):
         wanted = "keras.Model" if key == "model.kind" else "keras.layers.Layer"
         got = "nothing" if inner is None else f"a {type(inner).__name__}"
@@ -184,12 +218,11 @@ def own_part(settings: Settings, key: str, name: str, **more: Any) -> OwnPart:
         )
     if type(inner).call in (keras.layers.Layer.call, keras.Model.call):
         raise LabError(f"{place_of(reference)}: {reference.name} needs a method `call(self, x)`.")
-    return OwnPart(inner, settings, key, name=name)
+    return OwnPart(inner, settings, key, more.get("causal", False), name=name)
 
 
 def own_parts(model: keras.Model) -> list[OwnPart]:
-    layers = [inner for layer in model.layers for inner in getattr(layer, "layers", [layer])]
-    return [layer for layer in layers if isinstance(layer, OwnPart)]
+    return [layer for layer in model._flatten_layers() if isinstance(layer, OwnPart)]
 
 
 def own_model(ids: Tensor, settings: Settings, num_classes: int) -> Tensor:
@@ -202,7 +235,9 @@ def own_model(ids: Tensor, settings: Settings, num_classes: int) -> Tensor:
             f"classes, but it returned {model.output_shape_seen}. End it with Dense(num_classes)."
         )
     x = ops.reshape(ops.cast(model(ids), "float32"), (-1, width))
-    if _gives_probabilities(model, trial_ids(settings)):
+    with redirect_stdout(StringIO()):
+        gives_probabilities = probes.gives_probabilities(model)
+    if gives_probabilities:
         both = ops.concatenate([1 - x, x], axis=1) if width == 1 else x
         x = ops.log(both + 1e-30)  # softmax turns these back into the probabilities
     elif width == 1:
@@ -211,37 +246,32 @@ def own_model(ids: Tensor, settings: Settings, num_classes: int) -> Tensor:
     return keras.layers.Softmax(dtype="float32", name="probabilities")(logits)
 
 
-def _gives_probabilities(model: OwnPart, ids: np.ndarray) -> bool:
-    """Whether its outputs lie between 0 and 1, whatever its weights are."""
-    weights, random = model.trainable_weights, np.random.RandomState(0)
-    original, outputs = [np.array(weight.numpy()) for weight in weights], []
-    for spread in (0.3, 0.3, 1, 1, 3, 3):
-        for weight in weights:
-            weight.assign(random.normal(0, spread, weight.shape))
-        with redirect_stdout(StringIO()):
-            outputs.append(ops.convert_to_numpy(ops.cast(model(ids), "float32")))
-    for weight, value in zip(weights, original, strict=True):
-        weight.assign(value)
-    return not ((np.array(outputs) < 0) | (np.array(outputs) > 1.01)).any()
-
-
-def remarks_on(model: keras.Model, settings: Settings) -> list[str]:
+def remarks_on(model: keras.Model) -> list[str]:
     """What a reader must know to compare a student's parts fairly with the lab's."""
     remarks = []
-    for part in own_parts(model):
+    for part in {part.key: part for part in own_parts(model)}.values():
         name = part.reference.name
-        if settings.model.mask_padding and not part.reads_ids and not part.mask_name:
+        if part.pads_in_front:
             remarks.append(
-                f"{name} reads padding like words, which the lab's layers don't. To leave it out, "
-                "give its `call` the argument `padding_mask`."
+                f"{name} reads padding like words, so it gets its padding in front, as Keras's "
+                "`pad_sequences` gives it."
             )
+        elif part.settings.model.mask_padding and not part.reads_ids:
+            with probes.as_if_trained(part):
+                if probes.reads_padding(part):
+                    fix = f"although it takes `{part.mask_name}`" if part.mask_name else ""
+                    remarks.append(
+                        f"Padding changes what {name} computes for real tokens, "
+                        f"{fix or 'as its `call` has no argument `padding_mask`'}. The lab's "
+                        "layers leave padding out."
+                    )
         if part.untraceable:
             remarks.append(
                 f"{name} runs slowly, a step at a time, because {Path(part.untraceable).name} "
                 "needs a tensor's values or batch size in Python. Try keras.ops.where or "
                 "keras.ops.shape there."
             )
-    return list(dict.fromkeys(remarks))
+    return remarks
 
 
 def word_table(layer: Any, settings: Settings) -> Any:

@@ -78,7 +78,12 @@ class Parts:
     def block(self, index: int) -> keras.layers.Layer:
         if "model.block" in self.settings.own_code():
             return self._own("model.block", f"block_{index}")
-        return TransformerBlock(**self.block_arguments(), name=f"block_{index}")
+        block_class = TransformerBlock
+        if "model.attention" in self.settings.own_code():
+            attention = self._own("model.attention", "attention")
+            making = {"attention_class": staticmethod(lambda *_, **__: attention)}
+            block_class = type("BlockWithOwnAttention", (TransformerBlock,), making)
+        return block_class(**self.block_arguments(), name=f"block_{index}")
 
     def block_arguments(self) -> dict[str, Any]:
         model = self.model
@@ -101,14 +106,14 @@ class Parts:
     def final_norm(self, x: Tensor, name: str = "final_norm") -> Tensor:
         """Pre-norm blocks leave their sum unnormalised, so their stack ends with one more norm."""
         is_pre = self.model.norm == "pre" and self.model.num_blocks
-        if is_pre and self.block_takes("norm"):
+        if is_pre and self.takes("model.block", "norm"):
             return LayerNormalization(epsilon=self.model.norm_epsilon, name=name)(x)
         return x
 
-    def block_takes(self, argument: str) -> bool:
-        if "model.block" not in self.settings.own_code():
+    def takes(self, key: str, argument: str) -> bool:
+        if key not in self.settings.own_code():
             return True
-        return argument in [p.name for p, _ in parameters(load(self.model.block))]
+        return argument in [p.name for p, _ in parameters(load(self.settings.value(key)))]
 
     def pooling(self) -> keras.layers.Layer:
         if "model.pooling" in self.settings.own_code():

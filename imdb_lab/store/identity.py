@@ -4,9 +4,18 @@ import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 
+from imdb_lab.config.offers import ALIASES, ALIASES_IN_AN_EMBEDDING, EARLY_ALIASES
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import FIELDS, FIRST_DEFAULTS, OPTIONS, READING_KEYS, Settings
+from imdb_lab.config.schema import (
+    ENCODER_PARTS,
+    FIELDS,
+    FIRST_DEFAULTS,
+    OPTIONS,
+    READING_KEYS,
+    Settings,
+)
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.splits import subsets_by_share
 from imdb_lab.data.text.tokenizer import splits_whole_words, tokens_of
@@ -27,7 +36,7 @@ SHAPE_ENCODER = (
     *("data.maxlen", "model.kind", "model.num_blocks", "model.num_heads", "model.head_dim"),
     *("model.ff_dim", "model.norm", "model.positional", "model.units", "model.num_layers"),
     *("model.window", "model.activation", "model.residual", "model.embedding", "model.block"),
-    "model.norm_epsilon",
+    *("model.norm_epsilon", "model.attention"),
 )
 SHAPE_FEATURES = (
     *("data.keep", "data.test_size", "model.cls_attends_to_self", "train.precision"),
@@ -40,7 +49,8 @@ FOLDS_APART = "folds apart"  # the offline copy's folds overlapped
 ONE_VOCABULARY = "one vocabulary"  # with data.validation_source, pretraining counted another
 FLATTEN_AVERAGED = "flatten averaged"  # it was scaled so that a quarter of its seeds never learned
 ROWS_SORTED = "rows sorted"  # a shuffled batch now goes through attention in order of length
-MARKS = (FOLDS_APART, ONE_VOCABULARY, FLATTEN_AVERAGED, ROWS_SORTED)  # oldest first
+OWN_PARTS_FITTED = "own parts fitted"  # see `_was_misfitted`
+MARKS = (FOLDS_APART, ONE_VOCABULARY, FLATTEN_AVERAGED, ROWS_SORTED, OWN_PARTS_FITTED)
 
 CodeDigests = dict[str, dict[str, str]]  # by "file.py:Name" or the package's name, then by file
 
@@ -104,9 +114,25 @@ class RunSpec:
         is_shuffled = changed.get("train.batch_by_length") is False
         if is_shuffled and self.settings.used_value("model.num_heads"):
             identity.append(ROWS_SORTED)
+        if any(self._was_misfitted(key) for key in self.settings.own_code()):
+            identity.append(OWN_PARTS_FITTED)
         if self.code:
             identity.append(self.code)
         return identity
+
+    def _was_misfitted(self, key: str) -> bool:
+        """Whether this part of a student's may once have had its padding last, its ids rounded, an
+        argument left unfilled or its randomness unseeded. That must be told without running it."""
+        settings, words = self.settings, self.settings.value(key).words
+        pads, rounds = settings.model.mask_padding, settings.train.precision != "float32"
+        cuts = settings.is_pretrained and "maxlen" in words
+        suspects = {
+            "model.kind": pads or rounds,
+            "model.embedding": rounds or words & ALIASES_IN_AN_EMBEDDING.keys(),
+            "model.pooling": pads and not words & {"mask", "padding_mask"},
+            "data.preprocess": cuts or words & {"random", "numpy.random", "set"},
+        }
+        return bool(suspects.get(key) or words & {*ALIASES, "hash"} - {*EARLY_ALIASES})
 
     @cached_property
     def pretraining(self) -> "RunSpec | None":
@@ -132,12 +158,17 @@ class StoredSpec(RunSpec):
         return self.digests
 
     def has_id(self, run_id: str) -> bool:
-        """In any release."""
+        """In any release, whichever marks that knew."""
         identity = self._identity()
+        marks = [part for part in identity if part in MARKS]
         return any(
-            run_id == _hashed([part for part in identity if part not in MARKS[known:]])
-            for known in range(len(MARKS) + 1)  # each release knew one more
+            run_id == _hashed([part for part in identity if part not in unknown])
+            for count in range(len(marks) + 1)
+            for unknown in combinations(marks, count)
         )
+
+    def _was_misfitted(self, key: str) -> bool:
+        return True
 
 
 def _hashed(identity: list[object]) -> str:
@@ -175,8 +206,8 @@ def pretraining_settings(settings: Settings) -> Settings:
         keys += SHAPE_ENCODER
         if settings.objective_row.two_way:  # it has its own word vectors
             keys.remove("model.embedding")
-        elif settings.own_code(("model.embedding", "model.block")):  # they may take any of these
+        elif settings.own_code(ENCODER_PARTS):  # they may take any of these
             keys += [k for k in values if k.startswith("model.") and k not in NOT_IN_AN_ENCODER]
     if settings.own_code(["data.preprocess"]):
-        keys += [key for key in values if key.startswith(OPTIONS)]
+        keys += ["data.maxlen", *(key for key in values if key.startswith(OPTIONS))]
     return Settings.from_flat({key: value for key, value in values.items() if key in keys})

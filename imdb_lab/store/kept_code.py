@@ -66,7 +66,9 @@ def runnable_settings(folder: Path, record: RunRecord, trust_code: bool) -> Sett
     files = {file: text for file, text in stored.items() if not file.startswith(f"{PACKAGE}/")}
     references = {
         key: Reference(
-            f"{(folder.resolve() / CODE_FOLDER).as_posix()}/{Reference(name).short}", files
+            f"{(folder.resolve() / CODE_FOLDER).as_posix()}/{Reference(name).short}",
+            files,
+            is_early=not record.parts_fitted,
         )
         for key, name in settings.own_code().items()
     }

@@ -140,6 +140,7 @@ class RunRecord(BaseModel):
     checksums: dict[str, int] = {}  # of those files; older runs have none
     code: dict[str, dict[str, str]] = {}  # digests of the student's code and of edits to the lab's
     sources: list[str] = []  # the files kept under code/
+    parts_fitted: bool = False  # see `Reference.is_early`
     untaken: list[str] = []  # settings that the student's code was offered, and doesn't take
     remarks: list[str] = []  # on that code
 

@@ -115,6 +115,7 @@ class RunFolder:
             files={file.name: file.stat().st_size for file in present},
             checksums={file.name: checksum(file) for file in present},
             code=spec.code,
+            parts_fitted=True,
             sources=write_sources(self.path, spec),
             **fields,
         )

@@ -40,6 +40,7 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
         # TensorFlow already keeps a kernel for every batch shape; a second cache only holds memory.
         "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "0",
         "PYTHONBREAKPOINT": "0",  # nobody could answer it; `--debug` can
+        "PYTHONHASHSEED": "0",  # or the order of a student's set of words would differ each time
         "MALLOC_ARENA_MAX": "1",
         "LOKY_MAX_MEMORY_LEAK_SIZE": "2e8",  # a worker that has grown this much is renewed
         "NVIDIA_TF32_OVERRIDE": "0",  # float32 means float32, under any backend

@@ -12,7 +12,7 @@ from imdb_lab.store.records import Point, validation_rank
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
 from imdb_lab.training.checkpoint import Checkpoint, Pace, load_checkpoint, save_checkpoint
 from imdb_lab.training.progress import Stage
-from imdb_lab.training.schedule import learning_rate, validation_steps
+from imdb_lab.training.schedule import rates, validation_steps
 from imdb_lab.training.steps import Inputs, Steps, read_values, write_values
 
 # Guessing costs 0.69 with two classes. A mean loss beyond this is a blow-up, though finite.
@@ -68,6 +68,7 @@ def fit(
     else:  # there was none, or another version of Keras wrote it
         state = Checkpoint(guesses=state.guesses, guessing_seconds=state.guessing_seconds)
     stops = validation_steps(train, task.steps_per_epoch)
+    rate = rates(train, task.steps_per_epoch, steps.settings)
     steps.warm_up(*task.batch(0))
     stage, pace = stage or Stage(folder), Pace()
 
@@ -78,7 +79,7 @@ def fit(
         watch, sums, seen = Stopwatch(), np.zeros(2), 0
         for step in range(state.step, stop):
             inputs, labels = task.batch(step)
-            scores = steps.train(inputs, labels, learning_rate(train, step, task.steps_per_epoch))
+            scores = steps.train(inputs, labels, rate(step))
             _check(task, scores[0], math.inf, step / task.steps_per_epoch)
             steps.update_average(step + 1)
             sums, seen = sums + np.multiply(scores, len(labels)), seen + len(labels)

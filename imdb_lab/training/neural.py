@@ -127,7 +127,7 @@ def train_neural(spec: RunSpec, folder: RunFolder) -> Trained:
         classifier.save(partial)
     dataset.vocabulary.save(folder.path / VOCABULARY)
     seconds = preparing + fitted.total_seconds + watch.seconds()
-    params, remarks = classifier.count_params(), remarks_on(classifier, settings)
+    params, remarks = classifier.count_params(), remarks_on(classifier)
     mixes = (layer.learned() for layer in classifier.layers if isinstance(layer, ScalarMix))
     mix = next((Mix(shares=shares, scale=scale) for shares, scale in mixes), None)
     layers, stall = outline(classifier, settings.maxlen), _stall(task, fitted, spec, folder)

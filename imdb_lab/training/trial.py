@@ -33,13 +33,14 @@ def check(spec: RunSpec, folder: RunFolder) -> None:
 
 def _check_classifier(spec: RunSpec, folder: RunFolder) -> list[str]:
     from imdb_lab.networks.build import build_classifier, logits_model
-    from imdb_lab.networks.own import own_parts, remarks_on, trial_ids
+    from imdb_lab.networks.own import own_parts, remarks_on
+    from imdb_lab.networks.own_probes import trial_ids
     from imdb_lab.networks.parts import Parts
     from imdb_lab.training.steps import build_steps, seeded
     from imdb_lab.training.transfer import named_weights
 
     settings, num_classes = spec.settings, len(spec.data.classes)
-    if settings.model.positions == "rotary" and not Parts(settings).block_takes("rotary"):
+    if settings.model.positions == "rotary" and not Parts(settings).takes("model.block", "rotary"):
         _fail(
             settings,
             "model.block",
@@ -76,7 +77,7 @@ def _check_classifier(spec: RunSpec, folder: RunFolder) -> list[str]:
                 "random numbers that Keras can't see. Make them with `self.add_weight`, and keep "
                 "each layer in an attribute or a list."
             )
-    return remarks_on(model, settings)
+    return remarks_on(model)
 
 
 def _check_part(part: Any, settings: Settings) -> None:
@@ -114,11 +115,10 @@ def _refuse_weights(create: Any, **variable: Any) -> Any:
 
 
 def _output(part: Any, settings: Settings, rows: slice = slice(None)) -> np.ndarray:
-    from keras import ops
+    from imdb_lab.networks.own_probes import output_of, trial_input
 
-    x, mask = part.trial_input(settings)
-    output = part(x[rows], padding_mask=None if mask is None else mask[rows], training=False)
-    return np.asarray(ops.convert_to_numpy(ops.cast(output, "float32")))
+    x, real = trial_input(part)
+    return output_of(part, x[rows], real[rows])
 
 
 def _agree(first: np.ndarray, second: np.ndarray) -> bool:

@@ -2,8 +2,11 @@
 
 import ast
 import inspect
+import re
 import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
 from inspect import Parameter
 from typing import Any
 
@@ -14,7 +17,7 @@ OPEN = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 def parameters(target: Any) -> Iterator[tuple[Parameter, bool]]:
     """Each argument that can be given by name, and whether it belongs to a class of Keras's.
 
-    A constructor with `**kwargs` also takes those arguments of its parent that it doesn't fill.
+    A constructor with `**kwargs` also takes the arguments of what it passes them on to.
     """
     if not inspect.isclass(target):
         yield from ((p, False) for p in _signature(target) if p.kind in NAMED)
@@ -27,25 +30,34 @@ def parameters(target: Any) -> Iterator[tuple[Parameter, bool]]:
         yield from ((p, stock) for p in own if p.kind in NAMED and p.name not in seen)
         if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in own):
             return
-        given, keywords = _passed_up(constructor)
-        seen |= {parameter.name for parameter in own} | keywords
+        seen |= {parameter.name for parameter in own}
+        call, receiver = _passed_on(constructor)
+        given = sum(not isinstance(argument, ast.Starred) for argument in call.args)
+        seen |= {keyword.arg for keyword in call.keywords if keyword.arg}
+        if receiver:
+            yield from (
+                pair for pair in [*parameters(receiver)][given:] if pair[0].name not in seen
+            )
+            return
 
 
 def _signature(function: Any) -> list[Parameter]:
     return list(inspect.signature(function).parameters.values())
 
 
-def _passed_up(constructor: Any) -> tuple[int, set[str]]:
-    """How many arguments it gives to `super().__init__` by position, and which by name."""
-    try:
+def _passed_on(constructor: Any) -> tuple[ast.Call, Any]:
+    """The call that gets its `**kwargs`, and the class called, unless that is its parent."""
+    calls: list[ast.Call] = []
+    with suppress(OSError, AttributeError, SyntaxError):
         tree = ast.parse(textwrap.dedent(inspect.getsource(constructor.__code__)))
-    except (OSError, AttributeError, SyntaxError):
-        return 0, set()
-    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
-        if ast.unparse(call.func).startswith("super(") and hasattr(call.func, "attr"):
-            given = sum(not isinstance(argument, ast.Starred) for argument in call.args)
-            return given, {keyword.arg for keyword in call.keywords if keyword.arg}
-    return 0, set()
+        calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    for call in (call for call in calls if any(not keyword.arg for keyword in call.keywords)):
+        first, *path = ast.unparse(call.func).split(".")
+        with suppress(KeyError, AttributeError):
+            if inspect.isclass(receiver := reduce(getattr, path, constructor.__globals__[first])):
+                return call, receiver
+    upwards = (call for call in calls if re.match(r"super\(.*\)\.", ast.unparse(call.func)))
+    return next(upwards, ast.Call(ast.Name("super"), [], [])), None
 
 
 def accepts(function: Any, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Running a reference's source. Two versions of one file can be loaded side by side."""
 
 import builtins
+import hashlib
 import linecache
 import random
 import sys
@@ -19,13 +20,14 @@ from imdb_lab.files import write_text
 from imdb_lab.usercode.reference import Reference
 
 OWN_MARK = "__imdb_lab_own__"  # among the globals of a student's module
+DEFAULT_RNG = np.random.default_rng
 
 
 def load(reference: str) -> Any:
     """What a student's `Reference` names. Each call starts afresh, so runs share no state."""
     if not isinstance(reference, Reference):
         raise LabError(f"{reference}: its source is not at hand. Open the run with `load_run`.")
-    with _own_randomness(), redirect_stdout(sys.stderr):
+    with own_randomness(0), redirect_stdout(sys.stderr):
         module = _Modules(reference).get(reference.path.stem, reference.path.name)
     if not hasattr(module, reference.name):
         where = reference.place(reference.path.name)
@@ -34,16 +36,31 @@ def load(reference: str) -> Any:
 
 
 @contextmanager
-def _own_randomness() -> Iterator[None]:
-    """A file's random constants are always the same, and its own seed doesn't replace the run's."""
+def own_randomness(seed: int) -> Iterator[None]:
+    """What is drawn in here is the same each time, and seeding in here stays in here."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
-    random.seed(0)
-    np.random.seed(0)
+    random.seed(seed)
+    np.random.seed(seed)
+    np.random.default_rng = _seeded_rng
     try:
         yield
     finally:
+        np.random.default_rng = DEFAULT_RNG
         random.setstate(python_state)
         np.random.set_state(numpy_state)
+
+
+def _seeded_rng(seed: Any = None) -> np.random.Generator:
+    return DEFAULT_RNG(np.random.randint(2**31) if seed is None else seed)
+
+
+def _steady_hash(value: Any) -> int:
+    """Python's own `hash` of a text is another in every process."""
+    if isinstance(value, tuple):
+        return hash(tuple(map(_steady_hash, value)))
+    if isinstance(value, str | bytes):
+        return int.from_bytes(hashlib.blake2b(ascii(value).encode(), digest_size=7).digest())
+    return hash(value)
 
 
 @cache
@@ -60,6 +77,7 @@ class _Modules:
     def __init__(self, reference: Reference) -> None:
         self.reference, self.loaded = reference, dict[str, ModuleType]()
         self.builtins = vars(builtins) | {"__import__": self._import, "open": self._open}
+        self.builtins["hash"] = _steady_hash
         self.folder = Path(reference.path.parent)
         if not all(file.endswith(".py") for file in reference.files):
             self.folder = Path(_unpacked(tuple(reference.files.items())).name)

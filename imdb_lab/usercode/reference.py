@@ -22,10 +22,13 @@ class Reference(str):
     """The text "folder/file.py:Name", with `files`: that file and those that it needs, by name."""
 
     files: dict[str, str]
+    is_early: bool  # of a run from before `OWN_PARTS_FITTED`, whose weights need it built as then
 
-    def __new__(cls, written: str, files: dict[str, str] | None = None) -> Self:
+    def __new__(
+        cls, written: str, files: dict[str, str] | None = None, is_early: bool = False
+    ) -> Self:
         reference = super().__new__(cls, written)
-        reference.files = files or {}
+        reference.files, reference.is_early = files or {}, is_early
         return reference
 
     @property
@@ -49,6 +52,12 @@ class Reference(str):
         """For each file that `name` depends on, a digest of the part that it depends on."""
         used = self._reachable(self.files.__contains__, self.files.__getitem__, self.name)
         return {file: syntax.digest(content) for file, content in used.items()}
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Every name in the code that `name` depends on."""
+        used = self._reachable(self.files.__contains__, self.files.__getitem__, self.name)
+        return set().union(*(syntax.words(c) for c in used.values() if not isinstance(c, str)))
 
     def _reachable(
         self, exists: Callable[[str], bool], read: Callable[[str], str], name: str | None

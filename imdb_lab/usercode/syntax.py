@@ -62,6 +62,11 @@ def walk(statements: Iterable[ast.stmt]) -> Iterator[ast.AST]:
     return (node for statement in statements for node in ast.walk(statement))
 
 
+def words(statements: list[ast.stmt]) -> set[str]:
+    fields = ("id", "attr", "name", "arg", "module")
+    return {word for n in walk(statements) for f in fields if (word := getattr(n, f, None))}
+
+
 def names_defined(statement: ast.stmt) -> set[str]:
     if isinstance(statement, DEFINITIONS):
         return {statement.name}
@@ -77,8 +82,7 @@ def needed_by(name: str, statements: list[ast.stmt]) -> list[ast.stmt]:
 
     So a change to one part doesn't retrain the runs of another part in the same file.
     """
-    words = {getattr(n, f, None) for n in walk(statements) for f in ("id", "attr", "name", "arg")}
-    if words & INDIRECT:
+    if words(statements) & INDIRECT:
         return statements
     read = _names_read(statements) | {name}
     kept = [statement for statement in statements if not _only_defines(statement, read)]

@@ -10,7 +10,8 @@ from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.store.identity import FINGERPRINTED, RunSpec
 
 DATA = CorpusInfo(source="imdb", title="IMDB", classes=("no", "yes"), fingerprint="0" * 16)
-ONLY_OWN_CODE = ("model.embedding", "model.block", "train.loss", "data.preprocess")
+ONLY_OWN_CODE = ("model.embedding", "model.block", "model.attention", "train.loss")
+ONLY_OWN_CODE += ("data.preprocess",)
 OBJECTIVE_FOR = {
     "pretrain.context": "cbow",
     "pretrain.attention": "denoise",
