@@ -8,6 +8,7 @@ PACKAGE_FOLDER = Path(__file__).parent
 # pyproject.toml puts the same into a wheel.
 PATTERNS = (
     *("configs/**/*.yaml", "configs/*.py", "configs/*.json", "sweeps/*.yaml", "notebooks/*.ipynb"),
+    "configs/assignments/gradescope/*",
     *("README.md", "docs/*.md", "docs/images/*.png"),
     *(f"results/reference/*/{name}" for name in ("report.md", "summary.csv", "*.png")),
 )

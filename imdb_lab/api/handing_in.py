@@ -14,9 +14,11 @@ from imdb_lab.explain.naming import IN_A_ZIP
 from imdb_lab.files import numbered
 from imdb_lab.handin import marking
 from imdb_lab.handin.bundle import is_earlier_bundle, without_interpretation, write_bundle
-from imdb_lab.handin.check import check_all
-from imdb_lab.handin.outcome import INCOMPLETE, MISMATCH, UNREADABLE, Checked
+from imdb_lab.handin.check import Checker
+from imdb_lab.handin.gradescope import about_submitter, write_results
+from imdb_lab.handin.outcome import INCOMPLETE, MISMATCH, UNREADABLE, CheckedClass
 from imdb_lab.handin.readiness import bundle_warnings
+from imdb_lab.handin.roster import read_roster
 from imdb_lab.messages import log, only_warnings
 from imdb_lab.report import publish
 from imdb_lab.report.document.contents import build_document
@@ -117,7 +119,7 @@ def submit_results(
     write_bundle(experiments, path, cover)
     warnings = bundle_warnings(experiments, usual_assignment=not assignment)
     with only_warnings():
-        (checked,) = check_all([path], task, Sources(offline=True))
+        (checked,) = Checker(task, Sources(offline=True)).check_all([path])
     faults = checked.gravest(3, (UNREADABLE, MISMATCH))
     warnings += [f"`imdb-lab check` would fail this zip. {fault}" for fault in faults]
     for warning in warnings:
@@ -129,6 +131,7 @@ def check_submissions(
     zips: Places,
     *,
     assignment: Place | None = None,
+    roster: Place | None = None,
     retrain: int = 0,
     trust_code: bool = False,
     student: str = "",
@@ -136,14 +139,19 @@ def check_submissions(
     gradescope: Place | None = None,
     data: str | Path | None = None,
     offline: bool = False,
-) -> list[Checked]:
-    """For each zip, its `result` and `findings`. The table and the discussions go in `to`."""
+) -> CheckedClass:
+    """For each zip, its `result` and `findings`. The marking page and the table go in `to`."""
     paths = list(dict.fromkeys(map(Path, [zips] if isinstance(zips, str | PathLike) else zips)))
     if len(paths) != 1 and (student or gradescope):
         raise LabError("--student and --gradescope are about one zip. Give only one.")
-    task = read_assignment(assignment)
-    checked = check_all(paths, task, Sources(data, offline), retrain, trust_code, student)
-    marking.write_outputs(checked, Path(to))
+    task, students = read_assignment(assignment), read_roster(Path(roster)) if roster else []
+    checker = Checker(task, Sources(data, offline), Path(to), student, retrain, trust_code)
+    checked = CheckedClass(checker.check_all(paths))
+    if students:
+        checked.call_the_roll(students)
     if gradescope:
-        marking.write_gradescope(checked[0], task.points, Path(gradescope))
+        checked[0].findings += about_submitter(checked[0], task)
+        write_results(checked[0], task.points, Path(gradescope))
+    marking.write_table(checked, Path(to))
+    marking.write_page(checked, task, Path(to))
     return checked

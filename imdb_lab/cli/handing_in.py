@@ -97,6 +97,9 @@ def check(
         list[Path], Argument(metavar="ZIP...", help="What `submit` made, packed or unpacked.")
     ],
     assignment: AssignmentFile = None,
+    roster: Annotated[
+        Path | None, Option(metavar="FILE", help="Your class list, to see who is missing.")
+    ] = None,
     retrain: Annotated[
         int, Option(min=0, metavar="N", help="Train N of each zip's runs again, picked at random.")
     ] = 0,
@@ -105,7 +108,7 @@ def check(
     ] = False,
     student: Student = "",
     to: Annotated[
-        Path, Option(metavar="DIR", help="Where the table and the page of discussions go.")
+        Path, Option(metavar="DIR", help="Where the marking page and the papers go.")
     ] = Path("checks"),
     gradescope: Annotated[
         Path | None, Option(metavar="FILE", help="Also write Gradescope's results.json.")
@@ -113,13 +116,14 @@ def check(
     data: Data = None,
     offline: Offline = False,
 ) -> None:
-    """Recompute what handed-in zips claim, and gather their discussions for marking."""
+    """Recompute what handed-in zips claim, and write a page to mark them on."""
     from imdb_lab.api.handing_in import check_submissions
     from imdb_lab.handin import marking
 
     checked = check_submissions(
         zips,
         assignment=assignment,
+        roster=roster,
         retrain=retrain,
         trust_code=trust_code,
         student=student,
@@ -129,6 +133,6 @@ def check(
         offline=offline,
     )
     print_blocks(marking.overview(checked))
-    print(*filter(None, [to / marking.TABLE, to / marking.DISCUSSIONS, gradescope]), sep="\n")
+    print(*filter(None, [to / marking.PAGE, to / marking.TABLE, gradescope]), sep="\n")
     if any(one.fails for one in checked):
         raise Exit(1)

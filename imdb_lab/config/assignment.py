@@ -31,11 +31,14 @@ class Assignment(Section):
     seeds: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
     data: Literal["any", "imdb", "imdb-offline", "negation", "toy", "own"] = "any"
     full_data: bool = False
+    texts_at_least: Annotated[int, Field(ge=0)] = 0
+    tokens_at_least: Annotated[int, Field(ge=0)] = 0
     discussion: bool | Annotated[int, Field(ge=0)] = False  # a number is the fewest words
     personal_seeds: bool = False
     interpretation: bool = True
     prompts: tuple[str, ...] = ()
-    points: Annotated[float, Field(ge=0)] = 1
+    points: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1
+    rubric: dict[str, float] = Field(default={})  # the most points for each part
 
 
 def read_assignment(path: str | PathLike[str] | None) -> Assignment:
@@ -44,7 +47,7 @@ def read_assignment(path: str | PathLike[str] | None) -> Assignment:
         return Assignment()
     if not (path := Path(path)).is_file():
         raise LabError(f"{path}: no such file. Give --assignment the instructor's YAML file.")
-    values = {}
+    values: dict[str, object] = {}
     for typed, written in read_file(path).mapping("an assignment", "seeds: 3").items():
         key = normal_key(typed).replace("-", "_").replace(" ", "_")
         if key not in Assignment.model_fields:
@@ -53,9 +56,12 @@ def read_assignment(path: str | PathLike[str] | None) -> Assignment:
             written.fail(f"an assignment has no key '{typed}'.{hint}")
         if key in values:
             written.fail(f"{key} is set twice. Keep one of them.")
-        values[key] = (
-            _listed(key, written) if key in LISTS else checked_field(Assignment, key, written, key)
-        )
+        if key in LISTS:
+            values[key] = _listed(key, written)
+        elif key == "rubric":
+            values[key] = _rubric(written)
+        else:
+            values[key] = checked_field(Assignment, key, written, key)
     return Assignment().model_copy(update=values)
 
 
@@ -68,6 +74,17 @@ def _listed(key: str, written: Located) -> tuple[str, ...]:
         return tuple(str(item.value) for item in items)
     names = [(name, item) for item in items for name in str(item.value).split(",")]
     return tuple(setting for name, item in names for setting in dotted({name: item}))
+
+
+def _rubric(written: Located) -> dict[str, float]:
+    """Its lines may start with a dash."""
+    rubric = {}
+    for part in written.value if isinstance(written.value, list) else [written]:
+        for name, most in part.mapping("rubric", "Discussion: 5").items():
+            if name in rubric:
+                most.fail(f"the rubric has '{name}' twice. Rename one of them.")
+            rubric[name] = checked_field(Assignment, "points", most, f"the rubric's '{name}'")
+    return rubric
 
 
 def plain_id(student: str) -> str:

@@ -1,10 +1,12 @@
 """A handed-in zip, opened."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,9 +17,12 @@ from imdb_lab.config.variants import MAX_RUNS
 from imdb_lab.errors import LabError
 from imdb_lab.handin.table_claims import results_from_tables
 from imdb_lab.handin.unpack import AGAIN, unpack
-from imdb_lab.report.document.cover import Cover
+from imdb_lab.report.document.contents import writings
+from imdb_lab.report.document.cover import Cover, partner_of
 from imdb_lab.report.document.own_files import named_files
+from imdb_lab.report.notes.writing import read_discussion
 from imdb_lab.store.experiments import RECORD, find_experiment
+from imdb_lab.store.integrity import checksum
 from imdb_lab.store.runs import RunStore
 from imdb_lab.store.submission import SUBMISSION, SubmissionRecord, read_submission
 from imdb_lab.usercode.reference import Reference
@@ -29,6 +34,22 @@ class Submission:
     experiments: list[Results]
     cover: Cover
     record: SubmissionRecord | None  # None for a format 1 zip, which holds no predictions
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of its files, however they were packed."""
+        files = (path for path in self.root.rglob("[!.]*") if path.is_file())
+        sums = sorted((path.relative_to(self.root).as_posix(), checksum(path)) for path in files)
+        return hashlib.sha256(ascii(sums).encode()).hexdigest()[:16]
+
+    @cached_property
+    def own_writing(self) -> dict[str, str]:
+        """As Markdown, by the file's place in the zip. A partner's is left out."""
+        return {
+            path.relative_to(self.root).as_posix(): read_discussion(path.parent, 1, path.name)
+            for path in writings(self.experiments)
+            if not partner_of(path, self.cover)
+        }
 
     def lacks(self, results: Results) -> list[str]:
         """The files that the experiment names and the zip doesn't hold."""

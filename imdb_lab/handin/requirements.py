@@ -1,7 +1,9 @@
 """Whether a submission holds what the assignment asks for."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
+from imdb_lab.analysis.learning import never_learned
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.assignment import Assignment, plain_id, seeds_of
@@ -9,9 +11,9 @@ from imdb_lab.config.schema import SUBSET_KEYS
 from imdb_lab.handin.opened import Submission
 from imdb_lab.handin.outcome import INCOMPLETE, Finding
 from imdb_lab.messages import some
-from imdb_lab.report.document.contents import writings
-from imdb_lab.report.document.cover import partner_of
-from imdb_lab.report.notes.writing import NOTES, count_words, read_discussion
+from imdb_lab.report.notes.writing import NOTES, count_words
+
+ALONE = "Compare two variants that differ in nothing else."
 
 
 def unmet_requirements(
@@ -20,7 +22,10 @@ def unmet_requirements(
     """`student` is who the grader knows it to be from; without it, the zip's own word counts."""
     texts = [*_about_varying(submission, assignment), *_about_writing(submission, assignment)]
     for results in submission.experiments:
-        found = [*_about_data(results, assignment), *_about_seeds(results, assignment)]
+        parts = (_about_data, _about_size, _about_seeds)
+        found = [text for about in parts for text in about(results, assignment)]
+        if assignment.model_fields_set and len(never_learned(results)) == len(results.finished):
+            found.append("has no model that learned. Its report says what to try.")
         if results.record.interprets and not assignment.interpretation:
             found.append("holds the lab's own interpretation. Give `submit` the assignment file.")
         texts += [f"{results.record.name} {text}" for text in found]
@@ -30,36 +35,61 @@ def unmet_requirements(
 
 
 def _about_varying(submission: Submission, assignment: Assignment) -> Iterator[str]:
-    varied = sorted({key for results in submission.experiments for key in results.really_varied()})
-    for key in assignment.must_vary:
-        if key not in varied:
+    varied = {key for results in submission.experiments for key in results.really_varied()}
+    tested = {key for results in submission.experiments for key in tested_alone(results)}
+    for key in (key for key in assignment.must_vary if key not in tested):
+        if key in varied:
+            yield f"{key} is varied, but not by itself in a model that learned. {ALONE}"
+        else:
             yield f"No experiment varies {key}. Add one that does."
-    if len(varied) < assignment.vary_at_least:
+    if len(tested) < assignment.vary_at_least:
+        fix = "Add another experiment."
+        if idle := some(sorted(varied - tested)):
+            fix = f"Not varied by itself in a model that learned: {idle}. {ALONE}"
         yield (
             f"{assignment.vary_at_least} settings must be varied, and it varies "
-            f"{some(varied) or 'none'}. Add another experiment."
+            f"{some(sorted(tested)) or 'none'}. {fix}"
         )
 
 
-def written_words(submission: Submission) -> dict[str, int]:
-    """By the file's place in the zip."""
-    return {
-        path.relative_to(submission.root).as_posix(): count_words(
-            read_discussion(path.parent, 1, path.name)
-        )
-        for path in writings(submission.experiments)
-        if not partner_of(path, submission.cover)
-    }
+def tested_alone(results: Results) -> set[str]:
+    """The keys in which alone two variants differ. One of the two may have failed to learn."""
+    varied, stuck, tested = results.really_varied(), set(never_learned(results)), set()
+    for first, second in combinations(results.finished, 2):
+        one, other = first.effective_settings, second.effective_settings
+        # What only one of them has comes with another change, such as of the kind of model.
+        differing = [
+            key for key in varied if key in one and key in other and one[key] != other[key]
+        ]
+        differing = differing or [key for key in varied if (key in one) != (key in other)]
+        if len(differing) == 1 and not {first.label, second.label} <= stuck:
+            tested.add(differing[0])
+    return tested
 
 
 def _about_writing(submission: Submission, assignment: Assignment) -> Iterator[str]:
     if not assignment.discussion:
         return
-    words = written_words(submission)
-    for name in (name for name, count in words.items() if name.endswith(NOTES) and not count):
-        yield f"{name} has no discussion. Write one."
-    if 0 < (total := sum(words.values())) < assignment.discussion:
-        yield f"The writing has {total} words in all, and needs {assignment.discussion}."
+    words = {name: count_words(text) for name, text in submission.own_writing.items()}
+    empty = [name for name, count in words.items() if name.endswith(NOTES) and not count]
+    yield from (f"{name} has no discussion. Write one." for name in empty)
+    if (total := sum(words.values())) < assignment.discussion and (total or not empty):
+        yield f"Its authors' own writing has {total} words, and needs {assignment.discussion:d}."
+
+
+def _about_size(results: Results, assignment: Assignment) -> Iterator[str]:
+    """A sweep over a size needs some variants with less."""
+    networks = [variant for variant in results.variants if not variant.settings.is_linear]
+    texts = [variant.record.sizes["train"] for variant in results.variants]
+    tokens = [variant.settings.data.maxlen for variant in networks]
+    for key, sizes, least, what in (
+        ("data.train_size", texts, assignment.texts_at_least, "trains on {:,} texts"),
+        ("data.maxlen", tokens, assignment.tokens_at_least, "reads {:,} tokens of each text"),
+    ):
+        size = (max if key in results.record.varied else min)(sizes, default=least)
+        if size < least:
+            fix = "Run it without --quick" if results.record.quick else f"Raise {key}"
+            yield f"{what.format(size)}, and the assignment asks for {least:,}. {fix}."
 
 
 def _about_data(results: Results, assignment: Assignment) -> Iterator[str]:

@@ -27,7 +27,7 @@ from imdb_lab.store.runs import PREDICTIONS, RunStore
 from imdb_lab.usercode.edits import ROOT
 from imdb_lab.usercode.reference import PACKAGE
 
-TOLERANCE = 0.02  # of accuracy on another kind of machine, beyond the range of the variant's seeds
+TOLERANCE = 0.03  # of accuracy on another kind of machine. Nothing that a zip claims may widen it.
 MOST_SECONDS = 3600
 
 
@@ -106,11 +106,10 @@ class Retrainer:
             return REMARK, "trained again, and gave the very same numbers."
         if _machine(run) == _machine(again) and run.environment.get("device") != "GPU":
             return MISMATCH, f"trained again on the same kind of machine, it differs: {scores}."
-        allowed = TOLERANCE + np.ptp(variant.values("test_accuracy"))
         text = f"trained again on another kind of machine, it scores {scores}, which is"
-        if abs(true - claimed) > allowed:
-            return MISMATCH, f"{text} more than {allowed * 100:.1f} points off."
-        return REMARK, f"{text} within {allowed * 100:.1f} points."
+        if abs(true - claimed) > TOLERANCE:
+            return MISMATCH, f"{text} more than {TOLERANCE * 100:g} points off."
+        return REMARK, f"{text} within {TOLERANCE * 100:g} points."
 
     def _is_identical(self, variant: VariantResult, run: RunRecord, again: RunRecord) -> bool:
         folders = [store.folder(run.run_id) for store in (variant.store, self.store)]

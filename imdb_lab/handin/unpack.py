@@ -3,6 +3,7 @@
 import re
 import shutil
 import stat
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,12 +19,13 @@ from imdb_lab.store.runs import PREDICTIONS
 
 MAX_ZIP_BYTES = 200_000_000  # twice what `submit` writes, since a student may pack it less tightly
 MAX_UNPACKED_BYTES = 300_000_000
-MAX_TEXT_BYTES = 20_000_000  # of a record, table or report, which is parsed in memory
+MAX_TEXT_BYTES = 20_000_000  # of a record or table, which is parsed in memory
 MAX_FILES = 50_000
 PARSED = re.compile(
-    r"(run|experiment|submission|versions|diagnosis|cover)\.json|report\.md"
+    r"(run|experiment|submission|versions|diagnosis|cover)\.json"
     r"|(runs|history|summary|trials|pretraining|effects|diagnosis)\.csv"
 )
+NAMING = re.compile(r"^(run|experiment|submission)\.json$|\.md$")  # these name other files
 USUAL_PACKING = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # the others unpack without a bound
 AGAIN = "Make the zip again with `imdb-lab submit`."
 
@@ -90,6 +92,18 @@ def _copy(found: Iterator[Member], folder: Path) -> None:
                 shutil.copyfileobj(source, target)
             if path.name == PREDICTIONS and _is_too_large(folder / path):
                 raise LabError(f"{member.name} unpacks to more than any test set needs. {AGAIN}")
+    _compose_accents(folder)
+
+
+def _compose_accents(folder: Path) -> None:
+    """A Mac packs the é of a file's name as e and an accent, and the records still say é."""
+    paths = [path for path in folder.rglob("*") if not unicodedata.is_normalized("NFC", path.name)]
+    records = [
+        path.read_bytes() for path in folder.rglob("*") if paths and NAMING.search(path.name)
+    ]
+    for path in sorted(paths, reverse=True):  # a folder after its files
+        if not any(path.name.encode() in record for record in records):
+            path.rename(path.with_name(unicodedata.normalize("NFC", path.name)))
 
 
 def _problem(member: Member, path: PurePosixPath) -> str:

@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 @pytest.fixture(autouse=True)
 def quick_figures(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        "imdb_lab.report.publish.draw_figures", lambda _: {"curves": Figure((1, 1))}
-    )
+    for module in ("report.publish", "handin.true_report"):
+        monkeypatch.setattr(
+            f"imdb_lab.{module}.draw_figures", lambda *_: {"curves": Figure((1, 1))}
+        )
 
 
 @pytest.fixture

@@ -7,6 +7,9 @@ from helpers import ROOT, stored_results, tiny_config
 
 from imdb_lab import LabError, run_sweep
 from imdb_lab.config.assignment import read_assignment, seeds_of
+from imdb_lab.handin.opened import Submission
+from imdb_lab.handin.requirements import unmet_requirements
+from imdb_lab.report.document.cover import Cover
 
 
 def task(text):
@@ -22,6 +25,10 @@ def test_the_example_reads_and_so_does_a_loosely_typed_file():
     clean = "must_vary: [model.num_heads, model.pooling]\nfull_data: true\ndiscussion: true"
     assert read_assignment(task(loose)) == read_assignment(task(clean))
     assert read_assignment(task("discussion: 150\ncourse: 101")).discussion == 150
+    assert read_assignment(task("rubric:\n- Plots: 2\n- Why: 1.5")).rubric == {
+        "Plots": 2,
+        "Why": 1.5,
+    }
 
 
 @pytest.mark.parametrize(
@@ -30,6 +37,8 @@ def test_the_example_reads_and_so_does_a_loosely_typed_file():
         ("seeds: 3\nseed: 2", "task.yaml:2: .*Did you mean 'seeds'"),
         ("seeds: many", "task.yaml:1: seeds can't be 'many'"),
         ("must_vary:\n- model.num_head", "task.yaml:2: .*model.num_heads"),
+        ("rubric:\n  Plots: 2\n  Why: lots", "task.yaml:3: the rubric's 'Why' can't be 'lots'"),
+        ("rubric: [Plots, Why]", "task.yaml:1: .*Discussion: 5"),
         ("prompts:\n- Explain: why", "task.yaml:2: .*quotes"),
     ],
 )
@@ -63,6 +72,35 @@ def test_submit_and_check_give_the_same_verdict(tmp_path, cli, check):
     (folder / "notes.md").write_text("Now there are five words.")
     assert cli("submit", folder, "--assignment", asked)[0] == 0
     assert check("submission.zip", "--assignment", asked)[1].result == "passed"
+
+
+def unmet(out, config, asked, accuracy=lambda job: 0.8):
+    results = stored_results(out, config | {"seeds": 1}, accuracy)
+    submission = Submission(out, [results], Cover(), None)
+    return " ".join(f.text for f in unmet_requirements(submission, read_assignment(task(asked))))
+
+
+def test_a_token_effort_meets_no_assignment(tmp_path):
+    both = {"model.num_heads": 1, "model.norm_epsilon": 1e-5}
+    config = {"data": {"train_size": 100, "maxlen": 8}, "variants": {"plain": {}, "both": both}}
+    asked = "vary_at_least: 2\ntexts_at_least: 200\ntokens_at_least: 50"
+    found = unmet(tmp_path, config, asked, lambda job: 0.5)
+    for part in ("trains on 100 texts", "reads 8 tokens", "no model that learned", "varies none"):
+        assert part in found
+    sizes = {"sweep": {"data.train_size": [50, 200], "data.maxlen": [8, 50]}}
+    assert not unmet(tmp_path, sizes, asked)
+
+
+def test_a_change_counts_if_it_is_compared_by_itself_with_a_model_that_learned(tmp_path):
+    asked, heads = "must_vary: [model.num_heads, model.pooling]", {"model.num_heads": 1}
+    variants = {"plain": {}, "both": heads | {"model.pooling": "max"}}
+    assert unmet(tmp_path / "a", {"variants": variants}, asked).count("not by itself") == 2
+    config = {"variants": variants | {"heads": heads}}
+    assert not unmet(tmp_path / "a", config, asked)
+    assert not unmet(tmp_path / "b", config, asked, lambda job: 0.5 + 0.3 * (job.label != "both"))
+    found = unmet(tmp_path / "c", config, asked, lambda job: 0.8 if job.label == "plain" else 0.5)
+    assert "model.pooling is varied, but" in found and "num_heads" not in found
+    assert not unmet(tmp_path, {"sweep": {"model.kind": ["tfidf", "gru"]}}, "vary_at_least: 1")
 
 
 def test_an_assignment_sets_prompts_seeds_and_silence(inline, cli, check, unzip):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import stat
+import unicodedata
 import zipfile
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import stored_results
+from PIL import Image
+from pypdf import PdfReader
 
 from imdb_lab.report.document.blocks import Heading
 from imdb_lab.report.formats.pdf import to_pdf
@@ -60,8 +63,9 @@ def test_a_class_gives_one_table_and_one_bad_zip_stops_nothing(honest, results, 
     assert code == 1 and list(table["result"]) == ["unreadable", "passed", "passed", "unreadable"]
     assert table["authors"][2] == "'=1+1; <b>B</b>" and table["findings"][1:3].isna().all()
     assert "Student A" in out and "no whole zip" in out
-    page = Path("checks/discussions.html").read_text("utf-8")
-    assert page.count("Two heads win") == page.count("see Figure 1") == 2 and "<b>B" not in page
+    page = Path("checks/marking.html").read_text("utf-8")
+    assert page.count("Two heads win") == page.count("see Figure 2") == 2 and "<b>B" not in page
+    assert page.count("<figcaption>Figure 2.") == 2
     assert cli("check", honest, "same.zip")[0] == 0
 
 
@@ -102,10 +106,6 @@ def relabel(root):
     edit_json(run / "run.json", mend)
 
 
-def other_pdf(root):
-    (root / "report.pdf").write_bytes(to_pdf([Heading("Heads?", 1)]))
-
-
 def drop_a_seed(root):
     edit_json(root / "heads/experiment.json", lambda record: record["variants"][0]["runs"].pop("0"))
 
@@ -116,20 +116,9 @@ def hide_the_runs(root):
 
 
 EDITS = {
-    "report.md:": lambda root: replace(root / "report.md", "| 60.25 ±", "| 90.25 ±"),
-    "report.md says": lambda root: replace(root / "report.md", "| worse |", "| better |"),
-    "Validation | Test": lambda root: replace(
-        root / "report.md", "Validation | Test", "Test | Validation"
-    ),
-    "王芳": lambda root: edit_json(
-        root / "submission.json", lambda s: s["cover"].update(authors=["王芳"])
-    ),
-    "Student A": lambda root: replace(root / "report.md", "Student A", "Student B"),
-    "report.pdf doesn't say": other_pdf,
     "summary.csv:2: answer": lambda root: replace(root / "heads/summary.csv", ",worse,", ",same,"),
     "runs.csv:2: val_loss": lambda root: replace(root / "heads/runs.csv", ",0.4,0.6,", ",0.3,0.6,"),
     "history.csv is missing": lambda root: (root / "heads/history.csv").unlink(),
-    "curves.png was changed": lambda root: (root / "heads/curves.png").write_bytes(b"x"),
     "config.yaml is missing, or": lambda root: replace(root / "heads/config.yaml", "- 1", "- 8"),
     "accuracy of 90.00%": lambda root: edit_json(
         first_run(root) / "run.json", lambda run: run["scores"].update(test_accuracy=0.9)
@@ -154,29 +143,36 @@ def test_each_edit_is_named(honest, check, unzip):
         )
 
 
-def test_a_mended_discussion_is_no_mismatch(honest, check, unzip):
+def test_the_grader_gets_the_report_that_the_runs_give(honest, check, unzip):
     root = unzip(honest)
-    for name in ("report.md", "heads/notes.md"):
-        replace(root / name, "Two heads win", "Two heads lead")
+    replace(root / "heads/notes.md", "Two heads win", "Two heads lead")
+    (root / "report.pdf").write_bytes(to_pdf([Heading("All score 99%", 1)]))
+    Image.new("RGB", (7, 7)).save(root / "heads/curves.png")
     code, row = check(root)
-    assert (code, row.result) == (0, "passed") and "report.md was changed" in row.findings
+    assert (code, row.result) == (0, "passed")
+    assert all(name in row.findings for name in ("report.pdf", "notes.md", "curves.png"))
+    (paper,) = Path("checks/papers").glob("*.pdf")
+    pages = PdfReader(paper).pages
+    text = " ".join(page.extract_text() for page in pages)
+    assert "60.25" in text and "Two heads lead" in text and "99%" not in text
+    shown = [picture.image for page in pages for picture in page.images]
+    shown += map(Image.open, Path("checks/pictures").glob("*.png"))
+    assert len(shown) >= 2 and all(picture.size != (7, 7) for picture in shown)
 
 
-def test_a_report_in_other_words_is_compared_by_its_table(honest, check, unzip):
-    root = unzip(honest)
-    edit_json(root / "submission.json", lambda record: record.update(wording=0))
-    replace(root / "report.md", "is tested once", "is scored once")
-    assert "Another version" in check(root)[1].findings
-    replace(root / "report.md", "| -20.00 ±", "| +20.00 ±")
-    assert check(root)[1].result == "mismatch"
-
-
-def test_labels_that_read_from_right_to_left_hide_nothing(tmp_path, cli, check, unzip):
-    variants = {"رأس واحد": {"model.num_heads": 1}, "שני ראשים": {}}
-    results = stored_results(tmp_path / "results", {"variants": variants}, accuracy)
-    assert "would fail" not in cli("submit", results.folder)[2]
-    replace(unzip("submission.zip") / "report.md", "| 60.25 ±", "| 90.25 ±")
-    assert check("unzipped")[1].result == "mismatch"
+@pytest.mark.parametrize("written", ["NFC", "NFD"])
+def test_accents_that_a_mac_decomposed_are_no_mismatch(tmp_path, cli, check, written):
+    name = unicodedata.normalize(written, "têtes")
+    folder = stored_results(tmp_path / "results", CONFIG | {"name": name}).folder
+    Image.new("RGB", (7, 7)).save(folder / "schéma.png")
+    (folder / "notes.md").write_text("![](schéma.png)", encoding="utf-8")
+    cli("submit", folder)
+    with zipfile.ZipFile("submission.zip") as old, zipfile.ZipFile("mac.zip", "w") as new:
+        for member in old.namelist():
+            new.writestr(unicodedata.normalize("NFD", f"Café/{member}"), old.read(member))
+    code, row = check("mac.zip")
+    assert (code, row.result, row.findings) == (0, "passed", "")
+    assert "Not shown" not in Path("checks/marking.html").read_text("utf-8")
 
 
 def test_several_experiments_with_failures_pass(results, tmp_path, cli, check):
@@ -242,21 +238,8 @@ def test_a_released_zip_is_checked_as_far_as_it_goes(check, unzip):
     runs.assign(test_accuracy=0.99).to_csv(root / "tiny/runs.csv", index=False)
     code, row = check(root)
     assert code == 1 and "summary.csv:2: test_accuracy_mean" in row.findings
-    assert "report.pdf lacks the row" in row.findings
 
 
 def test_a_released_zip_with_its_runs_passes(check):
     code, row = check(RELEASED.with_name("format1_settled.zip"))  # written by 6e39970
     assert (code, row.result, row.runs) == (0, "passed", 6), row.findings
-
-
-def test_gradescope_gets_a_score_and_plain_text(honest, check):
-    Path("task.yaml").write_text("points: 5")
-    check(honest, "--assignment", "task.yaml", "--gradescope", "out/results.json")
-    written = json.loads(Path("out/results.json").read_text("utf-8"))
-    assert written["score"] == 5 and {test["status"] for test in written["tests"]} == {"passed"}
-    Path("task.yaml").write_text("points: 5\nseeds: 4")
-    check(honest, "--assignment", "task.yaml", "--gradescope", "out/results.json")
-    written = json.loads(Path("out/results.json").read_text("utf-8"))
-    assert written["score"] == 0 and written["test_output_format"] == "text"
-    assert [test["status"] for test in written["tests"]] == ["passed", "passed", "failed"]

@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import needs_gensim, tiny_config
+from helpers import needs_gensim, stored_results, tiny_config
 
 from imdb_lab import machine, run_sweep
+from imdb_lab.data.sources import Sources
+from imdb_lab.handin.retrain import Retrainer
 from imdb_lab.store.integrity import checksum
 from imdb_lab.training.scoring import loss_and_accuracy
 
@@ -63,7 +65,7 @@ def test_only_retraining_catches_forged_predictions(cli):
     code, out, err = cli("check", *zips, "--retrain", 1)
     assert code == 1 and err.count("Training") == 1
     assert list(pd.read_csv("checks/checks.csv")["result"]) == ["passed"] * 2 + ["mismatch"] * 2
-    assert "2.0 points off" in out and "same kind of machine" in out
+    assert "3 points off" in out and "same kind of machine" in out
 
 
 @pytest.mark.thorough
@@ -110,3 +112,11 @@ def test_a_quick_search_and_pretraining_pass(inline, cli, check):
     assert cli("submit", "results/s-quick", "results/p")[0] == 0
     code, row = check("submission.zip")
     assert (code, row.result) == (0, "passed") and "s-quick is a quick run" in row.findings
+
+
+def test_a_claimed_spread_of_seeds_widens_no_tolerance(tmp_path):
+    wide = stored_results(tmp_path / "a", {"seeds": 2}, lambda job: 0.9 - 0.3 * job.spec.seed)
+    true = stored_results(tmp_path / "b", {"seeds": 2}, lambda job: 0.8)
+    again = true.baseline.done[0].model_copy(update={"environment": {"keras": "4"}})
+    retrainer = Retrainer(true.store, Sources(), trust_code=False)
+    assert retrainer._compare(wide.baseline, wide.baseline.done[0], again)[0] == "mismatch"

@@ -84,7 +84,7 @@ def _label_and_space(request: Request, header: Header, top: list[str], text: str
         return None
     places = {c.role: replace(c, optional=True).find(names, "") for c in request.columns}
     fitting = [(1, 0), (0, 1)] + [(1, None)] * (not request.header)
-    if (places["text"], places.get("label")) not in fitting:
+    if (places.get("text"), places.get("label")) not in fitting:
         return None
     label_first, above = places["text"] == 1, int(request.header)
     if not (request.header or space_parts_off(top, 0 if label_first else -1)):

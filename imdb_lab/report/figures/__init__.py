@@ -1,5 +1,7 @@
 """The figures of an experiment."""
 
+from collections.abc import Callable, Collection
+
 from matplotlib.figure import Figure
 
 from imdb_lab.analysis.results import Results
@@ -32,23 +34,24 @@ CAPTIONS = {
 }
 
 
-def draw_figures(results: Results) -> dict[str, Figure]:
+def draw_figures(results: Results, only: Collection[str] = CAPTIONS) -> dict[str, Figure]:
     """The figures that apply, by file stem."""
-    figures = search.draw_search(results)
+    figures = search.draw_search(results) if any("search" in name for name in only) else {}
+    draw: dict[str, Callable[[Results], Figure]] = {}
     if runs := pretraining.with_curves(results):
-        figures["pretraining"] = pretraining.draw_pretraining(results, runs)
+        draw["pretraining"] = lambda r: pretraining.draw_pretraining(r, runs)
         if decoders := pretraining.with_reconstruction(runs):
-            figures["reconstruction"] = pretraining.draw_reconstruction(results, decoders)
+            draw["reconstruction"] = lambda r: pretraining.draw_reconstruction(r, decoders)
     if results.finished:
         if crossed := lines.find_lines(results):
-            figures["lines"] = lines.draw_lines(results, crossed)
-        figures["curves"] = curves.draw_curves(results)
-        figures["comparison"] = comparison.draw_comparison(results)
-        figures["overfitting"] = overfitting.draw_overfitting(results)
+            draw["lines"] = lambda r: lines.draw_lines(r, crossed)
+        draw["curves"] = curves.draw_curves
+        draw["comparison"] = comparison.draw_comparison
+        draw["overfitting"] = overfitting.draw_overfitting
         if found := results.diagnosis:
-            figures["diagnosis"] = diagnosis.draw_diagnosis(results, found)
+            draw["diagnosis"] = lambda r: diagnosis.draw_diagnosis(r, found)
         if len(results.record.grid) == 2:
-            figures["heatmap"] = heatmap.draw_heatmap(results)
+            draw["heatmap"] = heatmap.draw_heatmap
         if len(results.finished) > 1:
-            figures["time"] = training_time.draw_time(results)
-    return figures
+            draw["time"] = training_time.draw_time
+    return figures | {name: draw[name](results) for name in draw if name in only}

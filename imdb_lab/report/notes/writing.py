@@ -90,12 +90,19 @@ def read_discussion(folder: Path, top_level: int, name: str = NOTES) -> str:
     return unparse(tokens)
 
 
-def count_words(markdown: str) -> int:
-    """Those of the running text. Headings don't count, since most are prompts."""
+def running_text(markdown: str) -> str:
+    """Without markup, and without the headings, since most are prompts."""
     tokens = parse(markdown)
     kept = (token for before, token in pairwise(tokens) if before.type != "heading_open")
-    pieces = (piece.content for token in kept for piece in token.children or [])
-    words = (word for piece in pieces for word in UNSPACED_WORD.sub(" x ", piece).split())
+    return "\n\n".join(
+        "".join(piece.content or " " * piece.type.endswith("break") for piece in token.children)
+        for token in kept
+        if token.children
+    )
+
+
+def count_words(markdown: str) -> int:
+    words = UNSPACED_WORD.sub(" x ", running_text(markdown)).split()
     return sum(any(map(str.isalnum, word)) for word in words)
 
 
