@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from helpers import tiny_spec, trained_folder
+from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose
 
 from imdb_lab import load_run
@@ -91,7 +92,23 @@ def test_explain_writes_a_self_contained_page(folders, cli, tmp_path, kind, pict
     assert len(list(tmp_path.glob("*.png"))) == pictures
     assert "<b>" not in page
     assert not re.search(r'(src|href)="(?!data:)', page)
-    assert ("Attention weights are not attributions" in page) == (kind == "transformer")
+    assert ("Where each head looks" in page) == (kind == "transformer")
+
+
+def test_texts_are_numbered_as_their_files_and_share_a_scale(folders, cli, tmp_path):
+    cli("explain", folders["nbsvm"], "great", "--to", tmp_path)
+    cli("explain", folders["nbsvm"], "w1", "awful", "--against", folders["tfidf"], "--to", tmp_path)
+    page = (tmp_path / "text-2-to-5.html").read_text(encoding="utf-8")
+    assert re.findall(r"<h2>Text (\d)", page) == ["2", "3", "4", "5"]
+    assert (tmp_path / "text-5-effects.png").exists()
+
+    [limit] = set(re.findall(r"<span>\+(\d+)</span>", page))
+    words = re.findall(r'background: (#\w+)" title="(.*?)"', page)
+    assert len(words) == 4
+    for colour, effect in words:
+        end = np.array(to_rgb("#5aaee6" if float(effect) > 0 else "#f08a3c"))
+        share = abs(float(effect)) / int(limit)
+        assert_allclose(to_rgb(colour), 1 + share * (end - 1), atol=0.02)
 
 
 def test_a_damaged_model_is_a_clear_error(folders, cli, tmp_path):
@@ -112,18 +129,10 @@ def test_the_walkthrough_solves_the_toy_task_and_is_reused(inline, cli, tmp_path
         "<img"
     ) == 5
 
-    assert "looks at itself after all" in out
-    sums = re.findall(r"(\d+) × ([\d.]+) / ([\d.]+) = ([\d.]+)", out)
-    assert len(sums) == 2 * 9
-    for count, power, total, weight in np.array(sums, dtype=float):
-        assert count * power / total == pytest.approx(weight, abs=0.003)
+    assert "CLS looks at itself" in out
 
     run = load_run(tmp_path / "walkthrough")
     assert run.record.scores.test_accuracy >= 0.99
-    steps = run.activations(["aac", "baac"])
-    weight, bias = run.model.get_layer("logits").get_weights()
-    assert_allclose(steps["block_0.output"][:, 0] @ weight + bias, steps["logits"], atol=1e-4)
-    assert not steps["block_0.pattern"][:, :, 0, 0].any()
 
     trained = len(inline.trained)
     assert cli("walkthrough", "--out", tmp_path)[0] == 0

@@ -11,14 +11,16 @@ from imdb_lab.explain.generation import Alignment
 from imdb_lab.report.figures import style
 
 # Light enough at both ends to carry black text.
-EFFECT_COLOURS = LinearSegmentedColormap.from_list("effect", ["#f08a3c", "#ffffff", "#5aaee6"])
+EFFECT_STOPS = ("#f08a3c", "#ffffff", "#5aaee6")
+EFFECT_COLOURS = LinearSegmentedColormap.from_list("effect", EFFECT_STOPS)
 LINE_LENGTH = 95
 LONGEST_WORD = 16
 ALMOST_EVEN = 0.1  # the share of a word's attention that would have to move to make it even
 
 
-def effect_scale(effects: np.ndarray) -> ScalarMappable:
-    limit = max(float(np.abs(effects).max(initial=0)), 1e-3)
+def effect_scale(explanations: list[Explanation]) -> ScalarMappable:
+    """One for all of them, and at least -1 to 1, so that a slight effect looks slight."""
+    limit = np.ceil(max(np.abs(one.effects).max(initial=1) for one in explanations))
     return ScalarMappable(Normalize(-limit, limit), EFFECT_COLOURS)
 
 
@@ -27,14 +29,14 @@ def _short(word: str) -> str:
 
 
 @style.styled
-def draw_effects(explanation: Explanation, source: str) -> Figure:
+def draw_effects(explanation: Explanation, scale: ScalarMappable, source: str) -> Figure:
     words, places, line, column = [*map(_short, explanation.reading.words)], [], 0, 0.0
     for word in words:
         if column + len(word) > LINE_LENGTH:
             line, column = line + 1, 0
         places.append((column, line))
         column += len(word) + 1
-    prediction, scale = explanation.prediction, effect_scale(explanation.effects)
+    prediction = explanation.prediction
     title = f"Predicted {prediction.label} ({prediction.probabilities[prediction.label]:.1%})"
     figure = style.headed_figure(title, source, 8.6, 0.26 * (line + 1) + 0.9)
     axes, bar = figure.subplots(2, height_ratios=[0.26 * (line + 1), 0.14])

@@ -20,7 +20,7 @@ def _short(name: str) -> str:
 
 
 def _plane(axes: Axes) -> None:
-    axes.set(xlabel="Feature 0", ylabel="Feature 1")
+    axes.set(xlabel="x", ylabel="y")
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.15)
 
@@ -35,7 +35,7 @@ def _token_keys() -> list[Line2D]:
 @style.styled
 def draw_ids(steps: ToySteps) -> Figure:
     rows, columns = steps.ids.shape
-    figure = style.headed_figure("1. The padded id matrix", SOURCE, 7, 0.42 * rows + 0.95)
+    figure = style.headed_figure("1. The ids", SOURCE, 7, 0.42 * rows + 0.95)
     axes = figure.subplots()
     colours = TOKEN_COLOURS | {PADDING: "#eeeeee"}
     axes.imshow(
@@ -70,7 +70,7 @@ def draw_embeddings(steps: ToySteps) -> Figure:
 
 @style.styled
 def draw_cls_attention(steps: ToySteps) -> Figure:
-    strings, heads = steps.cls_weights.shape[:2]
+    strings, heads = steps.cls_shares.shape[:2]
     figure = style.headed_figure("3. Where CLS looks", SOURCE, 9, 2.2 + 1.5 * strings)
     grid = figure.subplots(1 + strings, heads, squeeze=False, sharey="row")
     scores = {
@@ -88,13 +88,13 @@ def draw_cls_attention(steps: ToySteps) -> Figure:
         )
         grid[0, head].bar_label(bars, fmt="%.1f", size=9, padding=2)
         grid[0, head].margins(y=0.35)
-        grid[0, head].set_title(f"Head {head}: the CLS query is {steps.cls_queries[head]:.2f}")
+        grid[0, head].set_title(f"Head {head}: each letter's score")
         for row, name in enumerate(steps.names):
             # Equal letters are summed, or a long string's bars would be too thin to see.
             axes, found = grid[1 + row, head], steps.looked_at(row)
             bars = axes.bar(
                 [f"{len(at)} × {TOKEN_NAMES[token]}" for token, at in found.items()],
-                [steps.cls_weights[row, head, at].sum() for at in found.values()],
+                [steps.cls_shares[row, head, at].sum() for at in found.values()],
                 color=[TOKEN_COLOURS[token] for token in found],
                 width=0.5,
             )
@@ -105,9 +105,9 @@ def draw_cls_attention(steps: ToySteps) -> Figure:
                 ylim=(0, 1.25),
                 yticks=[0, 0.5, 1],
             )
-    grid[0, 0].set_ylabel("Query × key")
+    grid[0, 0].set_ylabel("Score")
     for axes in grid[1:, 0]:
-        axes.set_ylabel("Total weight")
+        axes.set_ylabel("Share of attention")
     for axes in grid.flat:
         axes.grid(axis="x", visible=False)
     return figure
@@ -145,16 +145,15 @@ def draw_outputs(steps: ToySteps) -> Figure:
 @style.styled
 def draw_classifier(steps: ToySteps) -> Figure:
     figure = style.headed_figure(
-        "5. The logit is a projection onto the weight vector", SOURCE, 8, 4.2
+        "5. The logit grows with the distance from the boundary", SOURCE, 8, 4.2
     )
-    axes, length = figure.subplots(), np.linalg.norm(steps.weight)
-    along = steps.weight / length
+    weight, bias = steps.classifier[:2], steps.classifier[2]
+    axes, length = figure.subplots(), np.linalg.norm(weight)
+    along = weight / length
     across = np.array([-along[1], along[0]])
     # The weight vector is drawn from a point of the boundary near the strings, a little aside.
     reach = max(float(np.abs(steps.logits).max() / length), float(length))
-    foot = (
-        -steps.bias / length * along + (np.min(steps.cls_outputs @ across) - 0.5 * reach) * across
-    )
+    foot = -bias / length * along + (np.min(steps.cls_outputs @ across) - 0.5 * reach) * across
 
     def line(*points: np.ndarray, **look: object) -> list[Line2D]:
         return axes.plot(*np.transpose(points), **look)  # type: ignore[arg-type]
@@ -162,7 +161,7 @@ def draw_classifier(steps: ToySteps) -> Figure:
     # The frame is fitted to what matters, before the endless boundary is drawn.
     shown = np.vstack([steps.cls_outputs, foot - reach * along, foot + reach * along])
     centre, half = (shown.max(axis=0) + shown.min(axis=0)) / 2, 0.6 * np.ptp(shown, axis=0).max()
-    axes.set(xlabel="Feature 0", ylabel="Feature 1", aspect="equal")
+    axes.set(xlabel="x", ylabel="y", aspect="equal")
     axes.set(xlim=centre[0] + [-1.2 * half, 1.2 * half], ylim=centre[1] + [-half, half])
     ends = [foot - 5 * half * across, foot + 5 * half * across]
     keys: list = line(*ends, color="black", label="Boundary: logit 0")
@@ -171,10 +170,10 @@ def draw_classifier(steps: ToySteps) -> Figure:
         keys += axes.fill(*np.transpose([*ends, *far]), color=colour, alpha=0.12, label=name)
     line(foot - 5 * half * along, foot + 5 * half * along, color=style.GREY, linewidth=0.8)
     keys += line(
-        foot, foot + steps.weight, color=style.GREEN, linewidth=2.5, label="Weight vector w"
+        foot, foot + weight, color=style.GREEN, linewidth=2.5, label="The two weights, as an arrow"
     )
     arrow = {"arrowstyle": "-|>", "color": style.GREEN, "shrinkB": 0, "mutation_scale": 22}
-    axes.annotate("", foot + steps.weight, foot, arrowprops=arrow)
+    axes.annotate("", foot + weight, foot, arrowprops=arrow)
     for point, logit in zip(steps.cls_outputs, steps.logits, strict=True):
         shadow = foot + logit / length * along
         line(point, shadow, color=style.GREY, linestyle=":", marker=".", markevery=[1])

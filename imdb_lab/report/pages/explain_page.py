@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
@@ -38,12 +39,13 @@ class Explained:
 def write_explanations(explained: list[Explained], folder: Path) -> Path:
     """With several runs, each text is shown for one run after the other."""
     views, numbers = [], []
+    scale = inside.effect_scale([text for one in explained for text in one.texts])
     for index in range(len(explained[0].texts)):
         for one in explained:
-            numbers.append(_save_pictures(one.texts[index], one.source, folder))
+            numbers.append(_save_pictures(one.texts[index], scale, one.source, folder))
             hiding = "taken out" if one.run.settings.is_toy else "replaced by an unknown word"
-            title = f"Text {index + 1}" + f", by {one.run.title}" * (len(explained) > 1)
-            views.append(_view(one.texts[index]) | {"title": title, "hiding": hiding})
+            title = f"Text {numbers[-1]}" + f", by {one.run.title}" * (len(explained) > 1)
+            views.append(_view(one.texts[index], scale) | {"title": title, "hiding": hiding})
     closing: list[Block] = [Heading("Positions", 2)]
     for one in explained:
         closing += [Heading(one.run.title, 3)] * (len(explained) > 1) + [_positions(one, folder)]
@@ -55,6 +57,7 @@ def write_explanations(explained: list[Explained], folder: Path) -> Path:
         ],
         texts=views,
         closing=closing,
+        scale={"limit": scale.get_clim()[1], "colours": inside.EFFECT_STOPS},
         most_tokens=MAX_ATTENTION_TOKENS,
     )
     write_output(folder / PAGE, page)
@@ -65,8 +68,10 @@ def write_explanations(explained: list[Explained], folder: Path) -> Path:
     return folder / PAGE
 
 
-def _save_pictures(explanation: Explanation, source: str, folder: Path) -> str:
-    effects = inside.draw_effects(explanation, source)
+def _save_pictures(
+    explanation: Explanation, scale: ScalarMappable, source: str, folder: Path
+) -> str:
+    effects = inside.draw_effects(explanation, scale, source)
     number, _ = _add(effects, lambda n: folder / f"text-{n}-effects.png")
     for title, pattern in explanation.patterns.items():
         name = title.replace(", ", "-").replace(" ", "")
@@ -99,8 +104,8 @@ def _add(figure: Figure, path_of: Callable[[int], Path]) -> tuple[int, Path]:
     return number, path
 
 
-def _view(explanation: Explanation) -> dict[str, Any]:
-    scale, reading = inside.effect_scale(explanation.effects), explanation.reading
+def _view(explanation: Explanation, scale: ScalarMappable) -> dict[str, Any]:
+    reading = explanation.reading
     colours = [to_hex(tuple(scale.to_rgba(effect))) for effect in explanation.effects]
     heads = [_head(title, pattern) for title, pattern in explanation.patterns.items()]
     return {

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.special import expit
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.data.builtin import toy
@@ -16,7 +15,7 @@ from imdb_lab.report.document.details import confusion_table
 from imdb_lab.report.figures import plane
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.formats.html import to_html
-from imdb_lab.report.pages.walkthrough_working import attention_working, output_working, point
+from imdb_lab.report.pages import walkthrough_working as working
 
 PAGE = "walkthrough.html"
 PICTURES = ("1-ids.png", "2-embeddings.png", "3-attention.png", "4-outputs.png", "5-classifier.png")
@@ -30,22 +29,39 @@ def write_walkthrough(results: Results, steps: ToySteps, folder: Path) -> list[B
     blocks = [
         Heading("A transformer small enough to draw", 1),
         Paragraph(
-            "A string is positive when it holds both an a and a b. The model has width 2, two "
-            "heads of size 1, no positions and no layer norm. It classifies from the CLS token, "
-            "which may not attend to itself unless the string is empty."
+            "This model tells whether a string of the letters a, b and c is positive, which means "
+            "that it holds both an a and a b. You can redo every step with a calculator. Numbers "
+            "called learned were found by training, and are now fixed. All are rounded, so your "
+            "last digits will differ a little."
         ),
         *_tokens(steps),
-        picture("1-ids", plane.draw_ids, "Shorter strings are padded behind."),
+        picture("1-ids", plane.draw_ids, "A row of ids for each string."),
         *_embeddings(steps),
-        picture("2-embeddings", plane.draw_embeddings, "Each token's vector."),
-        *attention_working(steps),
-        picture("3-attention", plane.draw_cls_attention, "Scores above, and their softmax below."),
-        *output_working(steps),
-        picture(
-            "4-outputs", plane.draw_outputs, "A shape for each string, a colour for each letter."
+        picture("2-embeddings", plane.draw_embeddings, "Each token's embedding."),
+        Heading("3. Attention", 2),
+        Paragraph(
+            "Attention is how CLS looks at the letters, and the only way in which they reach it. "
+            "It is done twice, side by side, and each of the two is called a head."
         ),
-        *_logits(steps),
-        picture("5-classifier", plane.draw_classifier, "Dotted lines project CLS onto w."),
+        *working.projection_working(steps),
+        *working.attention_working(steps),
+        picture("3-attention", plane.draw_cls_attention, "Scores above, and shares below."),
+        Heading("4. Moving CLS", 2),
+        Paragraph(
+            "CLS now moves twice: by attention, then by a small network called the feed-forward "
+            "layer. The two together are a transformer block."
+        ),
+        *working.gathering_working(steps),
+        *working.feed_forward_working(steps),
+        picture(
+            "4-outputs",
+            plane.draw_outputs,
+            "Each string has its own shape. The block moves the letters too (in colour), but only "
+            "CLS is read.",
+        ),
+        Heading("5. The answer", 2),
+        *working.classifier_working(steps),
+        picture("5-classifier", plane.draw_classifier, "On the boundary, the logit is 0."),
         *_quality(results),
     ]
     write_output(folder / PAGE, to_html(blocks))
@@ -64,39 +80,25 @@ def _tokens(steps: ToySteps) -> list[Block]:
     ]
     return [
         Heading("1. Tokens and ids", 2),
-        Paragraph("Each character is a token. CLS goes in front, and padding evens out the rows."),
+        Paragraph(
+            "A token is a piece of text that the model reads, here one letter, and its id is the "
+            "number that stands for it. An extra token, CLS (short for classification), goes in "
+            "front of every string. It will collect what the model finds out, and the answer is "
+            "read from it. PAD fills up the shorter strings, and the model ignores it."
+        ),
         Table(["String", "Tokens", "Ids"], rows, "lll"),
     ]
 
 
 def _embeddings(steps: ToySteps) -> list[Block]:
-    rows = [[TOKEN_NAMES[t], str(t), point(steps.embedding_table[t])] for t in REAL_TOKENS]
+    rows = [[TOKEN_NAMES[t], str(t), working.point(steps.embedding_table[t])] for t in REAL_TOKENS]
     return [
         Heading("2. Embeddings", 2),
-        Paragraph("Each id looks up a learned point. So far CLS is the same in every string."),
-        Table(["Token", "Id", "Embedding"], rows, "lrr"),
-    ]
-
-
-def _logits(steps: ToySteps) -> list[Block]:
-    labels = ("negative", "positive")
-    rows = [
-        [
-            name,
-            f"{logit:+.2f}",
-            f"{expit(logit):.3f}",
-            labels[int(logit > 0)],
-            labels[toy.is_positive(text)],
-        ]
-        for name, text, logit in zip(steps.names, steps.strings, steps.logits, strict=True)
-    ]
-    return [
-        Heading("5. The classifier", 2),
         Paragraph(
-            f"The logit is w · CLS + b, with w = {point(steps.weight)} and b = {steps.bias:.2f}. "
-            "That is CLS projected onto w, measured from the boundary, times the length of w."
+            "Each id looks up two learned numbers, the token's embedding. We call them x and y, "
+            "and draw them as a point. So far CLS is the same point in every string."
         ),
-        Table(["String", "Logit", "P(positive)", "Predicted", "Truth"], rows, "lrrll"),
+        Table(["Token", "Id", "Embedding (x, y)"], rows, "lrr"),
     ]
 
 
@@ -109,9 +111,10 @@ def _quality(results: Results) -> list[Block]:
     return [
         Heading("How good is it?", 2),
         Paragraph(
-            f"A model this small depends heavily on its seed. Of {len(validation)} seeds, with "
-            f"validation accuracies from {min(validation):.1%} to {max(validation):.1%}, "
-            f"validation picked seed {run.seed}. It trained on strings of up to "
+            "A model this small depends heavily on its seed, the number that decides its random "
+            f"start. We trained {len(validation)} seeds, which got {min(validation):.1%} to "
+            f"{max(validation):.1%} of some strings set aside for choosing (the validation set) "
+            f"right. This page shows the best, seed {run.seed}. It trained on strings of up to "
             f"{toy.TRAIN_LONGEST} characters, and gets {1 - wrong / len(labels):.2%} of "
             f"{len(labels):,} long test strings right."
         ),

@@ -1,5 +1,8 @@
 // Calls `show(index)` for the word that is pointed at or reached by keyboard, unless one is pinned.
+// Pins are kept in the browser's history, so that they outlast Back.
+let texts = 0;
 function choosable(words, show) {
+  const text = texts++;
   let pinned = null;
   const choose = (index) => {
     words.forEach((word, other) => word.classList.toggle("chosen", other === index));
@@ -7,6 +10,7 @@ function choosable(words, show) {
   };
   const pin = (index) => {
     pinned = index;
+    if (window === window.top) history.replaceState({ ...history.state, [text]: index }, "");
     words.forEach((word, other) => (word.ariaPressed = other === index));
   };
   words.forEach((word, index) => {
@@ -25,9 +29,13 @@ function choosable(words, show) {
       if (event.key === "Escape") pin(null);
       if (!(event.key in next) || event.altKey) return;
       event.preventDefault();
-      words[next[event.key]]?.focus();
+      if (!words[next[event.key]]) return;
+      if (pinned !== null) pin(next[event.key]);
+      choose(next[event.key]);
+      words[next[event.key]].focus();
     };
   });
+  if (words[history.state?.[text]]) words[history.state[text]].click();
   return { choose, isPinned: () => pinned !== null };
 }
 
@@ -53,7 +61,7 @@ for (const section of document.querySelectorAll(".attention")) {
   });
   const words = fill(part(".words"), "button", " ");
   fill(part(".keys"), "span", "");
-  fill(part(".queries"), "span", "");
+  const rows = fill(part(".queries"), "span", "");
   part(".map").style.setProperty("--cell", `${cell}px`);
   canvas.width = canvas.height = count;
   canvas.style.width = canvas.style.height = `${count * cell}px`;
@@ -68,6 +76,8 @@ for (const section of document.querySelectorAll(".attention")) {
       word.style.background = `rgb(${colour(row[index])})`;
       word.style.color = row[index] > 190 ? "#fff" : "";
     });
+    rows.forEach((label, index) => label.classList.toggle("chosen", index === query));
+    part(".band").style.top = `${query * cell}px`;
     key ??= row.indexOf(Math.max(...row));
     const { high, even, gamma } = heads[select.selectedIndex];
     const weight = high * (row[key] / 255) ** (1 / gamma);
@@ -85,6 +95,7 @@ for (const section of document.querySelectorAll(".attention")) {
     showRow();
   }
 
+  showHead();
   const { choose, isPinned } = choosable(words, (index) => { query = index; showRow(); });
   select.onchange = showHead;
   canvas.onpointermove = (event) => {
@@ -92,8 +103,7 @@ for (const section of document.querySelectorAll(".attention")) {
     if (!isPinned()) choose(at(event.offsetY));
     showRow(at(event.offsetX));
   };
-  showHead();
-  choose(0);
+  if (!isPinned()) choose(0);
   // After Back, the browser restores the chosen head without a change event.
   addEventListener("pageshow", () => setTimeout(showHead));
 }

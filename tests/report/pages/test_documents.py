@@ -12,20 +12,20 @@ from imdb_lab.report.pages.explain_page import Explained, write_explanations
 WORDS = ["<i>a</i>", "fine", "film", "indeed"]
 
 
+def page_of(folder, words, patterns):
+    record = stored_results(folder, {"seeds": 1, "model": {"pooling": "max"}}).best_run()
+    prediction = Prediction("", "positive", {"positive": 0.9}, [])
+    reading, effects = Reading(words, [True] * len(words), 4), np.arange(len(words)) % 4.0
+    explanation = Explanation(prediction, reading, "positive", effects, words, patterns, False)
+    return write_explanations([Explained(TrainedRun(folder, record), [explanation], None)], folder)
+
+
 @pytest.fixture(scope="module")
 def explained(tmp_path_factory):
     """Head 0 is almost even, and in head 1 each word looks only at the next."""
-    folder = tmp_path_factory.mktemp("explained")
-    results = stored_results(folder, {"seeds": 1, "model": {"pooling": "max"}})
-    record = results.best_run()
     even = np.full((4, 4), 0.25) + np.array([0.001, -0.001, 0, 0])
     patterns = {"block 0, head 0": even, "block 0, head 1": np.roll(np.eye(4), 1, axis=1)}
-    prediction = Prediction("", "positive", {"positive": 0.9}, [])
-    reading = Reading(WORDS, [True] * 4, 4)
-    explanation = Explanation(
-        prediction, reading, "positive", np.arange(4.0), WORDS, patterns, False
-    )
-    return write_explanations([Explained(TrainedRun(folder, record), [explanation], None)], folder)
+    return page_of(tmp_path_factory.mktemp("explained"), WORDS, patterns)
 
 
 def shades(page):
@@ -51,20 +51,29 @@ def test_attention_is_shown_honestly_and_by_keyboard(explained, visit, width):
     words.first.click()
     words.last.hover()
     expect(readout).to_contain_text("“<i>a</i>” gives")
+    page.keyboard.press("ArrowRight")  # takes the pin along
+    expect(readout).to_contain_text("“fine” gives")
+    expect(page.locator(".queries .chosen")).to_have_text("fine")
     page.keyboard.press("Escape")
     words.nth(2).hover()
     expect(readout).to_contain_text("“film” gives")
 
 
-def test_back_shows_the_head_that_is_named_and_print_keeps_colours(explained, visit):
+def test_back_keeps_the_head_and_the_pin(explained, visit):
     page = visit(explained)
     page.select_option("select", index=1)
-    page.goto("data:text/html,elsewhere")
+    page.locator(".attention button").nth(2).click()
+    page.goto("about:blank")
     page.go_back()
     expect(page.locator("select")).to_have_value("block 0, head 1")
-    expect(page.locator(".attention .readout")).to_contain_text("gives 100.0%")
-    page.emulate_media(media="print")
+    expect(page.locator(".attention .readout")).to_contain_text("“film” gives 100.0%")
     expect(page.locator(".effects button").last).to_have_css("print-color-adjust", "exact")
+
+
+def test_a_tapped_words_number_is_on_a_phones_screen(tmp_path, visit):
+    page = visit(page_of(tmp_path, WORDS * 150, {}), 390)
+    page.locator(".effects button").nth(1).click()
+    expect(page.locator(".effects .readout")).to_be_in_viewport(ratio=0.9)
 
 
 @pytest.mark.painted
