@@ -1,8 +1,10 @@
 """Times index.html with 1,000 runs in the folder: opening it, and keeping it current in a sweep."""
 
+import os
 import shutil
 import statistics
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -11,7 +13,8 @@ from common import arguments, choose_data
 from playwright.sync_api import sync_playwright
 
 import imdb_lab
-from imdb_lab.workflow.publishing import Publisher
+from imdb_lab.report import publish
+from imdb_lab.report.pages import index
 
 ROOT = Path(__file__).parents[1]
 
@@ -40,17 +43,28 @@ def opening_seconds(path):
 
 
 def share_of_a_sweep(out):
-    """Measured inside, since two sweeps' times differ by more than the share that is sought."""
-    spent, write = [], Publisher._write_index
+    """In processor time, and from inside: two sweeps differ by more than the share sought."""
+    spent = []
 
-    def timed_write(publisher):
-        started = time.perf_counter()
-        write(publisher)
-        spent.append(time.perf_counter() - started)
+    def timed(function):
+        def inside(*arguments):
+            started = time.thread_time()
+            result = function(*arguments)
+            spent.append(time.thread_time() - started)
+            return result
 
-    Publisher._write_index, started = timed_write, time.perf_counter()
+        return inside
+
+    update = index.Feed.update  # the main thread calls it only within write_index
+    index.Feed.update = lambda feed: (
+        update if threading.current_thread() is threading.main_thread() else timed(update)
+    )(feed)
+    for name in ("write_index", "add_report_page"):
+        setattr(index, name, timed(getattr(index, name)))
+    publish.write_summary = timed(publish.write_summary)
+    started = sum(os.times()[:4])
     imdb_lab.run_sweep(ROOT / "configs/heads.yaml", quick=True, out=out, progress=False)
-    return spent, time.perf_counter() - started
+    return sum(spent), sum(os.times()[:4]) - started
 
 
 def main():
@@ -61,8 +75,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         runs = fill(out := Path(scratch), options.runs)
         spent, total = share_of_a_sweep(out)
-        share = sum(spent) / total
-        print(f"A sweep of {total:.0f} s wrote it {len(spent)} times: {share:.1%} (target: 2%)")
+        print(f"It took {spent:.2f} of a sweep's {total:.0f} s: {spent / total:.1%} (target: 2%)")
         seconds = statistics.median(opening_seconds(out / "index.html"))
         print(f"With {runs:,} runs it opens in {seconds:.2f} s (target: 2 s)")
 

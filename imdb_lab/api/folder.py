@@ -7,10 +7,11 @@ import pandas as pd
 from imdb_lab.data.sources import Sources
 from imdb_lab.doctor import Checkup, examine
 from imdb_lab.errors import LabError
-from imdb_lab.report.pages.index import write_index
-from imdb_lab.report.pages.overview import overviews
+from imdb_lab.report.pages.index import add_report_page, write_index
+from imdb_lab.report.pages.overview import RUNNING, overviews
 from imdb_lab.report.pages.page import Page
 from imdb_lab.store import experiments
+from imdb_lab.store.activity import running_sweeps
 from imdb_lab.store.housekeeping import disk_use, remove_runs, unused_runs
 from imdb_lab.store.runs import RECORD, RunStore
 
@@ -25,17 +26,21 @@ def _existing(out: str | Path) -> Path:
 
 def view_results(out: str | Path = "results") -> Page:
     """Brings index.html up to date. As a notebook cell's value, it shows inline."""
-    return Page(write_index(_existing(out)))
+    for folder in experiments.experiment_folders(_existing(out)):
+        add_report_page(folder)
+    return Page(write_index(Path(out)))
 
 
 def list_results(out: str | Path = "results") -> pd.DataFrame:
     """A row for each experiment. A run that several share counts towards the `bytes` of each."""
     store, rows = RunStore(_existing(out)), []
+    running = [sweep.experiment for sweep in running_sweeps(store.out)]
     for found in overviews(store.out):
-        folders = [store.folder(run_id).path for run_id in found.run_ids]
+        ids = found.planned.record.run_ids() if found.planned else ()
+        folders = [store.folder(run_id).path for run_id in ids]
         done = (run["id"] for v in found.variants for run in v["runs"] if run["status"] == "done")
         is_gone = not all((store.folder(run_id).path / RECORD).exists() for run_id in done)
-        state = found.state + ", runs missing" * is_gone
+        state = (RUNNING if found.name in running else found.state) + ", runs missing" * is_gone
         size = sum(map(disk_use, [(store.out / found.name).resolve(), *folders]))
         rows.append(
             [found.name, state, found.done, found.total, size, found.problem or found.question]

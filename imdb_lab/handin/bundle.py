@@ -21,6 +21,7 @@ from imdb_lab.report.document.details import build_details, environments
 from imdb_lab.report.document.own_files import copy_own_files
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.notes.writing import NOTES, create_frame, linked_files
+from imdb_lab.report.pages.overview import SUMMARY
 from imdb_lab.report.publish import FIGURES, render, write_numbers
 from imdb_lab.shell import command_line
 from imdb_lab.store import runs
@@ -102,7 +103,7 @@ def write_bundle(experiments: list[Results], to: Path, cover: Cover | None = Non
         write_submission(root, record)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as bundle:
             for path in sorted(path for path in root.rglob("*") if path.is_file()):
-                if path.name != WRITTEN:
+                if path.name not in (WRITTEN, SUMMARY):
                     bundle.write(path, path.relative_to(root))
             bundle.comment = _seal(bundle)
         if (size := partial.stat().st_size) >= MAX_BYTES:

@@ -19,6 +19,7 @@ from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures, training
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.formats.markdown import to_markdown
 from imdb_lab.report.notes.writing import FRAME_PROMPTS, NOTES, create_frame, create_notes
+from imdb_lab.report.pages.overview import SUMMARY, write_summary
 from imdb_lab.store.diagnosis import DIAGNOSIS, Diagnosis, write_diagnosis
 from imdb_lab.store.experiments import CONFIG, RECORD, write_yaml
 from imdb_lab.store.runs import RUNS_FOLDER
@@ -35,7 +36,7 @@ TABLES = ("runs", "history", "summary", "effects", "trials", "pretraining")
 OUTPUTS = (
     *(f"{name}.csv" for name in TABLES),
     *(f"{name}.{suffix}" for name in ("report", "details") for suffix in REPORT_FORMATS),
-    *(*FIGURES, *DIAGNOSED, BEST),
+    *(*FIGURES, *DIAGNOSED, BEST, SUMMARY),
 )
 
 
@@ -96,6 +97,7 @@ def write_tables(results: Results) -> None:
     tables = all_tables(results)
     for name, table in tables.items():
         write_csv(results.folder / f"{name}.csv", table)
+    write_summary(results)
     stale = [f"{name}.csv" for name in ("effects", "trials", "pretraining") if name not in tables]
     if "diagnosis" not in tables and (results.folder / DIAGNOSIS).exists():
         remove(results.folder / DIAGNOSIS)

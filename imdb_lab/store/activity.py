@@ -3,10 +3,11 @@
 import os
 import platform
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Protocol
 from uuid import uuid4
 
 import psutil
@@ -25,6 +26,7 @@ class Activity:
     titles: dict[str, str] = field(default_factory=dict)  # of the runs that it holds, by id
     host: str = ""
     process: int = 0
+    training: list[str] = field(default_factory=list)  # the ids of those that it is training now
 
     def has_ended(self, last_heard: float) -> bool:
         """For drives without locks."""
@@ -33,15 +35,21 @@ class Activity:
         return time.time() - last_heard > SILENT_SECONDS
 
 
+class Hold(Protocol):
+    def __call__(self, titles: dict[str, str], training: Iterable[str] = ()) -> None:
+        """Adds to the held runs, and says which are training."""
+
+
 @contextmanager
-def announced(out: Path, experiment: str) -> Iterator[Callable[[dict[str, str]], None]]:
-    """Yields a function that adds to the held runs. The system frees the lock if we are killed."""
+def announced(out: Path, experiment: str) -> Iterator[Hold]:
+    """The system frees the lock if we are killed."""
     out.mkdir(parents=True, exist_ok=True)
     path = out / f"{PREFIX}{uuid4().hex[:8]}.json"
     activity = Activity(experiment, host=platform.node(), process=os.getpid())
 
-    def hold(titles: dict[str, str]) -> None:
+    def hold(titles: dict[str, str], training: Iterable[str] = ()) -> None:
         activity.titles |= titles
+        activity.training = list(training)
         write_json(path, ACTIVITY_FORMAT, asdict(activity))
 
     lock = try_lock(path.with_suffix(".lock"))

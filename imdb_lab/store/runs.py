@@ -185,9 +185,21 @@ class RunFolder:
         except (OSError, ValueError):
             return None
 
-    def forget_progress(self) -> None:
+    def write_curve(self, points: list[dict[str, Any]]) -> None:
         with suppress(OSError):
-            self._progress_file.unlink()
+            write_json(self._progress_file.with_suffix(".json"), RUN_FORMAT, {"points": points})
+
+    def curve(self) -> list[dict[str, Any]]:
+        """The validations so far, while the run trains."""
+        with suppress(OSError):
+            if content := read_json(self._progress_file.with_suffix(".json"), RUN_FORMAT):
+                return list(content["points"])
+        return []
+
+    def forget_progress(self) -> None:
+        for path in (self._progress_file, self._progress_file.with_suffix(".json")):
+            with suppress(OSError):
+                path.unlink()
 
 
 @dataclass(frozen=True)

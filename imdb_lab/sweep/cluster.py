@@ -199,8 +199,11 @@ class ClusterExecutor:
             fetch_at = time.monotonic() + CHECKPOINT_SECONDS
             while not future.done():
                 self._pause()
-                if (fraction := self._call(worker, remote.progress, ticket)) is not None:
+                fraction, curve = self._call(worker, remote.progress, ticket)
+                if fraction is not None:
                     folder.write_progress(fraction)
+                if curve != folder.curve():
+                    folder.write_curve(curve)
                 if time.monotonic() >= fetch_at:  # so that a job's time limit costs little
                     fetch_at = time.monotonic() + CHECKPOINT_SECONDS
                     stamp, content = self._call(worker, remote.new_checkpoint, ticket, stamp)

@@ -100,8 +100,9 @@ def train(spec: RunSpec, ticket: str) -> None:
             folder.write(spec, status="failed", error=str(death))
 
 
-def progress(ticket: str, dask_worker: Any) -> float | None:
-    return _scratch(dask_worker, ticket).progress()
+def progress(ticket: str, dask_worker: Any) -> tuple[float | None, list[dict[str, Any]]]:
+    folder = _scratch(dask_worker, ticket)
+    return folder.progress(), folder.curve()
 
 
 def collect(ticket: str, dask_worker: Any) -> dict[str, bytes]:

@@ -12,6 +12,7 @@ from filelock import BaseFileLock
 
 from imdb_lab.files import remove
 from imdb_lab.messages import log
+from imdb_lab.store.activity import Hold
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import CHECKPOINT, START, RunFolder, RunStore
 from imdb_lab.sweep.cost import Speeds, makespan
@@ -55,12 +56,12 @@ class Runner:
         self,
         store: RunStore,
         executor: Executor,
-        hold: Callable[[dict[str, str]], None],
+        hold: Hold,
         retrain: bool = False,
         gpu_workers: int | None = None,
     ) -> None:
         self.store, self.executor, self.display = store, executor, Display()
-        self._hold = hold  # is told the runs' titles by id, to keep `clean` away from them
+        self._hold = hold  # keeps `clean` away from the runs, and tells the results page of them
         self._retrain = retrain  # train each run once, whatever is stored
         self._gpu_workers = gpu_workers  # how many networks may train at once, if fewer than runs
         self._in_flight: dict[Future[None], InFlight] = {}
@@ -81,6 +82,7 @@ class Runner:
         typical = list(itertools.islice(itertools.cycle(waiting), runs_to_follow))
         while waiting or self._in_flight:
             before = len(waiting) + len(self._in_flight)
+            were_training = [*self._in_flight]
             self._collect()
             capacity = self.executor.capacity()
             for job in list(waiting):
@@ -88,6 +90,8 @@ class Runner:
                 if has_room and not self._awaits_pretraining(job, waiting) and self._start(job):
                     waiting.remove(job)
             running = [(run.job, run.fraction) for run in self._in_flight.values()]
+            if [*self._in_flight] != were_training:
+                self._hold({}, [job.run_id for job, _ in running])
             self.display.update(
                 running, self._seconds_left(waiting + typical, self._gpu_workers or capacity)
             )

@@ -101,6 +101,8 @@ def fit(
                 state.best_weights = read_values(steps.model.weights)
         _check(task, point.loss, DIVERGED_LOSS, point.epoch)
         _check(task, point.val_loss, math.inf, point.epoch)
+        if task.section == "train":  # pretraining's scores can't stand beside a classifier's
+            stage.show(state.history)
         state.step = stop
         state.total_seconds += watch.seconds()
         if pace.is_due() or (train.stop_epoch and stop == stops[-1]):  # a longer run goes on here

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from imdb_lab.config.schema import Settings
+from imdb_lab.store.records import Point
 from imdb_lab.store.runs import RunFolder
 
 PROGRESS_SECONDS = 0.5
@@ -23,6 +24,9 @@ class Stage:
         if time.perf_counter() - self._reported >= PROGRESS_SECONDS:
             self._reported = time.perf_counter()
             self.folder.write_progress(self.start + fraction * (self.end - self.start))
+
+    def show(self, history: list[Point]) -> None:
+        self.folder.write_curve([point.model_dump() for point in history])
 
 
 def reviews_read(settings: Settings, sizes: dict[str, int]) -> dict[str, tuple[float, float]]:

@@ -1,7 +1,9 @@
 """Writing an experiment's folder: before its runs train, while they do, and afterwards."""
 
+import logging
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,7 +30,6 @@ PATIENCE = 15
 @dataclass
 class Refresh:
     write: Callable[[], object]
-    pause: Callable[[float], float] = lambda seconds: PATIENCE * (seconds - 0.2)
     stale: bool = False
     not_before: float = 0
 
@@ -40,13 +41,15 @@ class Publisher:
         self.sweep, self._has_begun, self._info_once = sweep, False, cache(log.info)
         self._tables = Refresh(self._write_tables, stale=True)
         self._figures = Refresh(lambda: self.publish(sweep.results(), warning=None))
-        # It may take a hundredth of the time. Only its first write reads everything, hence the cap.
-        self._index = Refresh(self._write_index, lambda seconds: min(max(100 * seconds, 3), 30))
+        self._watching = Refresh(self._begin_watching, stale=True)
+        self._inline: Callable[[], None] = lambda: None  # draws a notebook's curves
+        self._closing = ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self._closing.close()
         if self._has_begun:
             if isinstance(error, KeyboardInterrupt):
                 self._try(self._write_tables)
@@ -69,13 +72,12 @@ class Publisher:
     def tick(self, has_run_ended: bool) -> None:
         self._tables.stale |= has_run_ended
         self._figures.stale |= has_run_ended
-        # It shows progress too, but on Colab nobody can watch it, and Drive keeps every copy.
-        self._index.stale = not machine.is_colab()
-        for refresh in (self._tables, self._figures, self._index):
+        for refresh in (self._tables, self._watching, self._figures):
             if refresh.stale and (started := time.monotonic()) >= refresh.not_before:
                 self._try(refresh.write)
                 refresh.stale = False
-                refresh.not_before = started + refresh.pause(time.monotonic() - started)
+                refresh.not_before = started + PATIENCE * (time.monotonic() - started - 0.2)
+        self._inline()
 
     def publish(self, results: "Results", warning: str | None = OPEN_ELSEWHERE) -> list[Path]:
         """Writes the tables, the figures and the report. Returns the figures' paths."""
@@ -101,9 +103,22 @@ class Publisher:
         with passing_over_open_files(warning=None):
             write_tables(self.sweep.results())
 
-    def _write_index(self) -> None:
-        from imdb_lab.report.pages.index import write_index
+    def _begin_watching(self) -> None:
+        from imdb_lab.report.pages.index import feeding, write_index
+        from imdb_lab.report.pages.notebook import InlineCurves, in_notebook
 
+        if in_notebook() and log.isEnabledFor(logging.INFO):
+            curves = InlineCurves(self.sweep.folder)
+            self._inline = curves.update_if_due
+            self._closing.callback(curves.update)
+        if not machine.is_colab():  # there nobody can open the page, and Drive keeps every copy
+            write_index(self.sweep.store.out)
+            self._closing.enter_context(feeding(self.sweep.store.out))
+
+    def _write_index(self) -> None:
+        from imdb_lab.report.pages.index import add_report_page, write_index
+
+        add_report_page(self.sweep.folder)
         write_index(self.sweep.store.out)
 
 

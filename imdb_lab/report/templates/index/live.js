@@ -1,32 +1,52 @@
-// A page on disk can't be told of news, so it loads itself again, though never under the user's hand.
-const RELOAD_SECONDS = 5, SILENT_SECONDS = 300;
-const isRunning = experiments.some((experiment) => experiment.state === "running");
-const isLive = isFile && isRunning && Date.now() / 1000 - written < SILENT_SECONDS;
-const more = isLive ? " A sweep is running, and this page follows it." : "";
-const stopped = isFile && isRunning && !isLive ? " Its sweep seems to have been killed; `imdb-lab view` updates this page." : "";
-byId("status").textContent = experiments.length
-  ? `As of ${new Date(1000 * written).toLocaleString()}.${more}${stopped}`
-  : "No experiment yet. Run: imdb-lab sweep configs/heads.yaml --quick";
+// Following sweeps, by loading the two scripts that they write beside this page.
+let heard = Math.min(now(), pulse.written), news = pulse, content = null, isFirstLook = true;
+const hearPulse = (latest) => (news = latest), hearContent = (latest) => (content = latest);
 
-const scrollers = [document.scrollingElement, byId("experiments"), byId("list")];
-scrollers.forEach((part, index) => part.scrollTo(...(state.scrolled?.[index] ?? [0, 0])));
-byId(state.focused)?.focus({ preventScroll: true });
+const load = (file) => new Promise((resolve) => {
+  const script = element("script", { src: `${file}?${Date.now()}` });
+  script.onload = script.onerror = () => resolve(script.remove());
+  document.head.append(script);
+});
 
-function reload() {
-  const scrolled = scrollers.map((part) => [part.scrollLeft, part.scrollTop]);
-  remember({ scrolled, focused: document.activeElement.id || null });
-  location.reload();
+function showPulse() {
+  byId("status").textContent = experiments.length
+    ? `As of ${new Date(1000 * pulse.written).toLocaleString()}.${isFile ? " This page follows your sweeps by itself." : ""}`
+    : "No experiment yet. Run: imdb-lab sweep configs/heads.yaml --quick";
+  showSweeps();
+  showTicks();
+  return drawChart();
 }
 
-const isChoosing = () => CSS.supports("selector(:open)") && document.querySelector("select:open");
-let timer;
-function postpone() {
-  clearTimeout(timer);
-  timer = setTimeout(() => (isChoosing() ? postpone() : reload()), 1000 * RELOAD_SECONDS);
+function showAll() {
+  const focused = document.activeElement.id;
+  showExperiments();
+  showAnswers();
+  showRuns();
+  showDifference();
+  byId(focused)?.focus({ preventScroll: true });
+  return showPulse();
 }
-if (isLive) {
-  for (const kind of ["pointermove", "pointerdown", "keydown", "scroll"]) addEventListener(kind, postpone, true);
-  postpone();
+
+// Nothing is redrawn under a pressed button, or the click or the zoom would be lost.
+let isPressed = false;
+for (const kind of ["pointerdown", "pointermove", "pointerup", "pointercancel"]) {
+  addEventListener(kind, (event) => (isPressed = event.buttons > 0 && event.target.tagName !== "SELECT"), true);
 }
-// A sweep may have begun while the user was in another tab.
-if (isFile) document.onvisibilitychange = () => document.hidden || reload();
+
+async function follow() {
+  await load(FILES.pulse);
+  if (news.version !== pulse.version) await load(FILES.content);
+  if (isPressed) return;
+  // After the first look, our own clock counts: a sweep on another machine has another.
+  if (news.written !== pulse.written) heard = isFirstLook ? Math.min(now(), news.written) : now();
+  const running = () => JSON.stringify([isSilent, Object.keys(pulse.sweeps)]), before = running();
+  [pulse, isSilent, isFirstLook] = [news, now() - heard > SILENT_SECONDS, false];
+  if (content) takeContent(content);
+  content || running() !== before ? showAll() : showPulse();
+  content = null;
+}
+
+takeContent(JSON.parse(byId("content").textContent));
+showAll().then(() => chart.on("plotly_relayout", keepZoom));
+const keepFollowing = () => follow().finally(() => setTimeout(keepFollowing, 1000));
+if (isFile) keepFollowing();

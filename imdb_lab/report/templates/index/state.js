@@ -1,14 +1,18 @@
-// What the user has chosen. It lives in the page's address, so that it outlasts a reload.
+// What the page knows, and what the user has chosen. Choices live in the address, to outlast a reload.
 const byId = (id) => document.getElementById(id);
-const { written, colours, experiments } = JSON.parse(byId("content").textContent);
-const variants = experiments.flatMap((experiment) =>
-  experiment.variants.map((variant) => Object.assign(variant, {
-    experiment, key: JSON.stringify([experiment.name, variant.label]),
-  })));
+let experiments, variants;
 
-const newest = experiments.reduce((a, b) => (b.changed > a.changed ? b : a), experiments[0]);
+function takeContent(content) {
+  variants = content.experiments.flatMap((experiment, number) =>
+    experiment.variants.map((variant, index) => Object.assign(variant, {
+      experiment, key: JSON.stringify([experiment.name, variant.label]),
+      test_set: content.testSets[number][index] ?? content.testSets[number][0], // a trial has the default's
+    })));
+  experiments = content.experiments;
+}
+
 const state = {
-  ticked: (newest?.variants ?? []).slice(0, colours.length).map((variant) => variant.key),
+  ticked: null, // each ticked variant's colour by its key, or null to show the latest experiment
   metric: "val_accuracy", axis: "epoch", seeds: false, zoom: {},
   filter: "", sort: null, descending: false, pair: [],
 };
@@ -22,6 +26,26 @@ function remember(changes) {
   if (isFile) history.replaceState(null, "", `#${encodeURIComponent(JSON.stringify(state))}`);
 }
 
+// A sweep that is killed can't say so. It only falls silent.
+const SILENT_SECONDS = 10, now = () => Date.now() / 1000;
+let isSilent = isFile && now() - pulse.written > SILENT_SECONDS;
+const isRunning = (experiment) => !isSilent && Object.hasOwn(pulse.sweeps, experiment.name);
+const training = (experiment) => (isRunning(experiment) ? pulse.sweeps[experiment.name] : []);
+const latestFirst = () => experiments.toSorted((a, b) => isRunning(b) - isRunning(a) || b.changed - a.changed);
+const trainingIn = (variant) =>
+  training(variant.experiment).filter(({ id }) => variant.runs.some((run) => run.id === id));
+
+function ticked() {
+  const latest = (latestFirst()[0]?.variants ?? []).map((variant, index) => [variant, index]);
+  const few = latest.filter(([variant, index]) => index < COLOURS.length || trainingIn(variant).length);
+  return state.ticked ?? Object.fromEntries(few.map(([variant, index]) => [variant.key, index]));
+}
+
+function tickedVariants() {
+  const keys = ticked();
+  return variants.filter((variant) => variant.key in keys);
+}
+
 // Children that are strings become text, never markup.
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -29,11 +53,13 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(2)}%`);
+const note = (tag, text) => element(tag, { className: "note" }, text);
+const distinct = (some, field) => [...new Set(some.map((one) => one[field]))];
 
 function dataWarning(some) {
-  if (new Set(some.map((variant) => variant.texts)).size < 2) return "";
-  const names = [...new Set(some.map((variant) => variant.data))];
+  const names = distinct(some, "data");
   const which = names.length > 1 ? names.join("; ") : `other parts or versions of ${names[0]}`;
-  return `These were scored on different data (${which}), so their scores can't be ranked.`;
+  if (distinct(some, "test_set").length > 1) return `These were scored on different data (${which}), so their scores can't be ranked.`;
+  if (distinct(some, "validation_set").length > 1) return "These were validated on different texts, so compare their test scores, which come from the same texts.";
+  return "";
 }
