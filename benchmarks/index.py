@@ -2,13 +2,14 @@
 
 import os
 import shutil
-import statistics
 import tempfile
 import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import psutil
 from common import arguments, choose_data
 from playwright.sync_api import sync_playwright
 
@@ -29,16 +30,21 @@ def fill(out, runs):
     return copies * each
 
 
+def browser_seconds():
+    return sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
+
+
 def opening_seconds(path):
+    """By the clock, and the processor time of all the browser's processes."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(5):
             page = browser.new_page()  # with a cache of its own
-            started = time.perf_counter()
+            started, used = time.perf_counter(), browser_seconds()
             page.goto(path.as_uri())
             page.wait_for_selector(".point")
             page.wait_for_selector("#list tbody tr")
-            yield time.perf_counter() - started
+            yield time.perf_counter() - started, browser_seconds() - used
             page.close()
 
 
@@ -76,8 +82,9 @@ def main():
         runs = fill(out := Path(scratch), options.runs)
         spent, total = share_of_a_sweep(out)
         print(f"It took {spent:.2f} of a sweep's {total:.0f} s: {spent / total:.1%} (target: 2%)")
-        seconds = statistics.median(opening_seconds(out / "index.html"))
+        seconds, used = np.median([*opening_seconds(out / "index.html")], axis=0)
         print(f"With {runs:,} runs it opens in {seconds:.2f} s (target: 2 s)")
+        print(f"That takes {used:.2f} s of processor time")
 
 
 if __name__ == "__main__":

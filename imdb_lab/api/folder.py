@@ -1,5 +1,6 @@
 """A results folder as a whole."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +28,8 @@ def _existing(out: str | Path) -> Path:
 def view_results(out: str | Path = "results") -> Page:
     """Brings index.html up to date. As a notebook cell's value, it shows inline."""
     for folder in experiments.experiment_folders(_existing(out)):
-        add_report_page(folder)
+        with suppress(LabError):  # one unreadable report shouldn't hide the other results
+            add_report_page(folder)
     return Page(write_index(Path(out)))
 
 

@@ -21,7 +21,7 @@ from imdb_lab.files import decode, write_text
 from imdb_lab.outputs import write_output
 from imdb_lab.report.document.blocks import Heading, Notes
 from imdb_lab.report.figures.style import COLOURS
-from imdb_lab.report.formats.html import render_page, to_html
+from imdb_lab.report.formats.html import render_page
 from imdb_lab.report.pages.overview import REPORT, Overview, curves, overviews, stamps
 from imdb_lab.store.activity import Activity, running_sweeps
 from imdb_lab.store.runs import RunStore
@@ -58,7 +58,8 @@ def add_report_page(folder: Path) -> None:
     """For the index to link to. Whatever writes the report again keeps this copy up to date."""
     if (source := folder / "report.md").is_file() and not (folder / REPORT).exists():
         report = Notes(decode(source.read_bytes(), source), folder, source.name)
-        write_output(folder / REPORT, to_html([Heading(folder.name, 1), report], folder))
+        page = render_page("page.html", folder, blocks=[report], title=folder.name)
+        write_output(folder / REPORT, page)
 
 
 class Feed:

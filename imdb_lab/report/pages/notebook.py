@@ -13,7 +13,7 @@ from imdb_lab.report.pages.index import training
 from imdb_lab.report.pages.overview import overview
 from imdb_lab.store.activity import running_sweeps
 
-PATIENCE = 15  # a drawing is followed by a pause this many times as long
+PATIENCE = 10  # a drawing is followed by a pause this many times as long
 PANELS = {"val_accuracy": "Validation accuracy", "val_loss": "Validation loss"}
 
 Curves = dict[str, list[dict[str, list[float]]]]  # by label, one for each run
@@ -55,6 +55,8 @@ def _curves(folder: Path) -> Curves:
         for variant in overview(folder).variants
     } | {run["title"]: [run["curves"]] for run in growing.values()}
     begun = [label for label, runs in found.items() if any(run["epoch"] for run in runs)]
+    if begun and len(found) <= len(style.COLOURS):
+        return found  # so that each keeps its colour
     return {label: found[label] for label in begun[-len(style.COLOURS) :]}
 
 

@@ -9,7 +9,7 @@ const COLUMNS = [ // heading, field, and how a number is shown
   ["Seconds", "seconds", time], ["Parameters", "params", whole], ["Data", "data"], ["Run", "id"],
 ];
 const RANKED_WITHIN = { val_accuracy: "validation_set", test_accuracy: "test_set" };
-const allRuns = () => variants.flatMap((variant) => variant.runs.map((run) => ({
+const allRuns = () => latestFirst().flatMap(({ variants }) => variants).flatMap((variant) => variant.runs.map((run) => ({
   ...run, variant, label: variant.label, data: variant.data, experiment: variant.experiment.name,
   key: `${variant.key} ${run.seed}`,
   seconds: run.train_seconds === null ? null : run.pretrain_seconds + (variant.counting ?? 0) + run.train_seconds,
