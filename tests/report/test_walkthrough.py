@@ -48,7 +48,7 @@ def test_every_logit_and_worked_line_can_be_redone_from_the_page(inline, tmp_pat
     run_sweep(ROOT / "configs/walkthrough.yaml", overrides=short, out=tmp_path)
     folder, strings = tmp_path / "walkthrough", ["aac", "baac", "a" + "c" * 300 + "b"]
     run = load_run(folder)
-    write_walkthrough(load_one(folder, print), trace(run, [*strings, ""]), folder)
+    write_walkthrough(load_one(folder), trace(run, [*strings, ""]), folder)
     page = (folder / PAGE).read_text(encoding="utf-8")
 
     redone = [logit_from(page, string) for string in strings]
