@@ -65,8 +65,7 @@ def share_of_a_sweep(out):
     index.Feed.update = lambda feed: (
         update if threading.current_thread() is threading.main_thread() else timed(update)
     )(feed)
-    for name in ("write_index", "add_report_page"):
-        setattr(index, name, timed(getattr(index, name)))
+    index.write_index = timed(index.write_index)
     publish.write_summary = timed(publish.write_summary)
     started = sum(os.times()[:4])
     imdb_lab.run_sweep(ROOT / "configs/heads.yaml", quick=True, out=out, progress=False)

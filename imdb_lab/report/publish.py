@@ -19,7 +19,7 @@ from imdb_lab.report.figures import CAPTIONS, comparison, draw_figures, training
 from imdb_lab.report.figures.style import save
 from imdb_lab.report.formats.markdown import to_markdown
 from imdb_lab.report.notes.writing import FRAME_PROMPTS, NOTES, create_frame, create_notes
-from imdb_lab.report.pages.overview import SUMMARY, write_summary
+from imdb_lab.report.pages.overview import REPORT, SUMMARY, write_summary
 from imdb_lab.store.diagnosis import DIAGNOSIS, Diagnosis, write_diagnosis
 from imdb_lab.store.experiments import CONFIG, RECORD, write_yaml
 from imdb_lab.store.runs import RUNS_FOLDER
@@ -44,6 +44,9 @@ def publish(results: Results, extra_format: str = "png") -> list[Path]:
     """Rebuilds the folder from experiment.json and the runs. Returns the figures' paths."""
     paths = write_numbers(results, extra_format)
     _write_documents([results], results.folder, "md", read_cover(results.folder))
+    if not (page := results.folder / REPORT).exists():  # index.html links to it
+        blocks = build_document([results], read_cover(results.folder))
+        write_output(page, render(blocks, "html", results.folder))
     return paths
 
 

@@ -116,9 +116,8 @@ class Publisher:
             self._closing.enter_context(feeding(self.sweep.store.out))
 
     def _write_index(self) -> None:
-        from imdb_lab.report.pages.index import add_report_page, write_index
+        from imdb_lab.report.pages.index import write_index
 
-        add_report_page(self.sweep.folder)
         write_index(self.sweep.store.out)
 
 

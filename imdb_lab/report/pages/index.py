@@ -55,7 +55,7 @@ def write_index(out: Path) -> Path:
 
 
 def add_report_page(folder: Path) -> None:
-    """For the index to link to. Whatever writes the report again keeps this copy up to date."""
+    """For results that have only report.md: those of earlier releases, and the reference."""
     if (source := folder / "report.md").is_file() and not (folder / REPORT).exists():
         report = Notes(decode(source.read_bytes(), source), folder, source.name)
         page = render_page("page.html", folder, blocks=[report], title=folder.name)

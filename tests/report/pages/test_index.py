@@ -110,6 +110,7 @@ def test_the_page_says_what_the_report_says(tmp_path, visit):
     write_json(cbow.path / "run.json", 1, record | fields | {"files": {}, "history": []})
     publish(results := Results.load(results.folder))
 
+    (results.folder / "report.html").unlink()  # as in results from earlier releases
     page, table = visit(view_results(tmp_path).path), readable_summary(results)
     shown = [row.locator("th, td").all_text_contents() for row in page.locator("#answers tr").all()]
     assert shown == [table.header, *table.rows] and "269 + 3 s" in shown[-1]
@@ -149,6 +150,7 @@ def test_a_search_shows_its_trials_and_the_terminals_total(tmp_path, visit, inli
     trials = page.locator("#list tr", has_text="regularization=")
     assert trials.locator("td:nth-child(7)").all_text_contents() == ["–"] * 5
     assert len(traces(page)) == 7
+    expect(page.get_by_role("link", name="report")).to_be_visible()
 
 
 def test_it_works_inside_a_notebook_and_beside_a_damaged_experiment(out, visit):
