@@ -5,7 +5,11 @@ variants:
   mlp: {model.kind: mlp}
   rnn: {model.kind: rnn}
   lstm: {model.kind: lstm}
-  gru: {model.kind: gru}
   tfidf: {model.kind: tfidf}
   nbsvm: {model.kind: nbsvm}
-seeds: 3
+# One rate doesn't suit every model, so each gets four trials and is compared at its own best.
+search:
+  parameters:
+    train.learning_rate: [3e-4, 1e-3, 3e-3, 1e-2]
+    model.regularization: [0.1, 0.3, 1, 3]  # the linear models have this in place of a rate
+seeds: 4

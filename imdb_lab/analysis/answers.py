@@ -52,6 +52,10 @@ class Rule:
 
     def reach(self, gap: Gap, comparisons: int) -> float:
         """Half the width of the interval."""
+        return gap.tuning.widen(self._plain_reach(gap, comparisons))
+
+    def _plain_reach(self, gap: Gap, comparisons: int) -> float:
+        """For the settings as they were chosen, which is what "same" is about."""
         level, freedom, unseen = ALPHA / comparisons, gap.seed_freedom, 0.0
         if self.settling and gap.sides:
             level *= min(gap.seeds / BOLDEST_LOOK, BOLDEST_LOOK / gap.seeds) ** 2 / LOOKS_PENALTY
@@ -79,10 +83,10 @@ class Rule:
         return math.sqrt(from_seeds + z**2 * gap.review_variance)
 
     def word(self, gap: Gap, comparisons: int) -> str:
-        size, reach = abs(gap.value), self.reach(gap, comparisons)
+        size, reach = abs(gap.value), self._plain_reach(gap, comparisons)
         if size + min(reach, self._steady_reach(gap, comparisons)[0]) < self.margin:
             return SAME
-        return OPEN if size <= reach else BETTER if gap.value > 0 else WORSE
+        return OPEN if size <= gap.tuning.widen(reach) else BETTER if gap.value > 0 else WORSE
 
     def answers(self, gaps: Sequence[Gap]) -> list[Answer]:
         """For one family of comparisons."""
@@ -107,7 +111,9 @@ class Rule:
         word, away = self.word(gap, comparisons), self.reach(gap, comparisons)
         towards = away  # 0
         if word == SAME:
-            away, towards = (min(away, end) for end in self._steady_reach(gap, comparisons))
+            plain = self._plain_reach(gap, comparisons)
+            away, towards = (min(plain, end) for end in self._steady_reach(gap, comparisons))
+            towards = min(gap.tuning.widen(towards), self.margin)
         below, above = (towards, away) if gap.value > 0 else (away, towards)
         answer = Answer(word, gap.value, gap.value - below, gap.value + above)
         if answer.word != OPEN:
@@ -121,6 +127,8 @@ class Rule:
                 more = seeds - gap.seeds
                 why = f"it needs about {more} more seed{'s' * (more > 1)}"
                 return replace(answer, more_seeds=more, why_open=why)
+        if abs(gap.value) < gap.tuning.widen(0):
+            return replace(answer, why_open="another of the values tried might close the gap")
         return replace(answer, why_open=f"it needs over {MOST_SEEDS} seeds")
 
     def next_look(self, seeds: int) -> int:

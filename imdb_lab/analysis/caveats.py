@@ -121,7 +121,7 @@ def _about_runs(results: Results) -> list[str]:
         sentences.append(f"Runs not finished yet: {pending}. These results are partial.")
     if (search := results.record.search) and not (trials := trials_table(results)).empty:
         if not search.complete:
-            sentences.append("The search is not finished, so there are no finalists yet.")
+            sentences.append("The search is not finished, so nothing has been chosen yet.")
         elif search.method == "hyperband" and trials["continues"].isna().all():
             sentences.append("Hyperband promoted no trial. Raise max_trials or widen the space.")
         counts = trials["status"].value_counts()

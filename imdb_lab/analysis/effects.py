@@ -27,6 +27,8 @@ def effects(results: Results) -> list[Effect]:
     keys, variants = results.record.grid, results.variants
     if len(keys) != 2 or any(map(results.has_lost_seeds, variants)):
         return []
+    if results.rows and any(any(variant.stuck) for variant in variants):
+        return []  # an average over values would count a failure to learn
     seeds = set.intersection(*({run.seed for run in variant.done} for variant in variants))
     enough = len(seeds) > 1 or all(variant.settings.is_linear and seeds for variant in variants)
     if not enough or len({variant.test_set for variant in variants}) > 1:

@@ -75,9 +75,11 @@ def search_findings(results: Results) -> list[str]:
     search, trials = results.record.search, trials_table(results)
     if search is None or trials.empty or not (trials["status"] == "done").any():
         return []
+    if results.record.tunes:
+        return []  # the table and the figure say it
     by_loss = search.objective == "val_loss"
-    best = trials.loc[trials["val_loss"].idxmin() if by_loss else trials["val_accuracy"].idxmax()]
-    style, name = (".3f", "loss") if by_loss else (".2%", "accuracy")
+    best = trials.loc[trials["val_loss"].idxmin() if by_loss else trials[search.objective].idxmax()]
+    style, name = ".3f" if by_loss else ".2%", METRICS[search.objective.removeprefix("val_")].name
     sentences = [
         f"The {search.method} search ran {trials['trial'].count()} trials. The best, trial "
         f"{best['trial']}, had a validation {name} of {best[search.objective]:{style}}. The best "

@@ -6,9 +6,10 @@ import numpy as np
 
 from imdb_lab.analysis.answers import BETTER, OPEN, SAME, WORSE, Answer
 from imdb_lab.analysis.effects import Effect, effects
-from imdb_lab.analysis.learning import never_learned, stuck_runs, why_stuck
+from imdb_lab.analysis.learning import never_learned, why_stuck
 from imdb_lab.analysis.phrases import MOST_NAMED, first_few, listed
 from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.tuning import about_ranges
 from imdb_lab.analysis.variant import VariantResult
 
 
@@ -20,10 +21,26 @@ def headline(results: Results, with_scores: bool = True) -> list[str]:
     scores = [_scores(results)] * (with_scores or not verdicts)
     first = [*_about_rebuilding(results), *scores, *verdicts]
     return [
-        " ".join(first),
+        *_lead(results, " ".join(first)),
         *_about_stuck_seeds(results),
+        *about_ranges(results),
         *_about_reach(results),
         *about_effects(results),
+    ]
+
+
+def _lead(results: Results, answer: str) -> list[str]:
+    """Where a setting suits some variants better than others, each speaks at its own best."""
+    if results.record.tunes:
+        if results.record.is_searching:
+            return ["There is no answer yet, because the tuning is not finished."]
+        return [f"{answer} Each variant was tuned separately, on validation."]
+    if (best := results.best_against_best) is None:
+        return [answer]
+    leading = " ".join([_scores(best), *_verdicts(best)])
+    return [
+        f"Best against best, as chosen on validation: {leading[0].lower()}{leading[1:]}",
+        f"Value by value: {answer}",
     ]
 
 
@@ -126,7 +143,7 @@ def _about_stuck_seeds(results: Results) -> list[str]:
     for variant in results.finished:
         if variant.label in guessing:
             by_cause[why_stuck(variant)].append(variant.label)
-        elif (stuck := stuck_runs(variant)).any():
+        elif (stuck := variant.stuck).any():
             rest = np.array(variant.values(metric.score_name))[~stuck].mean()
             sentences.append(
                 f"{variant.label} is unreliable: {stuck.sum()} of its {len(stuck)} seeds never got "
@@ -147,7 +164,7 @@ def _about_reach(results: Results) -> list[str]:
         for side in (variant, results.baseline_of(variant))
         if not side.settings.is_linear
     }
-    if stuck := [run for side in same.values() for run in stuck_runs(side)]:
+    if stuck := [run for side in same.values() for run in side.stuck]:
         count = f"{len(stuck) - sum(stuck)} of the" if any(stuck) else "All"
         sentences.append(
             f"“Same” is about runs that learn. {count} {len(stuck)} runs behind it did, but a rare "

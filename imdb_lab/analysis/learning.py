@@ -9,7 +9,7 @@ from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.values import show
-from imdb_lab.store.records import CHANCE_SHARE, has_learned
+from imdb_lab.store.records import CHANCE_SHARE
 
 OVERFIT_RISE = 1.05  # validation loss this far above its lowest, while training loss falls
 MILESTONE_SHARE = 0.9  # of the way from guessing to the leading variant's best
@@ -26,18 +26,9 @@ class Learning:
     rise: float  # of validation loss, from its lowest to the end
 
 
-def _guess(variant: VariantResult) -> float:
-    return variant.record.census.majority or 1 / len(variant.record.data.classes)
-
-
 def _chance(variant: VariantResult) -> float:
     """An accuracy below this is no better than guessing."""
-    return _guess(variant) * (1 - CHANCE_SHARE) + CHANCE_SHARE
-
-
-def stuck_runs(variant: VariantResult) -> np.ndarray:
-    """For each finished run, whether it never learned."""
-    return np.array([not has_learned(run.history, _guess(variant)) for run in variant.done])
+    return variant.guess * (1 - CHANCE_SHARE) + CHANCE_SHARE
 
 
 def why_stuck(variant: VariantResult) -> str:
@@ -78,7 +69,7 @@ def milestone(results: Results) -> float:
     """A validation accuracy, in whole percent, that tells quick learners from slow ones."""
     neural = [variant for variant in results.finished if not variant.settings.is_linear]
     best = max((variant.mean_curve("val_accuracy").max() for variant in neural), default=math.nan)
-    guess = max(map(_guess, neural), default=0)
+    guess = max((variant.guess for variant in neural), default=0)
     return float(np.floor(100 * (guess + MILESTONE_SHARE * (best - guess))) / 100)
 
 

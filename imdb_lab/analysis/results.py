@@ -10,10 +10,11 @@ import numpy as np
 from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer, Rule
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import listed
-from imdb_lab.analysis.statistics import Gap
+from imdb_lab.analysis.statistics import Gap, Tuning
 from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.paths import without_folders
-from imdb_lab.config.schema import OPTIONS
+from imdb_lab.config.schema import OPTIONS, SUBSET_KEYS
+from imdb_lab.config.written import COMPARISONS
 from imdb_lab.data.splits import subsets_by_share
 from imdb_lab.data.text.tokenizer import tokens_of
 from imdb_lab.errors import LabError
@@ -25,6 +26,8 @@ from imdb_lab.store.identity import FINGERPRINTED
 from imdb_lab.store.records import (
     ExperimentRecord,
     RunRecord,
+    Scores,
+    TrialRecord,
     validation_rank,
 )
 from imdb_lab.store.runs import RunStore
@@ -36,6 +39,8 @@ NO_BASELINE = "its baseline has no finished run"
 ONE_SEED = "one seed can't tell a difference from luck; add at least 2 more"
 OTHER_DATA = "it was tested on other data than its baseline"
 FAILED_SEEDS = "some seeds failed, and the others alone would give too good a picture"
+UNTUNED = "the tuning is not finished"
+UNSUITED = "one side learns at other values but not at this one, so the gap would mislead"
 
 
 @dataclass(frozen=True)
@@ -144,7 +149,8 @@ class Results:
             values = {settings[key] for settings in used if key in settings}
             return len(values) > 1 or (key.startswith(OPTIONS) and any(key not in s for s in used))
 
-        return [key for key in self.record.varied if self.record.search or differs(key)]
+        searched = self.record.config["search"]["parameters"] if self.record.search else ()
+        return [key for key in self.record.varied if key in searched or differs(key)]
 
     def has_failures(self) -> bool:
         trials = self.record.search.trials if self.record.search else []
@@ -178,8 +184,8 @@ class Results:
     @property
     def best_by(self) -> str:
         """The validation score that ranks runs and variants."""
-        if self.record.search and self.record.search.objective == "val_loss":
-            return "loss"
+        if self.record.search and self.record.search.objective != "val_accuracy":
+            return self.record.search.objective.removeprefix("val_")
         wanted = {variant.settings.train.best_by for variant in self.variants}
         return wanted.pop() if len(wanted) == 1 else "accuracy"
 
@@ -209,12 +215,56 @@ class Results:
         is_steady = all(variant.is_steady for variant in self.variants)
         return Rule(margin, self.record.settling, metric.point, is_steady)
 
+    @cached_property
+    def rows(self) -> list[list[VariantResult]]:
+        """In a grid that crosses things to compare with a setting: each thing at every value."""
+        record, sweep = self.record, self.record.config.get("sweep", {})
+        names, count = record.config.get("variants", {}), len(self.variants)
+        # With less data or other data, failing to learn is a result and no accident.
+        is_about_data = (
+            sweep.keys() & {*SUBSET_KEYS} or len({v.validation_set for v in self.variants}) > 1
+        )
+        if record.rules < 3 or record.stepwise or is_about_data or self.validates_on_test:
+            return []
+        first, *others = (key.startswith("train.") for key in [*sweep] or [""])
+        if names and count == len(names) * record.points:
+            grid = np.arange(count).reshape(len(names), -1)
+        elif len(record.grid) == 2 and others == [not first]:  # a model and how it is trained
+            grid = np.arange(count).reshape([len(values) for values in sweep.values()])
+            grid = grid.T if first else grid
+        else:
+            return []
+        return [[self.variants[i] for i in row] for row in grid] if min(grid.shape) > 1 else []
+
+    @cached_property
+    def best_against_best(self) -> "Results | None":
+        """The cell of each row that has the best validation score."""
+        if not self.rows or not all(run for v in self.variants for run in v.runs.values()):
+            return None
+        rows = [[v for v in row if v.done and not self.has_lost_seeds(v)] for row in self.rows]
+        if not all(rows):
+            return None
+        best = [self._best_of(row) for row in rows]
+        home = next(i for i, row in enumerate(self.rows) if any(v is self.baseline for v in row))
+        plain = {"config": {}, "grid": [], "pointwise": False, "baseline": best[home].label}
+        return Results(self.record.model_copy(update=plain), best, self.folder)
+
+    def _is_unsuited(self, variant: VariantResult, rival: VariantResult) -> bool:
+        """Whether a rival from another row would win only because this value stalls the variant."""
+        row = next((row for row in self.rows if any(v is variant for v in row)), [])
+        learns = any(v.done and not any(v.stuck) for v in row)
+        return learns and any(variant.stuck) and not any(v is rival for v in row)
+
     def _unanswerable(self, variant: VariantResult) -> str | None:
         pair = (variant, baseline := self.baseline_of(variant))
         if variant is baseline:
             return BASELINE
         if not all(side.done for side in pair):
             return NO_BASELINE if variant.done else NO_RESULT
+        if self.record.tunes and self.record.is_searching:
+            return UNTUNED
+        if self._is_unsuited(variant, baseline) or self._is_unsuited(baseline, variant):
+            return UNSUITED
         if not variant.shares_test_set(baseline):
             return OTHER_DATA
         if any(map(self.has_lost_seeds, pair)):
@@ -230,14 +280,28 @@ class Results:
     @cached_property
     def _gaps(self) -> dict[str, Gap]:
         """By label, turned so that higher is better."""
-        return {
-            variant.label: Gap.of(
-                *(self.metric.sign * side.per_review(self.metric) for side in pair)
-            )
-            for variant in self.variants
-            if not self._unanswerable(variant)
-            for pair in [(variant, self.baseline_of(variant))]
-        }
+        gaps = {}
+        for variant in (v for v in self.variants if not self._unanswerable(v)):
+            pair = (variant, self.baseline_of(variant))
+            gap = Gap.of(*(self.metric.sign * side.per_review(self.metric) for side in pair))
+            gaps[variant.label] = replace(gap, tuning=self._tuning(pair[gap.value > 0]))
+        return gaps
+
+    def trials_of(self, variant: VariantResult) -> list[tuple[TrialRecord, Scores]]:
+        """The finished trials that tuned it."""
+        trials = self.record.search.trials if self.record.search else []
+        mine = (trial for trial in trials if trial.variant == variant.label)
+        runs = ((trial, self.store.folder(trial.run_id).read()) for trial in mine if trial.run_id)
+        return [(trial, run.scores) for trial, run in runs if run and run.scores]
+
+    def _tuning(self, variant: VariantResult) -> Tuning:
+        if not (self.record.search and self.record.tunes):
+            return Tuning()
+        name = self.record.search.objective
+        by = METRICS[name.removeprefix("val_")]
+        factor = by.sign * self.metric.point / by.point
+        trials = [factor * getattr(scores, name) for _, scores in self.trials_of(variant)]
+        return Tuning.of(trials, [factor * score for score in variant.values(name)])
 
     def _as_measured(self, answer: Answer, baseline: VariantResult | None = None) -> Answer:
         """Turned back, and without ends that no score could reach."""
@@ -270,7 +334,7 @@ class Results:
 
     def seeds_to_settle(self, cap: int) -> dict[str, int]:
         """How many seeds each variant of an open comparison should have next, if it needs more."""
-        wanted: dict[str, int] = {}
+        wanted = self.best_against_best.seeds_to_settle(cap) if self.best_against_best else {}
         for variant in self.variants:
             answer = self.answers[variant.label]
             may_close = self._unanswerable(variant) in (None, ONE_SEED)
@@ -337,6 +401,7 @@ def combine(experiments: list[Results], folder: Path) -> Results:
             "varied": [*dict.fromkeys(key for r in experiments for key in r.record.varied)],
             "grid": [],
             "search": None,
+            "config": {k: v for k, v in first.record.config.items() if k not in COMPARISONS},
             "stepwise": False,
             "pointwise": False,
             "rules": max(results.record.rules for results in experiments),

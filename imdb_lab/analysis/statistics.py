@@ -29,6 +29,27 @@ def share_interval(share: float, count: int) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """How sure it is that a variant's best trial had its truly best setting."""
+
+    lead: float = 0  # over the runner-up
+    luck: float = 0  # half the width of the lead's 95% interval
+
+    @classmethod
+    def of(cls, trials: Sequence[float], seeds: Sequence[float]) -> Self:
+        """Both are validation scores. A trial has as much luck in it as any one seed."""
+        if len(trials) < 2 or len(seeds) < 2:
+            return cls()
+        *_, second, best = sorted(trials)
+        t = stdtrit(len(seeds) - 1, 1 - ALPHA / 2)
+        return cls(best - second, float(t * np.std(seeds, ddof=1) * math.sqrt(2)))
+
+    def widen(self, reach: float) -> float:
+        """Far enough that a gap beyond it would hold against the runner-up too."""
+        return max(reach, math.hypot(reach, self.luck) - self.lead)
+
+
+@dataclass(frozen=True)
 class Side:
     """The luck in one variant's mean score."""
 
@@ -51,6 +72,7 @@ class Gap:
     value: float
     sides: tuple[Side, ...]  # those that have seeds
     review_variance: float
+    tuning: Tuning = Tuning()  # of the side that is behind
 
     @classmethod
     def of(cls, scores: np.ndarray, baseline: np.ndarray) -> Self:

@@ -139,9 +139,13 @@ def effects_table(results: Results) -> pd.DataFrame:
 
 def trials_table(results: Results) -> pd.DataFrame:
     """A search's trials. It has no test scores, so that nobody is tempted to choose by them."""
+    if (search := results.record.search) is None:
+        return pd.DataFrame()
     rows, number = [], 0
     seconds: dict[str | None, float] = {}
-    for trial in results.record.search.trials if results.record.search else []:
+    keys = dict.fromkeys(key for trial in search.trials for key in trial.values)
+    names = dict.fromkeys(["val_loss", "val_accuracy", search.objective])
+    for trial in search.trials:
         run = results.store.folder(trial.run_id).read() if trial.run_id else None
         scores = run.scores if run else None
         number += trial.run_id is not None
@@ -152,12 +156,12 @@ def trials_table(results: Results) -> pd.DataFrame:
             {
                 "trial": number if trial.run_id else None,
                 "run_id": trial.run_id,
-                **{key: _cell(value) for key, value in trial.values.items()},
+                **({"variant": trial.variant} if trial.variant else {}),
+                **{key: _cell(trial.values[key]) if key in trial.values else None for key in keys},
                 "stop_epoch": trial.stop_epoch,
                 "continues": trial.continues,
                 "status": run.status if run else "pending" if trial.run_id else "invalid",
-                "val_loss": scores.val_loss if scores else float("nan"),
-                "val_accuracy": scores.val_accuracy if scores else float("nan"),
+                **{name: getattr(scores, name, float("nan")) for name in names},
                 "train_seconds": max(spent, 0),
                 "error": run.error if run else trial.error,
                 "data": results.data_name(),

@@ -17,6 +17,7 @@ from imdb_lab.store.records import (
     Point,
     RunRecord,
     VariantRecord,
+    has_learned,
     stored_settings,
 )
 from imdb_lab.store.runs import RunStore
@@ -55,6 +56,16 @@ class VariantResult:
     @cached_property
     def done(self) -> list[RunRecord]:
         return [run for run in self.runs.values() if run and run.status == "done"]
+
+    @property
+    def guess(self) -> float:
+        """The accuracy of always answering the commonest class."""
+        return self.record.census.majority or 1 / len(self.record.data.classes)
+
+    @cached_property
+    def stuck(self) -> np.ndarray:
+        """For each finished run, whether it never learned."""
+        return np.array([not has_learned(run.history, self.guess) for run in self.done])
 
     @cached_property
     def pretraining(self) -> RunRecord | None:

@@ -13,7 +13,7 @@ from imdb_lab.report.pages.overview import RUNNING, overviews
 from imdb_lab.report.pages.page import Page
 from imdb_lab.store import experiments
 from imdb_lab.store.activity import running_sweeps
-from imdb_lab.store.housekeeping import disk_use, remove_runs, unused_runs
+from imdb_lab.store.housekeeping import disk_use, remove_runs, spare_files
 from imdb_lab.store.runs import RECORD, RunStore
 
 
@@ -51,9 +51,10 @@ def list_results(out: str | Path = "results") -> pd.DataFrame:
 
 
 def clean_results(out: str | Path = "results", *, yes: bool = False) -> dict[str, int]:
-    """The bytes of each run that no experiment uses, by id. With `yes`, it removes those runs."""
-    unused = unused_runs(_existing(out))
-    return remove_runs(Path(out), unused) if unused and yes else unused
+    """The bytes of each run that no experiment uses, by id, and of each checkpoint that is kept
+    for training on, by "id/checkpoint.npz". With `yes`, it removes them."""
+    spare = spare_files(_existing(out))
+    return remove_runs(Path(out), spare) if spare and yes else spare
 
 
 def check_machine(

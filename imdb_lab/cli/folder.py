@@ -31,7 +31,7 @@ def view(out: Out = Path("results")) -> None:
 def list_experiments(out: Out = Path("results")) -> None:
     """Show the experiments, their state and their disk use."""
     from imdb_lab.api.folder import list_results
-    from imdb_lab.store.housekeeping import disk_use
+    from imdb_lab.store.housekeeping import disk_use, kept_checkpoints
 
     rows = [
         [visible(name), state, f"{done} of {runs}", _megabytes(size), visible(question)]
@@ -39,22 +39,27 @@ def list_experiments(out: Out = Path("results")) -> None:
     ]
     print_table(Table(["Experiment", "State", "Runs done", "Disk", "Question"], rows, "llrrl"))
     print(f"{out} takes {_megabytes(disk_use(out.resolve()))}. Experiments may share runs.")
+    if kept := kept_checkpoints(out):
+        print(f"{_about_checkpoints(kept)} `imdb-lab clean` removes them.")
 
 
 def clean(
     yes: Annotated[bool, Option("--yes", "-y", help="Remove them without asking.")] = False,
     out: Out = Path("results"),
 ) -> None:
-    """Show the runs that no experiment uses, and remove them after asking."""
+    """Show unused runs and spare checkpoints, and remove them after asking."""
     from imdb_lab.api.folder import clean_results
     from imdb_lab.store.housekeeping import remove_runs
 
-    if not (unused := clean_results(out)):
+    if not (spare := clean_results(out)):
         print("Nothing to remove: every run is in use.")
     else:
-        _print_runs(out, unused)
+        if unused := {name: size for name, size in spare.items() if "/" not in name}:
+            _print_runs(out, unused)
+        if kept := {name: size for name, size in spare.items() if name not in unused}:
+            print(f"{_about_checkpoints(kept)} No result needs them.")
         if yes or _agrees():
-            runs = remove_runs(out, unused)
+            runs = remove_runs(out, spare)
             print(f"Removed {len(runs)} of them, which frees {_megabytes(sum(runs.values()))}.")
         else:
             print("Nothing was removed. --yes removes them without asking.")
@@ -76,6 +81,13 @@ def doctor(out: Out = Path("results"), data: Data = None, offline: Offline = Fal
         states.append(checkup.state)
     if WRONG in states:
         raise Exit(1)
+
+
+def _about_checkpoints(kept: dict[str, int]) -> str:
+    return (
+        "Checkpoints that let finished runs train on for more epochs take "
+        f"{_megabytes(sum(kept.values()))}."
+    )
 
 
 def _agrees() -> bool:

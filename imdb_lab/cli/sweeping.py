@@ -135,10 +135,12 @@ def _print_preview(planned: "Sweep") -> None:
     runs, experiment = planned.statuses(), planned.experiment
     print(f"{experiment.name} on {planned.jobs[0].spec.data.title}, into {planned.folder}")
     if search := experiment.search:
+        trials = sum(map(experiment.max_trials, experiment.variants))
+        then = f"its {search.options.finalists} best run beside the default"
+        then = "each variant runs at its best" if experiment.tunes else then
         print(
-            f"A {search.options.method} search of up to {experiment.max_trials} trials over "
-            f"{', '.join(search.parameters)}. Then its {search.options.finalists} best run beside "
-            "the default:"
+            f"A {search.options.method} search of up to {trials} trials over "
+            f"{', '.join(search.parameters)}. Then {then}:"
         )
     rows = [[job.label, str(job.spec.seed), job.run_id, status] for job, status in runs]
     print_table(Table(["Variant", "Seed", "Run", "Status"], rows, "lrll"))

@@ -14,8 +14,8 @@ from imdb_lab.config.baseline import read_baseline
 from imdb_lab.config.conflicts import find_conflict
 from imdb_lab.config.located import Located
 from imdb_lab.config.published_sizes import Sizes, announce, brought_settings
-from imdb_lab.config.schema import FIELDS, OPTIONS, Section, Settings, is_default, nest
-from imdb_lab.config.search import Choice, Range, Search, read_search, searched_space
+from imdb_lab.config.schema import CODE_KEYS, FIELDS, OPTIONS, Section, Settings, is_default, nest
+from imdb_lab.config.search import Search, read_search, searched_space
 from imdb_lab.config.values import checked_field, dotted
 from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.config.written import ConfigSource, Document, Overrides, load_document
@@ -45,7 +45,7 @@ class Experiment:
     name: str  # the folder, "-quick" included
     question: str
     seeds: list[int]
-    variants: list[Variant]  # a search starts with only the settings that it departs from
+    variants: list[Variant]  # with a search, those that it departs from
     baseline: str
     varied: list[str]  # dotted keys
     grid: list[str]  # the swept keys, if the variants are exactly their grid
@@ -55,6 +55,7 @@ class Experiment:
     places: dict[str, str]  # where each key was written
     remarks: list[str]
     base: Settings  # shared by all variants, before `quick` shrinks them
+    tunes: bool = False  # the search stands beside `variants` or `sweep`, and tunes each variant
     stepwise: bool = False  # each variant is compared with the one before it
     switches: Switches = field(default_factory=Switches.model_construct)
     pointwise: bool = False  # or with the baseline's namesake at the same point of the sweep
@@ -66,34 +67,50 @@ class Experiment:
         others = (seed for seed in itertools.count() if seed not in self.seeds)
         return [*itertools.islice(itertools.chain(self.seeds, others), count)]
 
-    @property
-    def max_trials(self) -> int:
-        trials = self.search.options.max_trials if self.search else 0
-        return quick_mode.quick_trials(trials) if self.quick else trials
+    def search_of(self, variant: Variant) -> Search:
+        assert self.search
+        return self.search.of(variant)
+
+    def max_trials(self, variant: Variant) -> int:
+        if not (search := self.search_of(variant)).parameters:
+            return 0
+        trials = search.options.max_trials
+        trials = quick_mode.quick_trials(trials) if self.quick else trials
+        # Only Hyperband has a use for a combination that has been tried.
+        promotes = search.options.method == "hyperband"
+        return trials if promotes else int(min(trials, search.combinations()))
 
     @property
     def finalist_runs(self) -> int:
-        return self.search.options.finalists * len(self.seeds) if self.search else 0
+        """Beyond those that the variants would have without the search."""
+        finalists = self.search.options.finalists if self.search and not self.tunes else 0
+        return finalists * len(self.seeds)
+
+    def finalist(self, label: str, stored: dict[str, Any]) -> Variant:
+        """From a record's settings. They only name the student's code, which was read here."""
+        origin = next((v for v in self.variants if v.label == label), self.variants[0])
+        searched = self.search_of(origin).parameters
+        values = {key: stored[key] for key in searched if key in stored}
+        for key in values.keys() & CODE_KEYS:
+            values[key] = next((v for v in searched[key].ends() if v == values[key]), values[key])
+        return replace(origin, label=label, settings=origin.with_values(values))
 
     def largest_settings(self) -> list[Settings]:
         """Settings among which is the one that needs the most memory."""
-        corner = [self.with_values(self.search.largest_values())] if self.search else []
-        return [variant.settings for variant in self.variants] + corner
+        largest = self.search.largest_values() if self.search else {}
+        corners = [variant.with_values(largest) for variant in self.variants if largest]
+        return [variant.settings for variant in self.variants] + corners
 
     def corners(self) -> list[Variant]:
         """The variants; for a search, also each value or end of one parameter at a time."""
-        if not self.search:
-            return self.variants
-        ends = {key: _ends(parameter) for key, parameter in self.search.parameters.items()}
-        first = {key: values[0] for key, values in ends.items()}
-        points = [first | {key: value} for key, values in ends.items() for value in values]
-        corners = [Variant(expand.label_of(point), self.with_values(point)) for point in points]
+        corners = []
+        for variant in self.variants if self.search else ():
+            ends = {key: p.ends() for key, p in self.search_of(variant).parameters.items()}
+            first = {key: values[0] for key, values in ends.items()}
+            for point in (first | {key: v} for key, values in ends.items() for v in values):
+                label = f"{variant.label}, " * self.tunes + expand.label_of(point)
+                corners.append(Variant(label, variant.with_values(point)))
         return self.variants + [v for v in corners if not find_conflict(v.settings)]
-
-    def with_values(self, values: dict[str, Any]) -> Settings:
-        """The settings at one point of a search."""
-        settings = Settings.from_flat(self.base.flat() | values)
-        return quick_mode.quick_settings(settings, self.varied) if self.quick else settings
 
 
 def load_experiment(
@@ -131,11 +148,16 @@ def load_experiment(
         )
     shared = document.settings | document.pinned
     written = {key: value.value for key, value in shared.items()}
-    base = Settings.from_flat((variants[0].brought if "search" in top else {}) | written)
-    search = read_search(document, base) if "search" in top else None
-    for key, parameter in search.parameters.items() if search else ():
-        for value in _ends(parameter):  # refuses any that a published model doesn't fit
-            brought_settings(shared | {key: Located(value, _places(document, cells)[key])}, models)
+    is_comparison = bool(grid or named)
+    search = read_search(document, variants, is_comparison) if "search" in top else None
+    tunes = is_comparison and search is not None
+    base = Settings.from_flat((variants[0].brought if search and not tunes else {}) | written)
+    places = _places(document, cells)
+    for (key, parameter), cell in itertools.product(
+        search.parameters.items() if search else (), cells
+    ):
+        for value in parameter.ends():  # refuses any that a published model doesn't fit
+            brought_settings(shared | cell.own | {key: Located(value, places[key])}, models)
     against = read_baseline(top.get("baseline"), variants, base, named, list(grid))
     if against.pointwise:  # elsewhere, `all` keeps the label that it was released with
         variants = [replace(v, label=v.label.replace("_size=none", "_size=all")) for v in variants]
@@ -145,10 +167,12 @@ def load_experiment(
     brought = {key for variant in variants for key in variant.brought}
     unchosen = brought - {key for cell in cells for key in cell.own}
     differing = [key for key in expand.varied_keys(variants) if key not in unchosen]
-    varied = list(search.parameters) if search else [*dict.fromkeys([*grid, *differing])]
-    # A search may reach settings in which any key counts.
-    keys = () if search else base.flat()
-    ignored = {key for key in keys if all(v.settings.why_ignored(key) for v in variants)}
+    varied = [*dict.fromkeys([*grid, *differing, *(search.parameters if search else ())])]
+    reached = [variant.settings for variant in variants]
+    reached += [settings for v in variants if search for settings in search.neighbours(v)]
+    # A search on its own may reach settings in which any key counts.
+    keys = () if search and not tunes else base.flat()
+    ignored = {key for key in keys if all(settings.why_ignored(key) for settings in reached)}
     for key in (key for key in shared if key in ignored and key.startswith(OPTIONS)):
         shared[key].fail(
             f"nothing takes {key}: {variants[0].settings.why_ignored(key)}. Remove it."
@@ -167,7 +191,7 @@ def load_experiment(
     }
     if switches.metric != "loss" and (switches.margin or 1) < 0.05:
         remarks.append(f"{top['margin'].where}: margin is in points, so 1 means 86% against 87%.")
-    config = {
+    config: dict[str, Any] = {
         "name": name,
         "question": question,
         "seeds": seeds,
@@ -179,8 +203,11 @@ def load_experiment(
             cell.label: {k: v.value for k, v in cell.own.items() if k not in document.pinned}
             for cell in named
         },
-        **({"search": search.as_config()} if search else comparison),
+        **({"search": search.as_config()} if search else {}),
+        **(comparison if tunes or not search else {}),
     }
+    if tunes:
+        del config["search"]["finalists"]
     if quick:
         variants = [
             replace(v, settings=quick_mode.quick_settings(v.settings, varied)) for v in variants
@@ -196,9 +223,10 @@ def load_experiment(
         search=search,
         quick=quick,
         config={key: value for key, value in config.items() if value or key == "interpretation"},
-        places=_places(document, cells),
+        places=places,
         remarks=remarks,
         base=base,
+        tunes=tunes,
         stepwise=against.stepwise,
         switches=switches,
         pointwise=against.pointwise,
@@ -209,12 +237,6 @@ def load_experiment(
 
 def _is_override(written: Located | None) -> bool:
     return written is not None and written.where.startswith(("--set", "overrides"))
-
-
-def _ends(parameter: Choice | Range) -> list[Any]:
-    return (
-        list(parameter.values) if isinstance(parameter, Choice) else [parameter.min, parameter.max]
-    )
 
 
 def _places(document: Document, cells: list[expand.Cell]) -> dict[str, str]:

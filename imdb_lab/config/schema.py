@@ -441,6 +441,12 @@ class TrainSettings(Section):
         "faster on some processors (`doctor` tells), and `mixed_float16` on GPUs.",
     )
 
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether a run with more epochs begins exactly as this one does."""
+        spans_the_run = self.schedule != "constant" or self.warmup or self.self_training
+        return not spans_the_run and self.stop_epoch in (None, self.epochs)
+
 
 class Settings(BaseModel):
     """Everything that defines a run except its seed."""

@@ -11,7 +11,7 @@ from imdb_lab.config.located import Located
 from imdb_lab.config.schema import FIELDS, READING_KEYS, Section, Settings
 from imdb_lab.config.spelling import alternatives
 from imdb_lab.config.values import checked_field, checked_setting, dotted, normal_key
-from imdb_lab.config.variants import IDLE_ROTARY, distinct_values, has_idle_rotary
+from imdb_lab.config.variants import IDLE_ROTARY, Variant, distinct_values, has_idle_rotary
 from imdb_lab.config.written import Document
 from imdb_lab.errors import did_you_mean
 
@@ -21,10 +21,13 @@ class SearchOptions(Section):
         "random", description="The KerasTuner oracle that proposes trials."
     )
     max_trials: int = Field(
-        20, ge=1, le=1000, description="Trials in all. A Hyperband promotion counts as one."
+        20,
+        ge=1,
+        le=1000,
+        description="The most trials for each variant. A Hyperband promotion counts as one.",
     )
-    objective: Literal["val_accuracy", "val_loss"] = Field(
-        "val_accuracy", description="The validation score to optimise."
+    objective: Literal["val_accuracy", "val_f1", "val_loss"] = Field(
+        "val_accuracy", description="The validation score to optimise. It follows `metric`."
     )
     parallel_trials: int = Field(
         4,
@@ -34,7 +37,11 @@ class SearchOptions(Section):
         "doesn't change the search.",
     )
     finalists: int = Field(
-        3, ge=1, le=20, description="Best trials to train again, with the default, on fresh seeds."
+        3,
+        ge=1,
+        le=20,
+        description="Best trials to train again, with the default, on fresh seeds. Beside "
+        "`variants` or `sweep`, each variant's best trial is its only finalist.",
     )
     seed: int = Field(
         0, ge=0, le=10**9, description="Seeds the proposals and the trials' training."
@@ -53,6 +60,9 @@ class Choice:
     def points(self) -> Sequence[Any]:
         return self.values
 
+    def ends(self) -> list[Any]:
+        return self.values
+
 
 @dataclass(frozen=True)
 class Range:
@@ -64,17 +74,34 @@ class Range:
         """Every value that it can take; none if they can't be counted."""
         return range(self.min, int(self.max) + 1) if isinstance(self.min, int) else ()
 
+    def ends(self) -> list[Any]:
+        return [self.min, self.max]
+
 
 @dataclass(frozen=True)
 class Search:
     options: SearchOptions
     parameters: dict[str, Choice | Range]
 
+    def of(self, variant: Variant) -> "Search":
+        """The part that bears on this variant."""
+        used = {k: p for k, p in self.parameters.items() if not self.why_ignored(k, variant)}
+        options = self.options
+        if variant.settings.is_linear and options.method == "hyperband":  # it has no epochs
+            options = options.model_copy(update={"method": "random"})
+        return Search(options, used)
+
+    def why_ignored(self, key: str, variant: Variant) -> str | None:
+        """None if the key matters to the variant as it is, or with a searched key changed."""
+        reasons = [settings.why_ignored(key) for settings in self.neighbours(variant)]
+        return reasons[0] if all(reasons) else None
+
+    def neighbours(self, variant: Variant) -> list[Settings]:
+        return [variant.with_values({k: v}) for k, p in self.parameters.items() for v in p.ends()]
+
     def largest_values(self) -> dict[str, Any]:
         """The top of each numeric parameter."""
-        tops = {
-            k: p.values if isinstance(p, Choice) else [p.max] for k, p in self.parameters.items()
-        }
+        tops = {key: parameter.ends() for key, parameter in self.parameters.items()}
         return {k: max(v) for k, v in tops.items() if all(isinstance(n, int | float) for n in v)}
 
     def combinations(self) -> float:
@@ -91,32 +118,39 @@ class Search:
         return {**self.options.model_dump(), "parameters": space}
 
 
-def read_search(document: Document, base: Settings) -> Search:
+def read_search(document: Document, variants: list[Variant], tunes: bool) -> Search | None:
+    """`tunes` says that it stands beside `variants` or `sweep`. None if --set pins all of that."""
     block = document.top["search"]
-    for key in ("sweep", "variants", "baseline"):
-        if key in document.top:
-            document.top[key].fail(f"`{key}` can't be used with `search`. Keep one of them.")
+    if "baseline" in document.top and not tunes:
+        document.top["baseline"].fail("a search's baseline is its default. Remove `baseline`.")
     entries = _known(block, "search", [*SearchOptions.model_fields, "parameters"])
     if "parameters" not in entries:
         block.fail("search needs `parameters:`, such as `model.num_heads: [1, 2, 4]`.")
     space = entries.pop("parameters")
-    options = SearchOptions(
-        **{k: checked_field(SearchOptions, k, v, f"search.{k}") for k, v in entries.items()}
-    )
+    given = {k: checked_field(SearchOptions, k, v, f"search.{k}") for k, v in entries.items()}
+    first = variants[0].settings
+    options = SearchOptions.model_validate({"objective": f"val_{first.train.best_by}"} | given)
+    if tunes and "finalists" in entries:
+        entries["finalists"].fail("each variant's best trial is its only finalist. Remove this.")
 
     written = dotted(space.mapping("parameters", "model.num_heads: [1, 2, 4]"))
     parameters = {k: _parameter(k, v) for k, v in written.items() if k not in document.pinned}
+    if written and tunes and not parameters:
+        return None
     if not parameters:
         space.fail("there is nothing to search. List at least one setting that --set doesn't pin.")
-    if base.validates_on_test:
-        (document.settings | document.pinned)["data.validation"].fail(
+    if any(variant.settings.validates_on_test for variant in variants):
+        (document.settings | document.pinned).get("data.validation", block).fail(
             "a search would let the test set pick the winner. Set data.validation to a share."
         )
-    if base.is_linear and options.method == "hyperband":
-        entries["method"].fail(f"{base.model.kind} has no epochs to cut short. Use another method.")
+    if first.is_linear and options.method == "hyperband" and not tunes:
+        entries["method"].fail(
+            f"{first.model.kind} has no epochs to cut short. Use another method."
+        )
+    search = Search(options, parameters)
     for key in parameters:
-        _check_searchable(key, written[key], parameters, base, options)
-    return Search(options, parameters)
+        _check_searchable(key, written[key], search, variants)
+    return search
 
 
 def searched_space(document: Document) -> Located:
@@ -168,34 +202,25 @@ def _range(key: str, written: Located, entries: dict[str, Located]) -> Range:
     return Range(low, high, options.log)
 
 
-def _check_searchable(
-    key: str,
-    written: Located,
-    parameters: dict[str, Choice | Range],
-    base: Settings,
-    options: SearchOptions,
-) -> None:
+def _check_searchable(key: str, written: Located, search: Search, variants: list[Variant]) -> None:
+    for place in (v.own_places[key] for v in variants if key in v.own_places):
+        written.fail(f"{key} is searched here and compared at {place}. Keep one of them.")
     if key in ("pretrain.vectors", "pretrain.model"):
         written.fail("files and models can't be searched. Compare them with `sweep`.")
-    if key == "pretrain.freeze" and base.published:
+    if key == "pretrain.freeze" and any(variant.settings.published for variant in variants):
         written.fail("frozen and fine-tuned models need other training. Compare them with `sweep`.")
     if key in (*READING_KEYS, "data.validation", "data.fold", "data.test_size"):
         written.fail(f"trials must be scored on the same reviews, so {key} can't be searched.")
-    if options.method == "hyperband" and key in (
+    if search.options.method == "hyperband" and key in (
         "train.epochs",
         "train.stop_epoch",
         "train.validations_per_epoch",
     ):
         written.fail(f"Hyperband decides how long trials train. Set {key} outside `search`.")
-    # The key must matter at the base settings, or with another searched key changed.
-    neighbours = [
-        Settings.from_flat(base.flat() | {other: value})
-        for other, parameter in parameters.items()
-        for value in (parameter.values if isinstance(parameter, Choice) else [parameter.max])
-    ]
-    if all(settings.why_ignored(key) for settings in neighbours):
-        written.fail(f"{key} has no effect when {neighbours[0].why_ignored(key)}. Remove it.")
-    if key == "model.positional" and {"rotary", "none"} <= set(parameters[key].points()):
+    if all(reasons := [search.why_ignored(key, variant) for variant in variants]):
+        written.fail(f"{key} has no effect when {reasons[0]}. Remove it.")
+    if key == "model.positional" and {"rotary", "none"} <= set(search.parameters[key].points()):
+        neighbours = (settings for variant in variants for settings in search.neighbours(variant))
         rotated = (Settings.from_flat(settings.flat() | {key: "rotary"}) for settings in neighbours)
         if all(map(has_idle_rotary, rotated)):
             written.fail(f"{IDLE_ROTARY}, so it would repeat the run of none. Remove one of them.")

@@ -28,6 +28,10 @@ class Variant:
     own_places: dict[str, str] = field(default_factory=dict, compare=False)
     brought: dict[str, Any] = field(default_factory=dict, compare=False)  # by `pretrain.model`
 
+    def with_values(self, values: dict[str, Any]) -> Settings:
+        """Its settings at one point of a search."""
+        return Settings.from_flat(self.settings.flat() | values)
+
 
 @dataclass(frozen=True)
 class Cell:

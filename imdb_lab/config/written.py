@@ -109,8 +109,9 @@ def _override(document: Document, key: str, value: Located) -> None:
         entries = old.mapping(block, "key: value")
         if block == "sweep":
             entries = dotted(entries)
-        elif inner.startswith("parameters.") and "parameters" in entries:
-            space = dotted(entries["parameters"].mapping("parameters", "key: [a, b]"))
+        elif inner.startswith("parameters."):
+            given = entries.get("parameters", Located({}, value.where))
+            space = dotted(given.mapping("parameters", "key: [a, b]"))
             inner, _, setting = inner.partition(".")
             value = Located(space | {setting: value}, value.where)
         document.top[block] = Located(entries | {inner: value}, old.where)

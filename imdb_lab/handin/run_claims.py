@@ -45,14 +45,14 @@ def config_findings(results: Results) -> Iterator[Finding]:
         "quick",
         "stepwise",
         "pointwise",
-        *("varied", "baseline") * (not record.search),
+        *("varied", "baseline") * (record.tunes or not record.search),
     )
     pairs = {key: (getattr(record, key), getattr(experiment, key)) for key in keys}
     pairs |= {
         k: (getattr(record, k), getattr(experiment.switches, k)) for k in ("metric", "margin")
     }
     planned = {variant.label: variant.settings for variant in experiment.variants}
-    if not experiment.search:
+    if experiment.tunes or not experiment.search:
         pairs["list of variants"] = ([v.label for v in results.variants], list(planned))
     for key in (key for key, (stored, asked) in pairs.items() if stored != asked):
         yield Finding(MISMATCH, f"{name} gives another {key} than the results have.")
@@ -60,8 +60,7 @@ def config_findings(results: Results) -> Iterator[Finding]:
         settings = planned.get(variant.label, variant.settings)
         if experiment.search:
             values = absolute_paths(variant.record.settings, results.folder)
-            searched = values.keys() & experiment.search.parameters
-            settings = experiment.with_values({key: values[key] for key in searched})
+            settings = experiment.finalist(variant.label, values).settings
         asked, used = (_compared(side, record.quick) for side in (settings, variant.settings))
         # A setting that came with a later release is in neither the config nor the record.
         newer = {*FIRST_DEFAULTS, "train.best_by"} - variant.record.settings.keys()

@@ -112,7 +112,8 @@ def write_tables(results: Results) -> None:
 def _write_winner(results: Results) -> None:
     settled = all(run for variant in results.variants for run in variant.runs.values())
     winner = results.winner()
-    if results.record.search and results.record.search.complete and settled and winner:
+    has_finalists = results.record.search and not results.record.tunes
+    if has_finalists and not results.record.is_searching and settled and winner:
         # Built from the config, so that a quick search's winner runs at full size.
         config, name = results.record.config, results.record.config["name"]
         best = nest(
@@ -121,7 +122,7 @@ def _write_winner(results: Results) -> None:
         question = f"How good is the winner of {results.record.name}?"
         top = {"name": f"{name}-best", "question": question, "seeds": config["seeds"]}
         write_yaml(results.folder / BEST, top | best)
-    elif is_labs(results.folder / BEST) and not results.record.search:
+    elif is_labs(results.folder / BEST) and not has_finalists:
         discard(results.folder / BEST)
 
 

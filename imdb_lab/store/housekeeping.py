@@ -1,4 +1,4 @@
-"""Disk use, and removing the runs that no experiment uses."""
+"""Disk use, and removing what no result needs."""
 
 import os
 import re
@@ -84,9 +84,7 @@ def unused_runs(out: Path) -> dict[str, int]:
     used = _held(out).union(*(record.run_ids() for record in records))
     needed = (store.folder(run_id).unchecked_record() for run_id in tuple(used))
     used |= {run.pretrained for run in needed if run and run.pretrained}
-    is_searching = any(
-        r.config.get("search") and not (r.search and r.search.complete) for r in records
-    )
+    is_searching = any(record.is_searching for record in records)
     unused = {}
     for path in sorted(root.glob("*")):
         if re.fullmatch(RUN_ID, path.name) and path.name not in used and not path.is_symlink():
@@ -99,28 +97,47 @@ def unused_runs(out: Path) -> dict[str, int]:
     return unused
 
 
+def kept_checkpoints(out: Path) -> dict[str, int]:
+    """Those that finished runs keep for training on. Their bytes, by "id/checkpoint.npz"."""
+    held = _held(out)
+    return {
+        f"{path.parent.name}/{path.name}": disk_use(path)
+        for path in sorted((out / runs.RUNS_FOLDER).glob(f"*/{runs.CHECKPOINT}"))
+        if re.fullmatch(RUN_ID, path.parent.name) and not path.parent.is_symlink()
+        if path.parent.name not in held and (path.parent / runs.RECORD).exists()
+    }
+
+
+def spare_files(out: Path) -> dict[str, int]:
+    """The unused runs, and the checkpoints that the others keep."""
+    unused, kept = unused_runs(out), kept_checkpoints(out)
+    return unused | {name: kept[name] for name in kept if name.partition("/")[0] not in unused}
+
+
 def _is_free(folder: RunFolder) -> bool:
     if lock := folder.try_lock():
         lock.release()
     return lock is not None
 
 
-def remove_runs(out: Path, run_ids: Iterable[str]) -> dict[str, int]:
-    """Those of them that are still unused. Returns what was removed."""
-    unused, removed = unused_runs(out), {}
-    for run_id in (run_id for run_id in run_ids if run_id in unused):
+def remove_runs(out: Path, names: Iterable[str]) -> dict[str, int]:
+    """Those of them that are still among the `spare_files`. Returns what was removed."""
+    spare, removed = spare_files(out), {}
+    for name in (name for name in names if name in spare):
+        run_id, _, file = name.partition("/")
         folder = RunStore(out).folder(run_id)
         if (lock := folder.try_lock()) is None:
             continue
         try:
             if run_id in _held(out):
                 continue
-            for path in _labs_files(folder):
+            for path in [folder.path / file] if file else _labs_files(folder):
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-            removed[run_id] = unused[run_id]
+            removed[name] = spare[name]
         finally:
             lock.release()
-        with suppress(OSError):
-            (folder.path / runs.LOCK).unlink(missing_ok=True)
-            folder.path.rmdir()
+        if not file:
+            with suppress(OSError):
+                (folder.path / runs.LOCK).unlink(missing_ok=True)
+                folder.path.rmdir()
     return removed

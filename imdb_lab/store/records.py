@@ -12,7 +12,7 @@ from imdb_lab.errors import LabError
 
 RUN_FORMAT = 1
 EXPERIMENT_FORMAT = 1
-RULES = 2
+RULES = 3
 SETTLING = ("settle", "max_seeds")  # keys of a config
 CHANCE_SHARE = 0.06  # of the way from guessing to 100%; a run below it has learned nothing
 DEAD_SHARE = 0.75  # of a layer's units; healthy models lose some too
@@ -162,6 +162,7 @@ class TrialRecord(BaseModel):
     stop_epoch: float | None = None
     continues: RunId | None = None  # the shorter run that Hyperband promoted
     error: str = ""
+    variant: str = ""  # the one that it tunes; empty for a search on its own
 
 
 class SearchRecord(BaseModel):
@@ -208,6 +209,15 @@ class ExperimentRecord(BaseModel):
     def points(self) -> int:
         """How many combinations of values the sweep has. Each named variant stands at each."""
         return math.prod(map(len, self.config.get("sweep", {}).values()))
+
+    @property
+    def tunes(self) -> bool:
+        """Whether a search tunes each variant."""
+        return "search" in self.config and bool({"variants", "sweep"} & self.config.keys())
+
+    @property
+    def is_searching(self) -> bool:
+        return "search" in self.config and not (self.search and self.search.complete)
 
     @property
     def interprets(self) -> bool:

@@ -157,10 +157,14 @@ class RunFolder:
             move(path, self.path / path.relative_to(understudy.path))
         shutil.rmtree(understudy.path, ignore_errors=True)
 
+    def has_checkpoint(self) -> bool:
+        return (self.path / CHECKPOINT).exists()
+
     def adopt_checkpoint(self, parent: "RunFolder") -> None:
         """Starts from where a shorter run of the same settings stopped, if that is on disk."""
-        if (parent.path / CHECKPOINT).exists() and not (self.path / CHECKPOINT).exists():
-            copy(parent.path / CHECKPOINT, self.path / CHECKPOINT)
+        if parent.has_checkpoint() and not self.has_checkpoint():
+            with suppress(FileNotFoundError):  # `clean` has just removed it
+                copy(parent.path / CHECKPOINT, self.path / CHECKPOINT)
 
     def adopt_pretrained(self, pretraining: "RunFolder") -> None:
         """With its own copy, the folder is all that a worker on any machine needs."""

@@ -1,7 +1,7 @@
 """From a checked experiment and its data to the list of runs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from imdb_lab import machine
@@ -22,6 +22,7 @@ from imdb_lab.usercode.edits import edited_files
 
 SPLIT_KEYS = ("data.validation", "data.fold", "data.train_size", "data.test_size")
 SIZE_KEYS = ("model.embed_dim", "data.maxlen", "model.num_heads", "train.batch_size")
+MOST_EPOCHS_ADDED = 50  # to a stored run; no shorter one is looked for
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,14 @@ class Job:
     def data_bytes(self) -> int:
         cached = corpus_path(self.spec.data.fingerprint).stat().st_size
         return cost.data_memory(self.spec.settings, sum(self.sizes.values()), cached)
+
+    def shorter_runs(self) -> Iterator[RunSpec]:
+        """The runs with fewer epochs that this one begins as, longest first."""
+        settings, train = self.spec.settings, self.spec.settings.train
+        if train.is_open_ended and not (settings.is_linear or self.spec.is_pretraining):
+            for epochs in range(train.epochs - 1, 0, -1)[:MOST_EPOCHS_ADDED]:
+                fewer = {"train.epochs": epochs, "train.stop_epoch": None}
+                yield replace(self.spec, settings=Settings.from_flat(settings.flat() | fewer))
 
     @cached_property
     def pretraining(self) -> "Job | None":

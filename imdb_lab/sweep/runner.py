@@ -139,6 +139,8 @@ class Runner:
             remove(folder.path / CHECKPOINT)
         if job.continues:
             folder.adopt_checkpoint(self.store.folder(job.continues))
+        if not self._retrain and not folder.has_checkpoint():
+            self._train_on(job, folder)
         self._attempted.add(job.run_id)
         if job.pretraining:
             source = self.store.folder(job.pretraining.run_id)
@@ -152,6 +154,12 @@ class Runner:
         self._in_flight[self.executor.submit(job.spec, folder)] = InFlight(job, lock, folder)
         self.display.start(job)
         return True
+
+    def _train_on(self, job: Job, folder: RunFolder) -> None:
+        for spec in job.shorter_runs():
+            if (shorter := self.store.folder(spec.run_id)).has_checkpoint() and shorter.is_done():
+                log.info(f"{job.title}: training on from epoch {spec.settings.train.epochs}.")
+                return folder.adopt_checkpoint(shorter)
 
     def _collect(self) -> None:
         for future, run in list(self._in_flight.items()):

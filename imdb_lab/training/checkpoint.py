@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from imdb_lab.config.schema import TrainSettings
 from imdb_lab.errors import LabError
 from imdb_lab.files import read_arrays, write_arrays
 from imdb_lab.store.records import Point
@@ -19,6 +20,7 @@ from imdb_lab.store.records import Point
 CHECKPOINT_FORMAT = 1
 # A cloud drive uploads every checkpoint, and keeps the replaced ones against the user's quota.
 SECONDS_BETWEEN = 60
+LATELY = 0.3  # epochs; one validation may miss the lowest loss by luck
 
 
 @dataclass
@@ -43,6 +45,15 @@ class Pace:
         if is_due := time.monotonic() - self._saved >= SECONDS_BETWEEN:
             self._saved = time.monotonic()
         return is_due
+
+
+def may_go_on(train: TrainSettings, history: list[Point]) -> bool:
+    """Whether a longer run is likely to want the last checkpoint: this one was stopped short, or
+    was still improving."""
+    if (train.stop_epoch or train.epochs) < train.epochs:
+        return True
+    lowest = min(history, key=lambda point: point.val_loss)
+    return train.is_open_ended and history[-1].epoch - lowest.epoch < LATELY
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:

@@ -10,7 +10,13 @@ from imdb_lab.config.schema import TrainSettings
 from imdb_lab.machine import Stopwatch
 from imdb_lab.store.records import Point, validation_rank
 from imdb_lab.store.runs import CHECKPOINT, RunFolder
-from imdb_lab.training.checkpoint import Checkpoint, Pace, load_checkpoint, save_checkpoint
+from imdb_lab.training.checkpoint import (
+    Checkpoint,
+    Pace,
+    load_checkpoint,
+    may_go_on,
+    save_checkpoint,
+)
 from imdb_lab.training.progress import Stage
 from imdb_lab.training.schedule import rates, validation_steps
 from imdb_lab.training.steps import Inputs, Steps, read_values, write_values
@@ -105,7 +111,7 @@ def fit(
             stage.show(state.history)
         state.step = stop
         state.total_seconds += watch.seconds()
-        if pace.is_due() or (train.stop_epoch and stop == stops[-1]):  # a longer run goes on here
+        if pace.is_due() or (stop == stops[-1] and may_go_on(train, state.history)):
             state.variables = read_values(steps.variables)
             save_checkpoint(folder.path / CHECKPOINT, state)
 

@@ -14,6 +14,7 @@ from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores, Scores
 from imdb_lab.store.runs import CHECKPOINT, ENCODER, RunFolder
 from imdb_lab.training.scoring import Pretrained, confident_mistakes, loss_and_accuracy
+from imdb_lab.training.checkpoint import may_go_on
 
 
 def train_run(spec: RunSpec, folder: RunFolder) -> None:
@@ -23,8 +24,8 @@ def train_run(spec: RunSpec, folder: RunFolder) -> None:
 
         return check(spec, folder)
     (_pretrain if spec.is_pretraining else _classify)(spec, folder)
-    # A run that stopped short keeps its checkpoint, for a longer one to continue from.
-    if (spec.settings.train.stop_epoch or spec.settings.train.epochs) == spec.settings.train.epochs:
+    record = folder.unchecked_record()
+    if not (record and record.scores and may_go_on(spec.settings.train, record.history)):
         remove(folder.path / CHECKPOINT)
 
 

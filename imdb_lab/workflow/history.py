@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from imdb_lab.config.experiment import Experiment
-from imdb_lab.config.paths import absolute_paths, relative_paths
-from imdb_lab.config.schema import CODE_KEYS
-from imdb_lab.config.variants import Variant
+from imdb_lab.config.paths import relative_paths
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.store.experiments import find_experiment
-from imdb_lab.store.records import ExperimentRecord, stored_settings
+from imdb_lab.store.records import ExperimentRecord
 from imdb_lab.store.runs import RunStore
 
 WORDING = ("name", "question", "margin")  # keys of a config that no run depends on
@@ -63,14 +61,3 @@ def seed_counts(earlier: ExperimentRecord, now: ExperimentRecord) -> dict[str, i
         for variant in now.variants
         if (first := next(iter(variant.runs.values()))) in before
     }
-
-
-def variants_of(earlier: ExperimentRecord, experiment: Experiment, folder: Path) -> list[Variant]:
-    """A record only names the student's code, so that comes from the experiment, which read it."""
-    read = {r: r for v in experiment.corners() for r in v.settings.own_code().values()}
-    variants = []
-    for variant in earlier.variants:
-        values = absolute_paths(variant.settings, folder)
-        values |= {key: read.get(values[key], values[key]) for key in CODE_KEYS if key in values}
-        variants.append(Variant(variant.label, stored_settings(values)))
-    return variants

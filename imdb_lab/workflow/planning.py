@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from imdb_lab import machine
 from imdb_lab.config.assignment import assigned_overrides, read_assignment
 from imdb_lab.config.experiment import Experiment, load_experiment
-from imdb_lab.config.paths import relative_paths
+from imdb_lab.config.paths import absolute_paths, relative_paths
 from imdb_lab.config.variants import Variant
 from imdb_lab.config.written import ConfigSource, Overrides, load_document
 from imdb_lab.data.sources import Sources
@@ -114,7 +114,9 @@ class Sweep:
         speeds = cost.Speeds(self.store.newest_first())
         jobs = [job for job, status in self.statuses() if status != "done"]
         if self.must_search():
-            jobs += [self.jobs[0]] * (self.experiment.max_trials + self.experiment.finalist_runs)
+            for variant in self.experiment.variants:
+                runs = self.experiment.max_trials(variant) + self.experiment.finalist_runs
+                jobs += [self.planner.job(variant, self.experiment.seeds[0])] * runs
         times = [speeds.seconds(job.spec.settings, job.sizes) for job in jobs]
         known = [seconds for seconds in times if seconds is not None]
         workers, gpu_workers = self.workers
@@ -164,10 +166,16 @@ def plan_sweep(config: ConfigSource, options: Options) -> Sweep:
 
 def _keep_finalists(sweep: Sweep, earlier: ExperimentRecord) -> None:
     """An unchanged search's trials and finalists stand until a replay has something newer."""
-    is_same = history.has_config(earlier, sweep.record.config) and earlier.code == sweep.record.code
-    if is_same and history.seed_counts(earlier, sweep.record):
-        finalists = history.variants_of(earlier, sweep.experiment, sweep.folder)
-        sweep.plan(finalists, earlier.baseline, earlier.search)
+    if not history.has_config(earlier, sweep.record.config) or earlier.code != sweep.record.code:
+        return
+    experiment = sweep.experiment
+    finalists = [
+        experiment.finalist(variant.label, absolute_paths(variant.settings, sweep.folder))
+        for variant in earlier.variants
+    ]
+    sweep.plan(finalists, earlier.baseline, earlier.search)
+    if len(history.seed_counts(earlier, sweep.record)) < len(finalists):  # the data has changed
+        sweep.plan(experiment.variants, experiment.baseline)
 
 
 def _keep_added_seeds(sweep: Sweep, earlier: ExperimentRecord) -> None:

@@ -16,7 +16,7 @@ from imdb_lab.sweep.local import LocalExecutor
 from imdb_lab.sweep.plan import with_pretraining
 from imdb_lab.sweep.progress import duration
 from imdb_lab.sweep.runner import Executor, Runner
-from imdb_lab.sweep.search import DEFAULT_LABEL, Searcher
+from imdb_lab.sweep.search import Searcher
 from imdb_lab.workflow.planning import Sweep
 from imdb_lab.workflow.publishing import Publisher
 
@@ -87,9 +87,10 @@ def _search(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
         publisher.tick(ended)
 
     searcher.run(on_tick)
-    sweep.plan(searcher.finalists(), DEFAULT_LABEL, searcher.record(True))
+    sweep.plan(searcher.finalists(), sweep.experiment.baseline, searcher.record(True))
     publisher.write_record()
-    log.info("Training the finalists and the default again, on fresh seeds.")
+    who = "each variant at its best" if sweep.experiment.tunes else "the finalists and the default"
+    log.info(f"The trials are done. Now training {who}, on fresh seeds.")
 
 
 def _train(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:

@@ -66,7 +66,7 @@ def test_filling_up_only_appends_to_what_the_oracle_proposed(search, monkeypatch
         "model.dropout": [0, 0.1, 0.2, 0.3],
     }
     with monkeypatch.context() as patch:
-        patch.setattr("imdb_lab.sweep.search.Searcher._fill_up", lambda *arguments: None)
+        patch.setattr("imdb_lab.sweep.search.Tuner._fill_up", lambda tuner: ())
         proposed = cells(search("random", 33, space), space)
     fewer, filled = (cells(search("random", trials, space), space) for trials in (31, 32))
     assert len(proposed) < len(set(filled)) == 32

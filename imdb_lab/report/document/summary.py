@@ -8,7 +8,9 @@ from imdb_lab.analysis.answers import OPEN, SAME, TOO_FEW_TEXTS, Answer
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import listed, points
 from imdb_lab.analysis.results import BASELINE, Results
+from imdb_lab.analysis.tuning import chosen
 from imdb_lab.analysis.variant import VariantResult
+from imdb_lab.config.variants import label_of
 from imdb_lab.report.document.blocks import Table
 from imdb_lab.training.average import FIRST_STEP
 
@@ -103,7 +105,10 @@ def _against_imbalance(variant: VariantResult) -> list[str]:
 
 
 def readable_summary(results: Results) -> Table:
-    header = ["Variant", "Runs", "Parameters", "Epoch", "Time"]
+    tuned = {
+        v.label: label_of(chosen(results, v)) for v in results.variants if results.record.tunes
+    }
+    header = ["Variant", *["Tuned to"] * bool(tuned), "Runs", "Parameters", "Epoch", "Time"]
     header += ["Validation" + " F1" * (results.best_by == "f1"), "Test"]
     metrics = list(dict.fromkeys([METRICS["accuracy"], results.metric]))
     header += [f"Test {metric.name}" for metric in metrics[1:]]
@@ -122,6 +127,7 @@ def readable_summary(results: Results) -> Table:
         rows.append(
             [
                 _name(results, variant),
+                *([tuned[variant.label] or "–"] if tuned else []),
                 str(len(variant.done)),
                 *cells,
                 *(_with_interval(m, *variant.interval(m.score_name)) for m in metrics),
@@ -130,7 +136,7 @@ def readable_summary(results: Results) -> Table:
                 short_answer(answer),
             ]
         )
-    align = "l" + "r" * (len(header) - 1)
+    align = ("ll" if tuned else "l").ljust(len(header), "r")
     if len(rows) == 1:
         return Table(header, [rows[0][:-2]], align)
     return Table([*header, "Difference", "Answer"], rows, f"{align}rl")

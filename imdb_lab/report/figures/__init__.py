@@ -28,6 +28,7 @@ CAPTIONS = {
     "pretraining": "Each language model's loss in the course of pretraining, against a unigram "
     "model's.",
     "reconstruction": "How much of a held-out passage each decoder rebuilds, by its length.",
+    "tuning": "Each variant's validation score at each value that was tried for it.",
     "search_progress": "The best validation score against the training time spent.",
     "search_parameters": "Each trial's validation score against each parameter.",
     "search_parallel": "Each trial as a line through its parameters and its score.",

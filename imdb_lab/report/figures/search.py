@@ -1,7 +1,8 @@
-"""The three figures of a search."""
+"""The three figures of a search, and the one of tuned variants."""
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -10,8 +11,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
+from imdb_lab.analysis.metrics import METRICS
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import trials_table
+from imdb_lab.analysis.tuning import chosen
 from imdb_lab.config.values import show
 from imdb_lab.report.figures import style
 
@@ -51,8 +54,11 @@ def draw_search(results: Results) -> dict[str, Figure]:
     if search is None or trials.empty or not (done := trials["status"] == "done").any():
         return {}
     by_loss = search.objective == "val_loss"
-    label = "Validation loss" if by_loss else "Validation accuracy (%)"
-    trials["score"] = trials[search.objective] * (1 if by_loss else 100)
+    metric = METRICS[search.objective.removeprefix("val_")]
+    label = f"Validation {metric.name}" + " (%)" * metric.is_share
+    if results.record.tunes:
+        return {"tuning": _tuning(results, search.objective, metric.scale, label)}
+    trials["score"] = trials[search.objective] * metric.scale
     trials["minutes"] = trials["train_seconds"].cumsum() / 60
     values = [trial.values for trial, kept in zip(search.trials, done, strict=True) if kept]
     scales = {
@@ -68,15 +74,64 @@ def draw_search(results: Results) -> dict[str, Figure]:
     }
 
 
+def _tuning(results: Results, objective: str, factor: int, label: str) -> Figure:
+    """A panel for each searched setting, with the trials of each variant that uses it."""
+    variants = results.variants[: len(style.COLOURS)]
+    tried = [results.trials_of(variant) for variant in variants]
+    spaces = results.record.config["search"]["parameters"]
+    keys = [key for key in spaces if any(key in t.values for mine in tried for t, _ in mine)]
+    note = "One seed a trial. A ring marks the value that was chosen."
+    if len(variants) < len(results.variants):
+        note += f" The first {len(variants)} of {len(results.variants)} variants."
+    columns = min(len(keys), 3) or 1
+    rows = math.ceil(len(keys) / columns) or 1
+    figure = style.titled_figure(results, 9, 3.4 * rows + 0.5, note)
+    panels, lines = figure.subplots(rows, columns, sharey=True, squeeze=False), {}
+    for axes, key in zip(panels.flat, keys, strict=False):
+        found = [(n, t, s) for n, mine in enumerate(tried) for t, s in mine if key in t.values]
+        choices = spaces[key].get("values")
+        if choices and all(type(choice) in (int, float) for choice in choices):
+            choices = sorted(choices)
+        scale = scale_of(
+            [t.values[key] for _, t, _ in found], choices, spaces[key].get("log", False)
+        )
+        dots = sorted(zip(scale.positions, found, strict=True), key=lambda dot: dot[0])
+        for number in dict.fromkeys(n for n, _, _ in found):
+            mine = [(x, t, factor * getattr(s, objective)) for x, (n, t, s) in dots if n == number]
+            places, trials, scores = zip(*mine, strict=True)
+            # A line only where nothing else changes along it.
+            is_line = (
+                len({(len(t.values), t.stop_epoch) for t in trials}) == len(trials[0].values) == 1
+            )
+            look: Any = {"color": style.COLOURS[number], "markersize": 5}
+            (lines[number],) = axes.plot(
+                places, scores, style.MARKERS[number] + "-" * is_line, **look
+            )
+            best = chosen(results, variants[number]).items()
+            for x, _, score in (dot for dot in mine if best and best <= dot[1].values.items()):
+                axes.plot(x, score, "o", **look | {"markersize": 13, "fillstyle": "none"})
+        axes.set_xticks([*scale.ticks], [*scale.ticks.values()], size=9)
+        axes.set(xlabel=key, xlim=(-0.1, 1.1))
+    for axes in panels.flat[len(keys) :]:
+        axes.set_visible(False)
+    for axes in panels[:, 0]:
+        axes.set_ylabel(label)
+    names = [style.wrapped(variants[number].label, 22) for number in sorted(lines)]
+    figure.legend(
+        [lines[n] for n in sorted(lines)], names, loc="outside lower center", ncols=6, fontsize=9
+    )
+    return figure
+
+
 def _dots(axes: mpl.axes.Axes, x: np.ndarray, trials: pd.DataFrame) -> list:
     """A dot for each trial. Hyperband's differ in length, so each length has its own look."""
     stops = trials["stop_epoch"].astype(float).fillna(0).to_numpy()
     keys = []
     for stop, colour, marker in zip(np.unique(stops), style.COLOURS, style.MARKERS, strict=False):
         label = f"Trained to epoch {stop:.3g}" if stop else "A trial"
-        chosen = stops == stop
+        alike = stops == stop
         look = {"color": colour, "alpha": 0.75, "label": label}
-        keys += axes.plot(x[chosen], trials["score"][chosen], marker, **look)  # type: ignore[arg-type]
+        keys += axes.plot(x[alike], trials["score"][alike], marker, **look)  # type: ignore[arg-type]
     return keys
 
 
