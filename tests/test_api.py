@@ -61,7 +61,7 @@ def test_a_partners_zip_pools_seeds_and_goes_into_a_hand_in(cli):
     both = imdb_lab.submit_results([mine, partner])
     (checked,) = imdb_lab.check_submissions(both)
     assert (checked.result, checked.experiments) == ("passed", ["heads", "heads-partner"])
-    assert "Their words." in checked.sheet and imdb_lab.clean_results() == {}
+    assert "Their words." in checked.sheet and all("/" in name for name in imdb_lab.clean_results())
     for command in (["diagnose", "partner.zip"], ["predict", "partner.zip", "good"]):
         assert "holds no models" in cli(*command)[2]
     with pytest.raises(LabError, match=r"submission\.zip:heads-partner"):

@@ -6,6 +6,7 @@ import numpy as np
 
 from imdb_lab.analysis.answers import BETTER, OPEN, SAME, WORSE
 from imdb_lab.analysis.learning import learning, milestone
+from imdb_lab.analysis.metrics import METRICS
 from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import trials_table

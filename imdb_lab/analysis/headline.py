@@ -17,30 +17,24 @@ def headline(results: Results, with_scores: bool = True) -> list[str]:
     """The first line can stand alone. Above a table, it leaves scores and seeds to that."""
     if not results.baseline.done:
         return []
+    if results.record.tunes and results.record.is_searching:
+        return ["There is no answer yet, because the tuning is not finished."]
     verdicts = _verdicts(results, with_scores)
     scores = [_scores(results)] * (with_scores or not verdicts)
-    first = [*_about_rebuilding(results), *scores, *verdicts]
+    tuned = ["Each variant was tuned separately, on validation."] * results.record.tunes
+    lead = [" ".join([*_about_rebuilding(results), *scores, *verdicts, *tuned])]
+    if best := results.best_against_best:
+        first = " ".join([_scores(best), *_verdicts(best, with_seeds=True)])
+        lead = [
+            f"Each variant is taken at the value that suits it best on validation. {first}",
+            f"In the whole grid: {lead[0]}",
+        ]
     return [
-        *_lead(results, " ".join(first)),
+        *lead,
         *_about_stuck_seeds(results),
         *about_ranges(results),
         *_about_reach(results),
         *about_effects(results),
-    ]
-
-
-def _lead(results: Results, answer: str) -> list[str]:
-    """Where a setting suits some variants better than others, each speaks at its own best."""
-    if results.record.tunes:
-        if results.record.is_searching:
-            return ["There is no answer yet, because the tuning is not finished."]
-        return [f"{answer} Each variant was tuned separately, on validation."]
-    if (best := results.best_against_best) is None:
-        return [answer]
-    leading = " ".join([_scores(best), *_verdicts(best)])
-    return [
-        f"Best against best, as chosen on validation: {leading[0].lower()}{leading[1:]}",
-        f"Value by value: {answer}",
     ]
 
 

@@ -13,8 +13,8 @@ from imdb_lab.machine import Stopwatch, describe_environment, gpu_count
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.records import PretrainingScores, Scores
 from imdb_lab.store.runs import CHECKPOINT, ENCODER, RunFolder
-from imdb_lab.training.scoring import Pretrained, confident_mistakes, loss_and_accuracy
 from imdb_lab.training.checkpoint import may_go_on
+from imdb_lab.training.scoring import Pretrained, confident_mistakes, loss_and_accuracy
 
 
 def train_run(spec: RunSpec, folder: RunFolder) -> None:

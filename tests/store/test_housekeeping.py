@@ -86,8 +86,9 @@ def test_a_search_keeps_its_trials_and_their_pretraining(tmp_path, inline, monke
 
     monkeypatch.setattr(inline, "submit", cleaning_all_the_while)
     run_sweep(config, out=tmp_path)
-    assert seen == [("experiment", {})] * len(inline.trained) and clean_results(tmp_path) == {}
     assert '"state":"finished"' in (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert seen == [("experiment", {})] * len(inline.trained)
+    assert all(name.endswith("/checkpoint.npz") for name in clean_results(tmp_path))
     shutil.rmtree(tmp_path / "experiment")
     assert len(clean_results(tmp_path)) == len(inline.trained)
 

@@ -165,7 +165,6 @@ def false_differences(curve, settling, allow_for_luck=True, count=1000):
             if (word := rule.word(gap, 1)) != OPEN:
                 break
         false += word in (BETTER, WORSE)
-    print("RATE", curve, settling, allow_for_luck, false / count)
     return false / count
 
 
@@ -200,7 +199,7 @@ def stalls_at_the_high_rate(job):
 def test_a_grid_leads_with_best_against_best_and_nobody_wins_by_a_stall(tmp_path, grid):
     results = stored_results(tmp_path, tiny_config(**grid), stalls_at_the_high_rate)
     lead = headline(results)[0]
-    assert lead.startswith("Best against best") and "(by 10 points) is better" in lead
+    assert lead.startswith("Each variant is taken at") and "(by 10 points) is better" in lead
     (mlp,) = [v for v in results.variants if v.mean("val_accuracy") == pytest.approx(0.9)]
     assert results.answers[mlp.label].word == OPEN and not effects(results)
 

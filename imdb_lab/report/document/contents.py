@@ -107,6 +107,7 @@ def _answer(results: Results) -> list[Block]:
 
 def _results(results: Results, said: list[str]) -> list[Block]:
     has_epochs = any(not variant.settings.is_linear for variant in results.finished)
-    curves = [p for p in figures(results) if p.path.stem == "curves" and has_epochs]
+    shown = ["tuning", *["curves"] * has_epochs]
+    pictures = [picture for picture in figures(results) if picture.path.stem in shown]
     unsaid = [doubt for doubt in doubts(results) if doubt not in said]
-    return [readable_summary(results), *bullets(unsaid), *curves]
+    return [readable_summary(results), *bullets(unsaid), *pictures]
