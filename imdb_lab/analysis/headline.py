@@ -82,7 +82,15 @@ def _verdicts(results: Results, with_seeds: bool) -> list[str]:
                 f"{with_sizes(labels)} {are(labels)} slightly {word} than {baseline}: that is more "
                 f"than luck, but less than the {margin} worth caring about."
             )
-    if labels := [label for label in groups[SAME] if label not in slight]:
+    twins = [
+        v.label for v in results.variants if v.label in groups[SAME] and results.is_identical(v)
+    ]
+    if twins:
+        sentences.append(
+            f"{listed(twins)} {are(twins)} identical to {baseline}: every prediction is the very "
+            "same, so the change has no effect at all."
+        )
+    if labels := [label for label in groups[SAME] if label not in slight + twins]:
         is_all = len(labels) == len(results.variants) - 1 > 1
         sentences.append(
             f"The variants are all the same: any gap from {baseline} is smaller than {margin}."

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from imdb_lab.analysis.answers import OPEN, TOO_FEW_TEXTS, Answer, Rule
+from imdb_lab.analysis.answers import OPEN, SAME, TOO_FEW_TEXTS, Answer, Rule
 from imdb_lab.analysis.metrics import METRICS, Metric
 from imdb_lab.analysis.phrases import listed
 from imdb_lab.analysis.statistics import Gap, Tuning
@@ -30,7 +30,7 @@ from imdb_lab.store.records import (
     TrialRecord,
     validation_rank,
 )
-from imdb_lab.store.runs import RunStore
+from imdb_lab.store.runs import PREDICTIONS, RunStore
 
 BASELINE = "baseline"
 # Why a comparison can't be answered.
@@ -272,6 +272,16 @@ class Results:
         has_one_seed = any(len(side.done) == 1 and not side.settings.is_linear for side in pair)
         return ONE_SEED if has_one_seed else None
 
+    def is_identical(self, variant: VariantResult) -> bool:
+        """Whether each seed gave the very same curve and predictions as the baseline's did."""
+        ours, theirs = (
+            {r.seed: (r.checksums.get(PREDICTIONS), [p.loss for p in r.history]) for r in side.done}
+            for side in (variant, self.baseline_of(variant))
+        )
+        seeds = ours.keys() & theirs.keys()
+        is_new = all(run.parts_fitted for run in variant.done)  # stored results keep their answers
+        return is_new and bool(seeds) and all(ours[s][0] and ours[s] == theirs[s] for s in seeds)
+
     def mean_gap(self, variant: VariantResult) -> float:
         score = self.metric.score_name
         is_fair = self._unanswerable(variant) in (BASELINE, ONE_SEED, None)
@@ -322,7 +332,9 @@ class Results:
         found = dict(zip(self._gaps, self.rule.answers([*self._gaps.values()]), strict=True))
         for variant in self.variants:
             reason, gap = self._unanswerable(variant), self.mean_gap(variant)
-            if reason is None:
+            if reason in (None, ONE_SEED) and self.is_identical(variant):
+                answer = Answer(SAME, 0, 0, 0)
+            elif reason is None:
                 answer = self._as_measured(found[variant.label], self.baseline_of(variant))
             elif reason == BASELINE:
                 answer = Answer(BASELINE, gap)

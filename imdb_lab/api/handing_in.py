@@ -23,6 +23,7 @@ from imdb_lab.messages import log, only_warnings
 from imdb_lab.report import publish
 from imdb_lab.report.document.contents import build_document
 from imdb_lab.report.document.cover import Cover, cover_of
+from imdb_lab.report.document.own_files import packed_files
 from imdb_lab.report.notes.prose import prose_warnings
 
 Places = Place | Iterable[Place]
@@ -117,6 +118,8 @@ def submit_results(
         experiments = list(map(without_interpretation, experiments))
     path = _zip_path(to, cover, places)
     write_bundle(experiments, path, cover)
+    if packed := sorted({name for results in experiments for name in packed_files(results)}):
+        log.info(f"The zip holds these files of yours: {', '.join(packed)}.")
     warnings = bundle_warnings(experiments, usual_assignment=not assignment)
     with only_warnings():
         (checked,) = Checker(task, Sources(offline=True)).check_all([path])

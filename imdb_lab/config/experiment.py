@@ -20,7 +20,7 @@ from imdb_lab.config.values import checked_field, dotted
 from imdb_lab.config.variants import MAX_RUNS, Variant
 from imdb_lab.config.written import ConfigSource, Document, Overrides, load_document
 
-RESERVED_NAMES = ("reference", "_runs")
+RESERVED_NAMES = ("reference", "_runs", "_code")
 WINDOWS_DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 MAX_SEED = 2**31 - 1
 

@@ -1,6 +1,7 @@
 """Checking one written key or value against the schema, and describing what it allows."""
 
 import math
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from imdb_lab.config.located import Blank, Located
+from imdb_lab.config.offers import ALIASES, NO_CALLBACKS
 from imdb_lab.config.paths import find_code, find_model, find_path, is_path
 from imdb_lab.config.schema import CODE_KEYS, FIELDS, OPTIONS, SECTIONS, frozen, is_own, is_setting
 from imdb_lab.config.spelling import NOTHING
@@ -40,6 +42,8 @@ OTHER_NAMES = {
     "patience": "train.early_stopping",
     "kernel_size": "model.filter_width",
     "filters": "model.units",
+    "scheduler": "train.schedule",
+    "lr_schedule": "train.schedule",
     "skip_connections": "model.residual",
 }
 # Values that people try, and what the lab calls them.
@@ -49,10 +53,28 @@ OTHER_VALUES = {
     ("model.pooling", "mean"): "average",
     ("model.positional", "rope"): "rotary",
     ("model.block", "none"): "model.num_blocks: 0",
-    ("train.optimizer", "adamw"): "adam",
+}
+# Guesses that another setting answers.
+ADVICE = {
+    "adamw": "For AdamW, keep train.optimizer: adam, and set train.weight_decay, such as 0.01.",
+    "bi-?(lstm|gru|rnn)|bidirectional.+": "Use model.kind: lstm, gru or rnn, with "
+    "model.bidirectional: true.",
+    "bert|distilbert|minilm": "Keep model.kind: transformer, and name the model in pretrain.model.",
+    "glove|word2vec|fasttext": "Name the file of word vectors in pretrain.vectors.",
+    "warm_?up.+|.+warm_?up": "train.warmup is the share of the steps over which the rate rises.",
+    "callbacks?|early_?stop.*|reduce_?lr.*|.*plateau|model_?checkpoint": NO_CALLBACKS,
+    "momentum|clip_?(norm|value)|beta_?[12]": "Write a function that returns such an optimizer, "
+    "and name it in train.optimizer as file.py:Name.",
+    "class_weights?|label_smoothing": "Write such a loss, and name it in train.loss as "
+    "file.py:Name.",
+    "(binary|(sparse_)?categorical)_cross_?entropy": "The lab's `crossentropy` is that loss.",
 }
 # Their choices are a few of many, and a part of one's own can be any other.
 OPEN_ENDED = (*CODE_KEYS, "model.positional", "model.activation", "model.norm")
+
+
+def _advice(word: str) -> str:
+    return next((f" {text}" for guess, text in ADVICE.items() if re.fullmatch(guess, word)), "")
 
 
 def _own_parts() -> str:
@@ -90,6 +112,8 @@ def _suggest_key(key: str, leaves: tuple[str, ...]) -> str:
     name = key.split(".")[-1]
     if name in by_name:
         return f" Did you mean '{by_name[name]}'?"
+    if (name := ALIASES.get(name, name)) in by_name or _advice(name):
+        return _advice(name) or f" Did you mean '{by_name[name]}'?"
     if key.startswith(OPTIONS):
         return " An option is named like an argument in Python, such as model.options.width."
     # Without the section, which would make any two keys look alike.
@@ -146,6 +170,8 @@ def _hint(key: str, value: Any, schema: dict[str, Any]) -> str:
     if key == "distribution" and "log" in word:
         return " For a logarithmic scale, write `log: true` in its place."
     word = "none" if word in NOTHING else word
+    if key in CODE_KEYS and _advice(word):
+        return _advice(word)
     near = get_close_matches(word, _words(schema), n=1, cutoff=0.75)
     if meant := OTHER_VALUES.get((key, word), near[0] if near else None):
         return f" Did you mean '{meant}'?"

@@ -11,7 +11,7 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.messages import collected
 from imdb_lab.store.records import stored_settings
-from imdb_lab.usercode.reference import Reference, read_reference
+from imdb_lab.usercode.reference import Reference, is_as_trained, read_reference
 
 
 def changed_inputs(results: Results) -> list[str]:
@@ -40,7 +40,7 @@ def _changes(variant: VariantResult, folder: Path, sources: Sources) -> Iterator
 
     def has_same_code(written: Reference) -> bool:
         now = read_reference(Path(written.path), written.name)
-        return now.digests == run.code.get(written.short)
+        return is_as_trained(now, run.code.get(written.short, {}))
 
     if names:
         yield from _change(" or ".join(dict.fromkeys(names.values())), has_same_data)

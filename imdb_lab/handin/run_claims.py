@@ -11,7 +11,13 @@ from imdb_lab.config.experiment import Experiment, load_experiment
 from imdb_lab.config.located import read_file
 from imdb_lab.config.paths import absolute_paths, without_folders
 from imdb_lab.config.published_sizes import pinned
-from imdb_lab.config.schema import BUILT_IN_SOURCES, FIRST_DEFAULTS, SUBSET_KEYS, Settings
+from imdb_lab.config.schema import (
+    BUILT_IN_SOURCES,
+    CODE_KEYS,
+    FIRST_DEFAULTS,
+    SUBSET_KEYS,
+    Settings,
+)
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import labels_of
 from imdb_lab.data.sources import Sources
@@ -23,7 +29,7 @@ from imdb_lab.store.identity import FINGERPRINTED, StoredSpec
 from imdb_lab.store.kept_code import runnable_settings
 from imdb_lab.store.records import RunRecord, stored_settings
 from imdb_lab.usercode.edits import SCHEMA
-from imdb_lab.usercode.reference import PACKAGE
+from imdb_lab.usercode.reference import PACKAGE, is_as_trained
 
 
 def run_name(results: Results, variant: VariantResult, seed: int) -> str:
@@ -69,10 +75,13 @@ def config_findings(results: Results) -> Iterator[Finding]:
         count = 1 if settings.is_linear else max(len(variant.runs), len(experiment.seeds))
         if list(variant.runs) != experiment.first_seeds(count):
             yield Finding(MISMATCH, f"{variant.label} has other seeds than {name} gives it.")
-    for code in (c for v in experiment.corners() for c in v.settings.own_code().values()):
-        trained = (run.code.get(code.short) for v in results.finished for run in v.done)
-        if any(digests not in (None, code.digests) for digests in trained):
-            yield Finding(MISMATCH, f"{code.short} is not the code that {record.name} trained.")
+    read = {code: code for v in experiment.corners() for code in v.settings.own_code().values()}
+    for variant in results.finished:
+        written = absolute_paths(variant.record.settings, results.folder)
+        for code in (read[written[key]] for key in CODE_KEYS if written.get(key) in read):
+            trained = (run.code[code.short] for run in variant.done if code.short in run.code)
+            if not all(is_as_trained(code, digests) for digests in trained):
+                yield Finding(MISMATCH, f"{code.short} is not the code that {record.name} trained.")
 
 
 def _experiment(results: Results) -> Experiment | None:

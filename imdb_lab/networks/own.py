@@ -3,6 +3,7 @@
 import sys
 import warnings
 from contextlib import redirect_stdout
+from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from imdb_lab.networks import own_probes as probes
 from imdb_lab.networks.own_probes import TRIAL_BATCH
 from imdb_lab.usercode.arguments import accepts, required
 from imdb_lab.usercode.blame import blame, debugging, place_of, reason
+from imdb_lab.usercode.following import inside
 
 MASK_NAMES = ("padding_mask", "mask")
 PER_TOKEN = "(batch, maxlen, embed_dim)"
@@ -48,6 +50,7 @@ class OwnPart(keras.layers.Layer):
         self.reads_ids = key in ("model.embedding", "model.kind")
         self.untraceable = ""  # why it can't run as a graph, if it can't
         self.pads_in_front = False
+        self._graph: Any = None
         self._read_signature()
         self.built = True
         with redirect_stdout(sys.stdout if debugging.get() else StringIO()):
@@ -68,10 +71,15 @@ class OwnPart(keras.layers.Layer):
                 * (self.key == "model.block")
             )
 
+    def tensors(self, x: Any, real: Any) -> tuple[Tensor, Tensor | None]:
+        """The input and the mask as this part gets them."""
+        x, real = ops.convert_to_tensor(x), ops.convert_to_tensor(real)
+        if self.reads_ids:
+            return x, None
+        return ops.cast(x, self.compute_dtype), real if self.settings.model.mask_padding else None
+
     def _try(self) -> tuple[int, ...]:
-        x, real = map(ops.convert_to_tensor, probes.trial_input(self))
-        x = x if self.reads_ids else ops.cast(x, self.compute_dtype)
-        mask = real if self.settings.model.mask_padding and not self.reads_ids else None
+        x, mask = self.tensors(*probes.trial_input(self))
         if not self.inner.built and type(self.inner).build is keras.layers.Layer.build:
             self.inner.built = True  # or Keras would first call it on tensors without values
         if self.reads_ids and self.compute_dtype != "float32" and not self.reference.is_early:
@@ -84,7 +92,7 @@ class OwnPart(keras.layers.Layer):
                 f"{self.where} must return one tensor of shape {axes}, but it returned "
                 f"{'nothing' if output is None else f'a {type(output).__name__}'}."
             )
-        shape, expected = tuple(output.shape), (*real.shape, self.settings.model.embed_dim)
+        shape, expected = tuple(output.shape), (*x.shape[:2], self.settings.model.embed_dim)
         if axes != PER_TOKEN:
             expected = (TRIAL_BATCH, *(shape[1:] or (1,))[-1:])
         if shape != expected and (self.key, shape) != ("model.kind", (TRIAL_BATCH,)):
@@ -100,16 +108,26 @@ class OwnPart(keras.layers.Layer):
     def _try_as_graph(self, x: Tensor, mask: Tensor | None) -> None:
         import tensorflow as tf
 
-        def run(x: Tensor, mask: Tensor | None) -> list[Tensor]:
-            return [self._call_inner(x, mask, training) for training in (False, True)]
+        def traced(training: bool) -> Any:
+            run = tf.function(lambda x, mask: self._call_inner(x, mask, training), autograph=False)
+            return run.get_concrete_function(*any_batch)
 
         any_batch = [
             t if t is None else tf.TensorSpec((None, *t.shape[1:]), t.dtype) for t in (x, mask)
         ]
         try:
-            tf.function(run, autograph=False).get_concrete_function(*any_batch)
+            traced(training=True)
+            self._graph = partial(traced(training=False))  # wrapped, or TensorFlow would track it
         except Exception as error:  # such as a Python `if` on a tensor's value
-            self.untraceable = (blame(error) or self.where).split(": ")[0]
+            self.untraceable = str(blame(error) or error).split(": ")[0]
+
+    def score(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        return self._graph(self._arranged(x, mask), mask) if self._graph else self(x, mask)
+
+    def _arranged(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        if not self.pads_in_front:
+            return x
+        return _padding_first(x, ops.not_equal(x, PADDING) if self.reads_ids else mask)
 
     def _needs_padding_in_front(self) -> bool:
         """A recurrent layer that reads the padding last has forgotten the text by then."""
@@ -124,8 +142,7 @@ class OwnPart(keras.layers.Layer):
         """`__init__` has done that."""
 
     def call(self, x: Tensor, padding_mask: Tensor | None = None, training: bool = False) -> Tensor:
-        if self.pads_in_front:
-            x = _padding_first(x, ops.not_equal(x, PADDING) if self.reads_ids else padding_mask)
+        x = self._arranged(x, padding_mask)
         if training or not self.untraceable:
             return self._call_inner(x, padding_mask, training)
         # Python may decide by the whole batch's values, so each text is a batch of its own.
@@ -151,13 +168,16 @@ class OwnPart(keras.layers.Layer):
 
     def _call_inner(self, x: Tensor, padding_mask: Tensor | None, training: bool) -> Tensor:
         try:
-            with warnings.catch_warnings(action="ignore"):  # about masks that stock layers drop
+            # The warnings are about masks that stock layers drop.
+            with warnings.catch_warnings(action="ignore"), inside(self.reference):
                 output = self.inner(x, **self._arguments(x, padding_mask, training))
         except Exception as error:
             if debugging.get() or isinstance(error, LabError):
                 raise
             if not (found := blame(error)):  # as in a model made of stock layers alone
                 found = f"{self.where} failed on the shape {tuple(x.shape)}. {reason(error)}"
+            if self.reads_ids and "is not in [0," in found:
+                found += "\nTake the arguments `vocab_size` and `maxlen` for an Embedding's size."
             is_about_mask = self.mask_name and "mask" in found.split(": ", 1)[1]
             raise LabError(found + f"\n{THE_MASK}" * bool(is_about_mask)) from error
         if isinstance(output, tuple | list) and output:  # attention weights often come second
@@ -202,7 +222,8 @@ def _keep_ids_whole(layer: Any) -> None:
 
 def own_part(settings: Settings, key: str, name: str, **more: Any) -> OwnPart:
     target, reference = load_callable(settings, key), settings.value(key)
-    inner = target(**arguments_for(target, settings, key, **more))
+    with inside(reference):
+        inner = target(**arguments_for(target, settings, key, **more))
     refuse_callback(inner, reference)
     if not isinstance(inner, keras.layers.Layer):
         wanted = "keras.Model" if key == "model.kind" else "keras.layers.Layer"
@@ -221,7 +242,7 @@ def own_part(settings: Settings, key: str, name: str, **more: Any) -> OwnPart:
     return OwnPart(inner, settings, key, more.get("causal", False), name=name)
 
 
-def own_parts(model: keras.Model) -> list[OwnPart]:
+def own_parts(model: keras.Layer) -> list[OwnPart]:
     return [layer for layer in model._flatten_layers() if isinstance(layer, OwnPart)]
 
 
@@ -246,7 +267,7 @@ def own_model(ids: Tensor, settings: Settings, num_classes: int) -> Tensor:
     return keras.layers.Softmax(dtype="float32", name="probabilities")(logits)
 
 
-def remarks_on(model: keras.Model) -> list[str]:
+def remarks_on(model: keras.Layer) -> list[str]:
     """What a reader must know to compare a student's parts fairly with the lab's."""
     remarks = []
     for part in {part.key: part for part in own_parts(model)}.values():

@@ -34,14 +34,21 @@ def noise(shape: tuple[int, ...], seed: int = 1) -> np.ndarray:
     return np.random.RandomState(seed).normal(size=shape).astype("float32")
 
 
-def output_of(part: Any, x: np.ndarray, real: np.ndarray, training: bool = False) -> np.ndarray:
-    masks = part.settings.model.mask_padding and not part.reads_ids
-    mask = ops.convert_to_tensor(real) if masks else None
-    output = part(ops.convert_to_tensor(x), padding_mask=mask, training=training)
+def output_of(part: Any, x: np.ndarray, real: np.ndarray, as_graph: bool = True) -> np.ndarray:
+    """As when scoring. Without a graph, a recurrent layer takes a second or more."""
+    output = (part.score if as_graph else part)(*part.tensors(x, real))
     return np.asarray(ops.convert_to_numpy(ops.cast(output, "float32")))
 
 
+def agree(first: np.ndarray, second: np.ndarray) -> bool:
+    """Up to rounding, which is coarse where the values came from 16 bits."""
+    is_coarse = not (np.ascontiguousarray(first).view("uint32") & 0xFFF).any()
+    limit = (0.05 if is_coarse else 1e-4) * np.abs(first).max()
+    return first.shape == second.shape and bool(np.abs(first - second).max() <= limit)
+
+
 def differ(first: np.ndarray, second: np.ndarray) -> bool:
+    """For two results of the very same steps, which round alike."""
     return bool(first.size and np.abs(first - second).max() > 1e-5 * np.abs(first).max())
 
 

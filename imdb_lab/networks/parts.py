@@ -78,7 +78,7 @@ class Parts:
     def block(self, index: int) -> keras.layers.Layer:
         if "model.block" in self.settings.own_code():
             return self._own("model.block", f"block_{index}")
-        block_class = TransformerBlock
+        block_class: Any = TransformerBlock
         if "model.attention" in self.settings.own_code():
             attention = self._own("model.attention", "attention")
             making = {"attention_class": staticmethod(lambda *_, **__: attention)}

@@ -70,6 +70,12 @@ class RunSpec:
         """Empty for a run of the lab's own, unedited code."""
         return code_digests(self.settings, self.edits)
 
+    @cached_property
+    def modules(self) -> frozenset[tuple[str, str]]:
+        """The student's code that its process will have run, which may have changed anything."""
+        own = (files for name, files in self.code.items() if name != PACKAGE)
+        return frozenset(item for files in own for item in files.items() if item[0].endswith(".py"))
+
     @property
     def trains_a_network(self) -> bool:
         """Linear models and word vectors don't, and have no use for Keras or a GPU."""

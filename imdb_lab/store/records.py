@@ -17,6 +17,8 @@ SETTLING = ("settle", "max_seeds")  # keys of a config
 CHANCE_SHARE = 0.06  # of the way from guessing to 100%; a run below it has learned nothing
 DEAD_SHARE = 0.75  # of a layer's units; healthy models lose some too
 
+HAS_DROPOUT = "has dropout"  # after a part's key, in a trial's `behaviour`
+
 RUN_ID = "^[0-9a-f]{16}$"
 RunId = Annotated[str, Field(pattern=RUN_ID)]
 Count = Annotated[int, Field(ge=0, le=10**15)]  # far beyond any real one, and safe to compute with
@@ -143,6 +145,8 @@ class RunRecord(BaseModel):
     parts_fitted: bool = False  # see `Reference.is_early`
     untaken: list[str] = []  # settings that the student's code was offered, and doesn't take
     remarks: list[str] = []  # on that code
+    behaviour: dict[str, str] = {}  # in a trial of it, a digest of what each part computed
+    opened: dict[str, dict[str, str]] = {}  # see `following.opened_files`
 
 
 class VariantRecord(BaseModel):

@@ -31,6 +31,7 @@ from imdb_lab.store.integrity import checksum, contradiction, has_checksum, has_
 from imdb_lab.store.kept_code import CODE_FOLDER, write_sources
 from imdb_lab.store.locks import try_lock
 from imdb_lab.store.records import RUN_FORMAT, RUN_ID, RunRecord
+from imdb_lab.usercode.following import opened_files
 
 RUNS_FOLDER = "_runs"
 RECORD = "run.json"
@@ -116,6 +117,7 @@ class RunFolder:
             checksums={file.name: checksum(file) for file in present},
             code=spec.code,
             parts_fitted=True,
+            opened=opened_files(),
             sources=write_sources(self.path, spec),
             **fields,
         )

@@ -31,6 +31,7 @@ class Slot:
     environment: dict[str, str]
     pool: ProcessPoolExecutor | None = None
     busy: bool = False
+    modules: frozenset[tuple[str, str]] = frozenset()  # of a student's, that its process has run
 
 
 @contextmanager
@@ -70,7 +71,17 @@ class LocalExecutor:
     def submit(self, spec: RunSpec, folder: RunFolder) -> Future[None]:
         wants_gpu = spec.trains_a_network and not spec.only_tries_code
         slots = self._slots if wants_gpu else self._cpu_slots
-        slot = next(slot for slot in slots if not slot.busy)
+
+        def is_tainted(slot: Slot) -> bool:
+            """Code can patch Keras or the lab, so a run must meet none that its id doesn't name."""
+            return not spec.only_tries_code and not slot.modules <= spec.modules
+
+        free = (slot for slot in slots if not slot.busy)
+        slot = min(free, key=lambda slot: (is_tainted(slot), -len(slot.modules)))
+        if is_tainted(slot) and slot.pool:
+            slot.pool.shutdown(kill_workers=True)
+            slot.pool = None
+        slot.modules = spec.modules | (slot.modules if slot.pool else frozenset())
         starting = _ignoring_ctrl_c() if slot.pool is None else nullcontext()
         if slot.pool is None:
             slot.pool = ProcessPoolExecutor(

@@ -1,17 +1,20 @@
 """What a sweep does about a student's code before it trains: try it, and say what has changed."""
 
 import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ALL_COMPLETED, FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from pathlib import Path
 
 from imdb_lab.config.experiment import Experiment
-from imdb_lab.config.schema import OPTIONS, is_default
+from imdb_lab.config.schema import CODE_KEYS, MODEL_PARTS, OPTIONS, Settings, is_default
 from imdb_lab.config.variants import Variant
 from imdb_lab.errors import LabError
 from imdb_lab.messages import log
 from imdb_lab.quiet import import_keras
-from imdb_lab.store.records import ExperimentRecord, RunRecord
+from imdb_lab.store.read_files import remember
+from imdb_lab.store.records import HAS_DROPOUT, ExperimentRecord, RunRecord
 from imdb_lab.store.runs import RunFolder, RunStore
 from imdb_lab.sweep.local import WorkerDiedError
 from imdb_lab.sweep.plan import Job, Planner
@@ -22,47 +25,75 @@ from imdb_lab.usercode.reference import PACKAGE
 
 DEBUG_HINT = "Nothing was trained. --debug shows the whole traceback."
 
+Tried = list[tuple[Variant, RunRecord]]
+
 
 def report_changes(earlier: ExperimentRecord | None, now: ExperimentRecord) -> None:
     """Names the files that changed since the last sweep, and the edits to the package."""
     before, changed = earlier.code if earlier else now.code, set()
     for name in {PACKAGE} | (before.keys() & now.code.keys()):
-        changed |= {
-            file for file, _ in before.get(name, {}).items() ^ now.code.get(name, {}).items()
-        }
+        old, new = before.get(name, {}), now.code.get(name, {})
+        files = old.keys() | new.keys() if name == PACKAGE else old.keys() & new.keys()
+        changed |= {file for file in files if old.get(file) != new.get(file)}
     for file in sorted(changed):
         log.info(f"{file} has changed since the last sweep, so the runs that use it have new ids.")
     for file in sorted(now.code.get(PACKAGE, {}).keys() - changed):
         log.info(f"{file} is edited, so the runs that use it have ids of their own.")
 
 
+def reads_files(job: Job) -> bool:
+    return any(reference.read for reference in job.spec.settings.own_code().values())
+
+
 def try_code(planner: Planner, executor: Executor) -> None:
-    """Builds, runs, saves and reloads each variant that has code of the student's, in a worker."""
+    """Tests the student's parts in a worker, and learns which files they read."""
     experiment = planner.experiment
-    pairs = [(v, planner.job(v, experiment.seeds[0])) for v in experiment.corners()]
-    if not (pairs := [(variant, job) for variant, job in pairs if job.spec.code]):
+    if not (variants := [v for v in experiment.corners() if planner.job(v, 0).spec.code]):
         return
-    log.info("Trying your code on a few made-up texts.")
+    log.info("Testing your code on a few texts.")
+    tried = _trials(planner, executor, variants, with_files=False)
+    # A worker on another machine has no files, and asks for them one at a time.
+    while asking := [v for v, record in tried if _lacks_files(planner.job(v, 0), record)]:
+        again = {v.label: record for v, record in _trials(planner, executor, asking, True)}
+        tried = [(variant, again.get(variant.label, record)) for variant, record in tried]
+
+    mistakes = [m for _, record in tried if record.error for m in record.error.split("\n\n")]
+    remarks = [remark for _, record in tried for remark in record.remarks]
+    for is_mistake, text in (*_about_untaken(experiment, tried), *_about_idle(experiment, tried)):
+        (mistakes if is_mistake else remarks).append(text)
+    for remark in dict.fromkeys(remarks):
+        log.info(remark)
+    if mistakes:
+        raise LabError("\n\n".join([*dict.fromkeys(mistakes), DEBUG_HINT]))
+
+
+def _lacks_files(job: Job, record: RunRecord) -> bool:
+    return record.status == "failed" and reads_files(job) and job.spec.code != record.code
+
+
+def _trials(
+    planner: Planner, executor: Executor, variants: list[Variant], with_files: bool
+) -> Tried:
+    specs = [planner.job(variant, planner.experiment.seeds[0]).spec for variant in variants]
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [RunFolder(Path(scratch, str(number))) for number in range(len(pairs))]
+        folders = [RunFolder(Path(scratch, str(number))) for number in range(len(specs))]
         running: set[Future[None]] = set()
         try:
-            for (_, job), folder in zip(pairs, folders, strict=True):
+            for spec, folder in zip(specs, folders, strict=True):
                 if len(running) >= executor.capacity():
                     running = _finish(running, FIRST_COMPLETED)
                 folder.path.mkdir()
-                running.add(executor.submit(replace(job.spec, only_tries_code=True), folder))
+                bare = {k: r.reading({}) for k, r in spec.settings.own_code().items()}
+                settings = Settings.from_flat(spec.settings.flat() | ({} if with_files else bare))
+                trial = replace(spec, settings=settings, only_tries_code=True)
+                running.add(executor.submit(trial, folder))
             _finish(running, ALL_COMPLETED)
         except WorkerDiedError as death:
-            raise LabError(f"While your code was tried, {death} {DEBUG_HINT}") from None
+            raise LabError(f"While your code was tested, {death} {DEBUG_HINT}") from None
         records = [record for folder in folders if (record := folder.read())]
-    tried = [(variant, record) for (variant, _), record in zip(pairs, records, strict=True)]
-    for variant, record in tried:
-        if record.status == "failed":
-            raise LabError(f"{record.error}\nThat was in '{variant.label}'. {DEBUG_HINT}")
-    remarks = [*_about_untaken(experiment, tried), *(r for _, t in tried for r in t.remarks)]
-    for remark in dict.fromkeys(remarks):
-        log.info(remark)
+    for variant, record in (tried := list(zip(variants, records, strict=True))):
+        remember(variant.settings, record.opened, in_trial=not with_files)
+    return tried
 
 
 def _finish(running: set[Future[None]], when: str) -> set[Future[None]]:
@@ -72,30 +103,78 @@ def _finish(running: set[Future[None]], when: str) -> set[Future[None]]:
     return pending
 
 
-def _about_untaken(experiment: Experiment, tried: list[tuple[Variant, RunRecord]]) -> list[str]:
-    """Refuses what is varied, or an option, and reaches no code. The rest gets a remark."""
+def learn_of_files(jobs: list[Job], store: RunStore) -> None:
+    """Those that a run wanted, although its trial didn't."""
+    for job in (job for job in jobs if job.spec.modules):
+        for run in filter(None, (job, job.pretraining)):
+            if (record := store.folder(run.run_id).unchecked_record()) and record.opened:
+                remember(job.spec.settings, record.opened, in_trial=False)
 
-    def problem(key: str, variant: Variant) -> str:
-        names = " or ".join(reference.name for reference in variant.settings.own_code().values())
-        return f"{key} has no effect, because it is no argument of {names}."
 
-    fix = "Add it to the arguments, or remove it here."
-    for variant, record in tried:
-        for key in (key for key in variant.own_places if key in record.untaken):
-            raise LabError(f"{variant.own_places[key]}: {problem(key, variant)} {fix}")
+def _names(variant: Variant) -> str:
+    return " or ".join(reference.name for reference in variant.settings.own_code().values())
+
+
+def _about_untaken(experiment: Experiment, tried: Tried) -> Iterator[tuple[bool, str]]:
+    """It is a mistake if what is varied, or an option, reaches no code."""
     untaken = {variant.label: record.untaken for variant, record in tried}
-    remarks, variants = [], experiment.corners()
+    variants = experiment.corners()
     for variant, record in tried:
         for key in record.untaken:
-            if any(
-                key not in untaken.get(v.label, ()) and key in v.settings.used() for v in variants
-            ):
+            place = variant.own_places.get(key)
+            is_used = (
+                key in v.settings.used() for v in variants if key not in untaken.get(v.label, ())
+            )
+            if not place and any(is_used):
                 continue
-            if key.startswith(OPTIONS) or key in experiment.varied:
-                raise LabError(f"{experiment.places[key]}: {problem(key, variant)} {fix}")
-            if not is_default(key, variant.settings.value(key)):
-                remarks.append(f"{experiment.places[key]}: {problem(key, variant)}")
-    return remarks
+            is_mistake = bool(place) or key.startswith(OPTIONS) or key in experiment.varied
+            if is_mistake or not is_default(key, variant.settings.value(key)):
+                text = (
+                    f"{experiment.places[key]}: {key} has no effect, because it is no argument of "
+                    f"{_names(variant)}."
+                )
+                yield is_mistake, text + " Add it to the arguments, or remove it here." * is_mistake
+
+
+def _about_idle(experiment: Experiment, tried: Tried) -> Iterator[tuple[bool, str]]:
+    """A varied setting that the code takes, and whose every value gave the very same numbers."""
+    for key in (key for key in experiment.varied if key not in CODE_KEYS):
+        groups: dict[str, Tried] = defaultdict(list)  # of variants that differ only in this
+        for variant, record in tried:
+            if record.status == "done" and record.behaviour and key not in record.untaken:
+                others = {k: v for k, v in variant.settings.flat().items() if k != key}
+                groups[ascii(others)].append((variant, record))
+        by_code = defaultdict(list)
+        for group in (g for g in groups.values() if len({v.settings.value(key) for v, _ in g}) > 1):
+            by_code[_names(group[0][0])].append(group)
+        for names, alike in by_code.items():
+            (variant, record), place = alike[0][0], experiment.places[key]
+            if not variant.settings.why_the_lab_ignores(key):
+                block = variant.settings.value("model.block")
+                has_own_rate = f"model.block {HAS_DROPOUT}" in record.behaviour
+                if key == "model.dropout" and has_own_rate and _are_alike(alike, ["model.block"]):
+                    yield (
+                        True,
+                        (
+                            f"{place}: model.dropout doesn't reach {block.name}, "
+                            "which keeps a rate of its own. Give it the argument `dropout` and use "
+                            "that, or vary model.classifier_dropout."
+                        ),
+                    )
+            elif _are_alike(alike, CODE_KEYS):
+                # Other parts may behave differently on texts or steps that the trial didn't meet.
+                is_sure = variant.settings.own_code().keys() <= {*MODEL_PARTS}
+                yield (
+                    is_sure,
+                    (
+                        f"{place}: {names} computed exactly the same for every value of {key}. "
+                        "Check that the code uses that argument."
+                    ),
+                )
+
+
+def _are_alike(groups: list[Tried], keys: Sequence[str]) -> bool:
+    return all(len({tuple(map(r.behaviour.get, keys)) for _, r in group}) == 1 for group in groups)
 
 
 def debug(jobs: list[Job], store: RunStore) -> None:

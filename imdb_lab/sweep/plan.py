@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from imdb_lab import machine
 from imdb_lab.config.experiment import Experiment
@@ -16,9 +16,11 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.data.splits import OversizedSubsetError, SplitError, split
 from imdb_lab.errors import LabError
 from imdb_lab.store.identity import CodeDigests, RunSpec, code_digests, edits_for
+from imdb_lab.store.read_files import with_read_files
 from imdb_lab.store.records import RULES, ExperimentRecord, VariantRecord
 from imdb_lab.sweep import cost
 from imdb_lab.usercode.edits import edited_files
+from imdb_lab.usercode.reference import look_at
 
 SPLIT_KEYS = ("data.validation", "data.fold", "data.train_size", "data.test_size")
 SIZE_KEYS = ("model.embed_dim", "data.maxlen", "model.num_heads", "train.batch_size")
@@ -115,11 +117,12 @@ class Planner:
         self.experiment, self.sources = experiment, sources
         edited_files.cache_clear()
         self.seed_counts: dict[str, int] = {}  # by label, where settling has added seeds
+        self._look_at = cache(look_at)  # once, so that an edit during the sweep changes no id
         self._sizes: dict[object, dict[str, int]] = {}
         self._censuses: dict[object, Census] = {}
 
     def job(self, variant: Variant, seed: int) -> Job:
-        settings = variant.settings
+        settings = with_read_files(variant.settings, self._look_at)
         data = self.sources.open_for(settings)
         if settings.used_value("model.output") == "sigmoid" and len(data.classes) > 2:
             raise LabError(
@@ -158,7 +161,8 @@ class Planner:
         for index, seed in enumerate(self.experiment.first_seeds(max(counts))):
             wanted = [v for v, count in zip(variants, counts, strict=True) if index < count]
             jobs += sorted((self.job(v, seed) for v in wanted), key=lambda job: -job.work)
-        return jobs
+        # A worker starts anew when it changes from one student's part to another.
+        return sorted(jobs, key=lambda job: sorted(job.spec.modules))
 
     def record(self, variants: list[Variant], baseline: str, command: str) -> ExperimentRecord:
         experiment, by_label = self.experiment, dict[str, list[Job]]()
@@ -203,7 +207,8 @@ class Planner:
 
     def _code(self) -> CodeDigests:
         found: CodeDigests = {}
-        for settings in (variant.settings for variant in self.experiment.corners()):
+        for variant in self.experiment.corners():
+            settings = with_read_files(variant.settings, self._look_at)
             for name, files in code_digests(settings, edits_for(settings)).items():
                 found.setdefault(name, {}).update(files)
         return found

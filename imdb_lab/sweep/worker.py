@@ -20,6 +20,7 @@ from imdb_lab.quiet import fast_kernels
 from imdb_lab.store.identity import RunSpec, code_digests, edits_for
 from imdb_lab.store.runs import RunFolder
 from imdb_lab.usercode.blame import blame, reason
+from imdb_lab.usercode.following import following
 from imdb_lab.usercode.reference import PACKAGE
 
 ERROR_LOG = "error.log"
@@ -87,6 +88,11 @@ def execute_in_worker(spec: RunSpec, folder: RunFolder) -> None:
 
 def execute(spec: RunSpec, folder: RunFolder) -> None:
     """Trains the run. A failure becomes its record; only a failure to write is raised."""
+    with following(spec.only_tries_code):
+        _execute(spec, folder)
+
+
+def _execute(spec: RunSpec, folder: RunFolder) -> None:
     try:
         _refuse_new_edits(spec)
         from imdb_lab.training.run import train_run

@@ -14,6 +14,7 @@ from imdb_lab.config.schema import Settings
 from imdb_lab.errors import LabError
 from imdb_lab.usercode.arguments import required
 from imdb_lab.usercode.blame import blame, debugging, place_of, reason
+from imdb_lab.usercode.following import inside
 
 
 def own_loss(settings: Settings, num_classes: int) -> Callable[[Tensor, Tensor], Tensor]:
@@ -25,7 +26,8 @@ def own_loss(settings: Settings, num_classes: int) -> Callable[[Tensor, Tensor],
     target, reference = load_callable(settings, "train.loss"), settings.value("train.loss")
     arguments = arguments_for(target, settings, "train.loss", num_classes=num_classes)
     is_direct = is_called_directly(target, settings, "train.loss")
-    loss: Any = partial(target, **arguments) if is_direct else target(**arguments)
+    with inside(reference):
+        loss: Any = partial(target, **arguments) if is_direct else target(**arguments)
     expected = (
         f"{place_of(reference)}: {reference.name} must be a function of (y_true, y_pred) that "
         "returns a number, or one for each text, or it must make a keras.losses.Loss."
@@ -37,7 +39,9 @@ def own_loss(settings: Settings, num_classes: int) -> Callable[[Tensor, Tensor],
     def mean_loss(labels: Tensor, logits: Tensor, one_hot: bool) -> Tensor:
         labels = ops.cast(ops.reshape(labels, (-1,)), "int32")
         truth = ops.one_hot(labels, num_classes) if one_hot else labels
-        return ops.mean(loss(truth, logits if wants_logits else keras.activations.softmax(logits)))
+        guess = logits if wants_logits else keras.activations.softmax(logits)
+        with inside(reference):
+            return ops.mean(loss(truth, guess))
 
     # More texts than classes, so that class numbers can't pass for one-hot rows.
     labels = ops.convert_to_tensor(np.arange(num_classes + 1) % num_classes)

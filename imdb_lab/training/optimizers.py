@@ -8,6 +8,7 @@ from imdb_lab.errors import LabError
 from imdb_lab.kernels import ON_TENSORFLOW
 from imdb_lab.kernels.adam import FusedAdam
 from imdb_lab.usercode.blame import place_of
+from imdb_lab.usercode.following import inside
 
 OPTIMIZERS = {
     "adam": FusedAdam if ON_TENSORFLOW else keras.optimizers.Adam,
@@ -21,7 +22,7 @@ def build_optimizer(
 ) -> keras.optimizers.Optimizer:
     """A student's optimizer may take options, which come from `settings`."""
     if is_own(train.optimizer):
-        optimizer = _own_optimizer(settings or Settings(train=train))
+        optimizer = own_optimizer(settings or Settings(train=train))
     else:
         optimizer = OPTIMIZERS[train.optimizer](
             learning_rate=train.learning_rate, weight_decay=train.weight_decay or None
@@ -33,12 +34,13 @@ def build_optimizer(
     return optimizer
 
 
-def _own_optimizer(settings: Settings) -> keras.optimizers.Optimizer:
+def own_optimizer(settings: Settings) -> keras.optimizers.Optimizer:
     target, reference = (
         load_callable(settings, "train.optimizer"),
         settings.value("train.optimizer"),
     )
-    optimizer = target(**arguments_for(target, settings, "train.optimizer"))
+    with inside(reference):
+        optimizer = target(**arguments_for(target, settings, "train.optimizer"))
     if not isinstance(optimizer, keras.optimizers.Optimizer):
         raise LabError(
             f"{place_of(reference)}: {reference.name} must give a Keras optimizer, such as "

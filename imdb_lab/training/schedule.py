@@ -11,6 +11,7 @@ from imdb_lab.config.schema import Settings, TrainSettings, is_own
 from imdb_lab.errors import LabError
 from imdb_lab.usercode.arguments import accepts
 from imdb_lab.usercode.blame import place_of
+from imdb_lab.usercode.following import inside
 
 TRIAL_STEPS = 300  # the longest that one trial on a stalled run may train
 
@@ -41,11 +42,13 @@ def rates(train: TrainSettings, steps_per_epoch: int, settings: Settings) -> Cal
     """The learning rate at each step. A student's schedule may take options from `settings`."""
     if not is_own(train.schedule):
         return partial(learning_rate, train, steps_per_epoch=steps_per_epoch)
-    own, reference = _own_schedule(settings, steps_per_epoch), settings.value("train.schedule")
+    with inside(reference := settings.value("train.schedule")):
+        own = _own_schedule(settings, steps_per_epoch)
     warmup = max(round(train.warmup * train.epochs * steps_per_epoch), 1)
 
     def rate(step: int) -> float:
-        value = own(step)
+        with inside(reference):
+            value = own(step)
         if np.ndim(value) or not hasattr(value, "__float__") or not 0 <= float(value) < math.inf:
             raise LabError(
                 f"{place_of(reference)}: {reference.name} must give a learning rate of 0 or more, "
@@ -77,10 +80,10 @@ def _own_schedule(settings: Settings, steps_per_epoch: int) -> Callable[[int], f
     def in_epoch(epoch: int) -> float:
         """As in Keras's LearningRateScheduler, `lr` is the rate of the epoch before."""
         latest = {"lr": in_epoch(epoch - 1)} if epoch and "lr" in arguments else {}
-        return target(epoch=epoch, **arguments | latest)  # type: ignore[no-any-return]
+        return target(epoch=epoch, **arguments | latest)
 
     def at(step: int) -> float:
         now = {"step": step, "epoch": step // steps_per_epoch}
-        return target(**{name: now[name] for name in moments}, **arguments)  # type: ignore[no-any-return]
+        return target(**{name: now[name] for name in moments}, **arguments)
 
     return at if "step" in moments else lambda step: in_epoch(step // steps_per_epoch)

@@ -23,8 +23,7 @@ debugging = ContextVar("debugging", default=False)  # `sweep --debug`: nothing i
 LONGEST_REASON = 400
 HINTS = {
     ModuleNotFoundError: "Install that package, or put its file beside yours.",
-    FileNotFoundError: "A text file of up to 1 MB beside your code goes with it; name any other "
-    "by its full path.",
+    FileNotFoundError: "A path starts from the folder that holds your code.",
 }
 
 
@@ -54,6 +53,12 @@ def blamed() -> Iterator[None]:
         if message := blame(error):
             raise LabError(message) from error
         raise
+
+
+def own_line() -> str:
+    """The innermost line of the student's that is running now, if any is."""
+    own = ((f, line) for f, line in traceback.walk_stack(None) if OWN_MARK in f.f_globals)
+    return next((f"{frame.f_code.co_filename}:{line}" for frame, line in own), "")
 
 
 def _is_own(frame: FrameType) -> bool:

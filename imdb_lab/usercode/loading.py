@@ -5,18 +5,15 @@ import hashlib
 import linecache
 import random
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from functools import cache
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from imdb_lab.errors import LabError
-from imdb_lab.files import write_text
+from imdb_lab.usercode.following import folder_of, inside, start_afresh
 from imdb_lab.usercode.reference import Reference
 
 OWN_MARK = "__imdb_lab_own__"  # among the globals of a student's module
@@ -27,8 +24,10 @@ def load(reference: str) -> Any:
     """What a student's `Reference` names. Each call starts afresh, so runs share no state."""
     if not isinstance(reference, Reference):
         raise LabError(f"{reference}: its source is not at hand. Open the run with `load_run`.")
-    with own_randomness(0), redirect_stdout(sys.stderr):
-        module = _Modules(reference).get(reference.path.stem, reference.path.name)
+    start_afresh(reference)
+    modules = _Modules(reference)
+    with inside(reference), own_randomness(0), redirect_stdout(sys.stderr):
+        module = modules.get(reference.path.stem, reference.path.name)
     if not hasattr(module, reference.name):
         where = reference.place(reference.path.name)
         raise LabError(f"{where} has no class or function '{reference.name}'.")
@@ -63,24 +62,15 @@ def _steady_hash(value: Any) -> int:
     return hash(value)
 
 
-@cache
-def _unpacked(files: tuple[tuple[str, str], ...]) -> tempfile.TemporaryDirectory[str]:
-    folder = tempfile.TemporaryDirectory()
-    for name, text in files:
-        write_text(Path(folder.name, name), text)
-    return folder
-
-
 class _Modules:
     """The reference's files as modules that import each other, outside of `sys.modules`."""
 
     def __init__(self, reference: Reference) -> None:
         self.reference, self.loaded = reference, dict[str, ModuleType]()
-        self.builtins = vars(builtins) | {"__import__": self._import, "open": self._open}
-        self.builtins["hash"] = _steady_hash
-        self.folder = Path(reference.path.parent)
-        if not all(file.endswith(".py") for file in reference.files):
-            self.folder = Path(_unpacked(tuple(reference.files.items())).name)
+        self.builtins = vars(builtins) | {"__import__": self._import, "hash": _steady_hash}
+        self.builtins["open"] = lambda *arguments, **options: builtins.open(*arguments, **options)  # noqa: PTH123, SIM115
+        self.folder = folder_of(reference)
+        self.places = {file: reference.place(file) for file in reference.files}
 
     def get(self, name: str, file: str | None = None) -> ModuleType:
         if name in self.loaded:
@@ -94,7 +84,7 @@ class _Modules:
         if package:
             setattr(package, last, module)
         if file:
-            text, place = self.reference.files[file], self.reference.place(file)
+            text, place = self.reference.files[file], self.places[file]
             linecache.cache[place] = (len(text), None, text.splitlines(keepends=True), place)
             vars(module).update(__builtins__=self.builtins, __file__=str(self.folder / file))
             vars(module)[OWN_MARK] = file
@@ -128,7 +118,3 @@ class _Modules:
             if self._has(dotted := f"{name}.{inner}".lstrip(".")):
                 setattr(module, inner, self.get(dotted))
         return module if names else self.get(name.split(".")[0])
-
-    def _open(self, file: Any, *arguments: Any, **options: Any) -> Any:
-        carried = isinstance(file, str | Path) and Path(file).as_posix() in self.reference.files
-        return open(self.folder / file if carried else file, *arguments, **options)  # noqa: PTH123

@@ -1,12 +1,12 @@
 """A `file.py:Name` that carries its source, so a run trains the code that its id was made from."""
 
 import ast
-import posixpath
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 from imdb_lab.errors import LabError, did_you_mean
 from imdb_lab.files import decode
@@ -14,21 +14,68 @@ from imdb_lab.usercode import syntax
 
 PATTERN = r"^.+\.py:\w+$"
 PACKAGE = "imdb_lab"
+WRITTEN_CODE = "_code"  # the folder among the results for classes from notebooks and scripts
 MAX_FILE_BYTES = 1_000_000
 MAX_FILES = 50
+MAX_KEPT_BYTES = 5_000_000
+
+Statements = list[ast.stmt]
+
+
+class ReadFile(NamedTuple):
+    digest: str
+    content: bytes | None  # None if it is too large to keep with every run
+    path: str
+
+
+def look_at(path: Path) -> ReadFile:
+    """Line ends don't count in a text, nor do comments in a module."""
+    if path.stat().st_size > MAX_KEPT_BYTES:
+        return ReadFile(_large_digest(path, path.stat().st_mtime_ns), None, str(path))
+    content = path.read_bytes()
+    if path.suffix == ".py":
+        digest = syntax.digest(syntax.parse(decode(content, shown(path)), shown(path)))
+    elif (text := as_text(content)) is not None:
+        digest = syntax.digest(text)
+    else:
+        digest = hashlib.sha256(content).hexdigest()[:32]
+    return ReadFile(digest, content, str(path))
+
+
+@cache
+def _large_digest(path: Path, changed_at: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def as_text(content: bytes) -> str | None:
+    with suppress(UnicodeError):
+        return None if b"\0" in content else content.decode().replace("\r\n", "\n")
+    return None
 
 
 class Reference(str):
-    """The text "folder/file.py:Name", with `files`: that file and those that it needs, by name."""
+    """The text "folder/file.py:Name", with that file and all that it needs, by name."""
 
-    files: dict[str, str]
+    files: dict[str, str]  # the modules
+    read: dict[str, ReadFile]  # what else it was seen to open, further modules included
+    home: Path  # where those lie
     is_early: bool  # of a run from before `OWN_PARTS_FITTED`, whose weights need it built as then
 
     def __new__(
         cls, written: str, files: dict[str, str] | None = None, is_early: bool = False
     ) -> Self:
         reference = super().__new__(cls, written)
-        reference.files, reference.is_early = files or {}, is_early
+        reference.files, reference.read, reference.is_early = files or {}, {}, is_early
+        reference.home = Path(reference.path.parent)
+        return reference
+
+    def reading(self, read: dict[str, ReadFile]) -> "Reference":
+        """The same code, with these files in place of any that it had."""
+        files = {name: text for name, text in self.files.items() if name not in self.read}
+        files |= {n: decode(f.content or b"", n) for n, f in read.items() if n.endswith(".py")}
+        reference = Reference(self, files, self.is_early)
+        reference.read, reference.home = dict(sorted(read.items())), self.home
         return reference
 
     @property
@@ -43,55 +90,63 @@ class Reference(str):
     def short(self) -> str:
         return f"{self.path.name}:{self.name}"
 
+    def location(self, file: str) -> Path:
+        if file in self.read:
+            return Path(self.read[file].path)
+        return Path(self.path) if file == self.path.name else self.home / file
+
     def place(self, file: str) -> str:
-        """Where one of `files` lies, as a message shows it."""
-        return shown(Path(self.path.parent, file))
+        """Where one of its files lies, as a message shows it."""
+        return shown(self.location(file))
 
     @cached_property
     def digests(self) -> dict[str, str]:
         """For each file that `name` depends on, a digest of the part that it depends on."""
-        used = self._reachable(self.files.__contains__, self.files.__getitem__, self.name)
-        return {file: syntax.digest(content) for file, content in used.items()}
+        digests = {file: syntax.digest(statements) for file, statements in self._used().items()}
+        return dict(sorted((digests | {n: file.digest for n, file in self.read.items()}).items()))
 
     @cached_property
     def words(self) -> set[str]:
         """Every name in the code that `name` depends on."""
-        used = self._reachable(self.files.__contains__, self.files.__getitem__, self.name)
-        return set().union(*(syntax.words(c) for c in used.values() if not isinstance(c, str)))
+        return set().union(*map(syntax.words, self._used().values()))
 
-    def _reachable(
-        self, exists: Callable[[str], bool], read: Callable[[str], str], name: str | None
-    ) -> dict[str, Any]:
-        """Statements or text, by file."""
-        found: dict[str, Any] = {}
+    def _used(self) -> dict[str, Statements]:
+        def needed(whole: Statements) -> Statements:
+            return whole if self._is_imported_back() else syntax.needed_by(self.name, whole)
+
+        return self._imported(self.files.get, needed)
+
+    def _imported(
+        self, text_of: Callable[[str], str | None], choose: Callable[[Statements], Statements]
+    ) -> dict[str, Statements]:
+        """The statements chosen from its own file, and the modules that those import."""
+        found: dict[str, Statements] = {}
         waiting = [self.path.name]
         while waiting:
-            if (file := waiting.pop()) in found:
-                continue
-            found[file] = read(file)
-            if file.endswith(".py"):
-                found[file] = syntax.parse(found[file], self.place(file))
-                if name and file == self.path.name:
-                    whole, found[file] = found[file], syntax.needed_by(name, found[file])
-                    if self._is_imported_back():
-                        found[file] = whole
-                waiting += filter(exists, _files_named(file, found[file]))
-        return dict(sorted(found.items()))
+            if (file := waiting.pop()) not in found and (text := text_of(file)) is not None:
+                whole = syntax.parse(text, self.place(file))
+                found[file] = choose(whole) if file == self.path.name else whole
+                waiting += _modules_named(file, found[file])
+        return found
 
     def _is_imported_back(self) -> bool:
-        helpers = {f: t for f, t in self.files.items() if f.endswith(".py") and f != self.path.name}
         return any(
-            self.path.name in _files_named(file, syntax.parse(text, file))
-            for file, text in helpers.items()
+            self.path.name in _modules_named(file, syntax.parse(text, file))
+            for file, text in self.files.items()
+            if file != self.path.name and file.endswith(".py")
         )
 
 
 def read_reference(path: Path, name: str) -> Reference:
-    """Reads the file, the modules beside it that it imports, and the text files that it names."""
+    """Reads the file, and the modules beside it that it imports. Nothing is run."""
     reference = Reference(f"{path.as_posix()}:{name}")
+    if path.parent.parent.name == WRITTEN_CODE:
+        reference.home = Path().resolve()
 
-    def read(file: str) -> str:
-        source, where = path.parent / file, reference.place(file)
+    def text_of(file: str) -> str | None:
+        source, where = reference.location(file), reference.place(file)
+        if file != path.name and not source.is_file():
+            return None
         if source.stat().st_size > MAX_FILE_BYTES or len(reference.files) >= MAX_FILES:
             raise LabError(
                 f"{where}: your code may have {MAX_FILES} files of {MAX_FILE_BYTES:,} bytes at "
@@ -99,15 +154,20 @@ def read_reference(path: Path, name: str) -> Reference:
             )
         return reference.files.setdefault(file, decode(source.read_bytes(), where))
 
-    def exists(file: str) -> bool:
-        with suppress(OSError, ValueError, LabError):  # most strings are no file's name
-            is_file = (path.parent / file).is_file()
-            return is_file and (file.endswith(".py") or read(file) is not None)
-        return False
+    def run(whole: Statements) -> Statements:
+        _check_file(reference, whole)
+        needed = syntax.needed_by(name, whole)
+        return [s for s in whole if s in needed or not isinstance(s, ast.FunctionDef)]
 
-    statements = reference._reachable(exists, read, None)[path.name]
-    _check_file(reference, statements)
+    reference._imported(text_of, run)
     return reference
+
+
+def is_as_trained(reference: Reference, trained: dict[str, str]) -> bool:
+    """Whether its code, and the files beside it that the run read, have those digests."""
+    paths = {name: reference.home / name for name in trained.keys() - reference.digests.keys()}
+    beside = {n: look_at(path) for n, path in paths.items() if is_plain_name(n) and path.is_file()}
+    return reference.reading(beside).digests.items() <= trained.items()
 
 
 def _check_file(reference: Reference, statements: list[ast.stmt]) -> None:
@@ -129,8 +189,8 @@ def _check_file(reference: Reference, statements: list[ast.stmt]) -> None:
             )
 
 
-def _files_named(file: str, statements: list[ast.stmt]) -> Iterator[str]:
-    """Every file in or below the code's folder that an import or a string might mean."""
+def _modules_named(file: str, statements: list[ast.stmt]) -> Iterator[str]:
+    """Every file in or below the code's folder that an import might mean."""
     for node in syntax.walk(statements):
         modules = []
         if isinstance(node, ast.Import):
@@ -138,9 +198,6 @@ def _files_named(file: str, statements: list[ast.stmt]) -> Iterator[str]:
         elif isinstance(node, ast.ImportFrom):
             package = file.split("/")[: -node.level] if node.level else []
             modules = [".".join(filter(None, [*package, node.module, a.name])) for a in node.names]
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            name = posixpath.normpath(node.value[:300])
-            yield from [name] if is_plain_name(name) and not name.endswith(".py") else []
         for parts in (m.split(".") for m in modules if m.split(".")[0] != PACKAGE):
             for stem in ("/".join(parts[:end]) for end in range(1, len(parts) + 1)):
                 yield from (f"{stem}.py", f"{stem}/__init__.py")

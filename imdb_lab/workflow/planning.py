@@ -21,6 +21,7 @@ from imdb_lab.store.runs import RunStore
 from imdb_lab.sweep import cost
 from imdb_lab.sweep.own_code import report_changes
 from imdb_lab.sweep.plan import Job, Planner, refuse_too_large, with_pretraining
+from imdb_lab.usercode.notebook import with_files
 from imdb_lab.workflow import history
 from imdb_lab.workflow.command import stored_command, sweep_command
 
@@ -135,7 +136,8 @@ def plan_sweep(config: ConfigSource, options: Options) -> Sweep:
         raise LabError("`workers` and `threads` must be at least 1.")
     if options.scheduler is not None and options.threads > 1:
         raise LabError("--threads can't be used with --scheduler: Dask runs have one thread.")
-    task, overrides = read_assignment(options.assignment), options.overrides
+    task = read_assignment(options.assignment)
+    config, overrides = with_files([config, options.overrides], Path(options.out))
     if options.assignment:
         overrides = assigned_overrides(task, options.student, config, overrides, options.offline)
     experiment = load_experiment(config, overrides, options.quick, options.settle, options.offline)
@@ -153,15 +155,20 @@ def plan_sweep(config: ConfigSource, options: Options) -> Sweep:
     command = sweep_command(planner, config, overrides, folder)
 
     sweep = Sweep(options, planner, store, folder, earlier, command, task.prompts)
-    sweep.plan(experiment.variants, experiment.baseline)
+    plan_runs(sweep)
     if options.scheduler is None:
         refuse_too_large(experiment, sweep.jobs)
     report_changes(earlier, sweep.record)
-    if earlier and earlier.search and not options.retrain:
+    return sweep
+
+
+def plan_runs(sweep: Sweep) -> None:
+    """The experiment's runs, and those that the last sweep added to them."""
+    sweep.plan(sweep.experiment.variants, sweep.experiment.baseline)
+    if (earlier := sweep.earlier) and earlier.search and not sweep.options.retrain:
         _keep_finalists(sweep, earlier)
     if earlier and earlier.settling:
         _keep_added_seeds(sweep, earlier)
-    return sweep
 
 
 def _keep_finalists(sweep: Sweep, earlier: ExperimentRecord) -> None:

@@ -17,7 +17,7 @@ from imdb_lab.sweep.plan import with_pretraining
 from imdb_lab.sweep.progress import duration
 from imdb_lab.sweep.runner import Executor, Runner
 from imdb_lab.sweep.search import Searcher
-from imdb_lab.workflow.planning import Sweep
+from imdb_lab.workflow.planning import Sweep, plan_runs
 from imdb_lab.workflow.publishing import Publisher
 
 if TYPE_CHECKING:
@@ -28,8 +28,6 @@ LONG_SECONDS = 3600
 
 def run(sweep: Sweep) -> tuple["Results", list[Path]]:
     """Trains the missing runs and writes the experiment's folder. The paths are the figures'."""
-    for variant in sweep.experiment.corners():
-        trust(variant.settings)
     if sweep.options.debug:
         own_code.debug(sweep.jobs, sweep.store)
         return sweep.results(), []
@@ -38,11 +36,9 @@ def run(sweep: Sweep) -> tuple["Results", list[Path]]:
         _, gpu_workers = sweep.workers
         runner = Runner(sweep.store, _executor(sweep), hold, sweep.options.retrain, gpu_workers)
         with closing(runner):
-            must_search = sweep.must_search()
-            if must_search or any(job.spec.code and runner.is_missing(job) for job in sweep.jobs):
-                own_code.try_code(sweep.planner, runner.executor)
+            _try_code(sweep, runner)
             publisher.begin()
-            if must_search:
+            if sweep.must_search():
                 _search(sweep, runner, publisher)
             _train(sweep, runner, publisher)
             if sweep.record.settling:
@@ -76,6 +72,16 @@ def _executor(sweep: Sweep) -> Executor:
     return LocalExecutor(workers, sweep.options.threads, gpu_workers, sweep.has_networks)
 
 
+def _try_code(sweep: Sweep, runner: Runner) -> None:
+    """Code that reads files is tried even if its runs are done, as it may now find other files."""
+    coded = (job for job in sweep.jobs if job.spec.code)
+    if sweep.must_search() or any(runner.is_missing(j) or own_code.reads_files(j) for j in coded):
+        own_code.try_code(sweep.planner, runner.executor)
+        plan_runs(sweep)  # the files that it read enter the ids
+    for variant in sweep.experiment.corners():
+        trust(variant.settings)
+
+
 def _search(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
     """Runs the trials, after which the finalists are the sweep's variants."""
     searcher = Searcher(sweep.planner, runner, is_local=sweep.options.scheduler is None)
@@ -96,11 +102,19 @@ def _search(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
 def _train(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
     jobs = with_pretraining(sweep.jobs)
     for job in jobs:
+        trust(job.spec.settings)
         if damage := sweep.store.folder(job.run_id).damage():
             log.info(f"{job.title}: {damage}, so it is trained again.")
     stored, data = sum(not runner.is_missing(job) for job in jobs), jobs[0].spec.data
     log.info(f"{sweep.experiment.name}: {len(jobs)} runs on {data.title}, {stored} already done.")
     runner.run(sweep.jobs, publisher.tick)
+
+    own_code.learn_of_files(sweep.jobs, sweep.store)
+    if [j.run_id for j in sweep.planner.jobs(sweep.variants)] != [j.run_id for j in sweep.jobs]:
+        log.info("Your code read further files. They are now part of its runs, which start again.")
+        sweep.plan(sweep.variants, sweep.record.baseline, sweep.record.search)
+        publisher.write_record()
+        _train(sweep, runner, publisher)
 
 
 def _settle(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:

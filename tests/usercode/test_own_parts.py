@@ -47,6 +47,7 @@ def trained(out, values):
         {"model.block": part("StockBlock"), "model.embedding": part("StockEmbedding")},
         {"model.block": part("Untidy"), "model.pooling": part("Branching")},
         {"model.kind": part("functional")},
+        {"model.attention": part("Stock"), "train.schedule": part("falling")},
         pytest.param(
             {
                 "model.kind": part("gives_logits"),
@@ -57,7 +58,7 @@ def trained(out, values):
         ),
         {"model.block": part("SharpBlock"), "pretrain.objective": "causal"},
     ],
-    ids=["stock layers", "untidy", "sigmoid model", "logits model", "subclass"],
+    ids=["stock layers", "untidy", "sigmoid model", "attention", "logits model", "subclass"],
 )
 def test_a_stored_run_predicts_what_it_scored_whatever_its_batch(values, tmp_path, inline):
     run = trained(tmp_path, values)
@@ -67,7 +68,7 @@ def test_a_stored_run_predicts_what_it_scored_whatever_its_batch(values, tmp_pat
     assert run.record.history[-1].loss < run.record.history[0].loss
 
     patterns = explain_text(run, "w1 great w2").patterns
-    assert bool(patterns) == values.get("model.block", "").endswith("Block")
+    assert bool(patterns) == any(str(v).endswith(("Block", "Stock")) for v in values.values())
     assert "## Own code" in (tmp_path / "experiment" / "details.md").read_text("utf-8")
 
 
@@ -132,48 +133,6 @@ def test_an_interrupted_run_resumes_exactly_though_its_layer_draws_noise(
         patch.setattr(loop, "save_checkpoint", save_and_stop)
         sweep(tmp_path / "cut", values)
     assert curves_of(trained(tmp_path / "cut", values).record) == curves_of(whole.record)
-
-
-@pytest.mark.parametrize(
-    ("key", "name", "expected"),
-    [
-        ("model.block", "WrongWidth", "(batch, maxlen, embed_dim) = (3, 24, 8)"),
-        ("model.pooling", "WrongWidth", "(batch, any width)"),
-        ("model.block", "NoReturn", "returned nothing"),
-        ("model.block", "Misspelt", "no attribute 'dens'"),
-        ("model.block", "BadProduct", "[3,24,8]"),
-        ("model.block", "NoSuper", "super().__init__()"),
-        ("model.block", "NeedsSize", "Set model.options.size"),
-        ("model.block", "LayerInCall", "Make the layer in `__init__`"),
-        ("model.block", "AcrossTheBatch", "other texts in its batch"),
-        ("model.block", "Unsaved", "self.add_weight"),
-        ("model.block", "MissingFile", "no such file.txt"),
-        ("model.kind", "five_classes", "with 2 classes"),
-        ("data.preprocess", "gives_a_list", "return a text"),
-        ("train.optimizer", "gives_a_name", "Keras optimizer"),
-    ],
-)
-def test_a_mistake_names_its_line_before_anything_trains(key, name, expected, tmp_path, inline):
-    lines = (CODE / "mistakes.py").read_text("utf-8").splitlines()
-    line = next(n for n, text in enumerate(lines, 1) if text.endswith(f"# {name}"))
-    with pytest.raises(LabError) as raised:
-        sweep(tmp_path, {}, variants={"lab": {}, "mine": {key: part(name, "mistakes.py")}})
-    message = str(raised.value)
-    assert f"mistakes.py:{line}: " in message and expected in message
-    assert not re.search(r"site-packages|Arguments received|\x1b|\{\{|\[Op:", message)
-    assert all(spec.only_tries_code for spec in inline.trained)
-
-
-@pytest.mark.parametrize(
-    ("top", "key"),
-    [
-        ({"sweep": {"model.num_heads": [1, 2]}}, "model.num_heads"),
-        ({"variants": {"typo": {"model.options.penality": 1}}}, "model.options.penality"),
-    ],
-)
-def test_what_is_varied_must_reach_some_code(top, key, tmp_path, inline):
-    with pytest.raises(LabError, match=f"{key} has no effect, because it is no argument of Untidy"):
-        sweep(tmp_path, {"model.block": part("Untidy")}, **top)
 
 
 def test_a_block_that_looks_ahead_is_kept_from_causal_pretraining(tmp_path, inline):

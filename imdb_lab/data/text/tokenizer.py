@@ -15,6 +15,7 @@ from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.text.vocabulary import Vocabulary
 from imdb_lab.errors import LabError
 from imdb_lab.usercode.blame import place_of
+from imdb_lab.usercode.following import inside
 from imdb_lab.usercode.loading import own_randomness
 
 SPACE = "▁"  # as a token, among characters
@@ -185,12 +186,12 @@ def _own_function(settings: Settings) -> Callable[[str], str]:
     )
     arguments = arguments_for(target, settings, "data.preprocess")
     is_direct = is_called_directly(target, settings, "data.preprocess")
-    with own_randomness(0):
+    with inside(reference), own_randomness(0):
         function = partial(target, **arguments) if is_direct else target(**arguments)
 
     def preprocess(text: str) -> str:
         # Seeded by the text, so that pretraining, training and `predict` all see the same words.
-        with own_randomness(zlib.crc32(text.encode(errors="replace"))):
+        with inside(reference), own_randomness(zlib.crc32(text.encode(errors="replace"))):
             result = function(text) if callable(function) else function
         if not isinstance(result, str):
             raise LabError(

@@ -84,3 +84,54 @@ def smoothed(y_true, y_pred, smoothing=0.0):
 
 def without_praise(text):
     return " ".join(word for word in text.lower().split() if word != "great")
+
+
+def homework_lstm(max_features):
+    recurrent = [layers.Embedding(max_features, 4), layers.LSTM(4)]
+    return keras.Sequential([*recurrent, layers.Dense(1, "sigmoid")])
+
+
+def masked_lstm(vocab_size):
+    recurrent = [layers.Embedding(vocab_size, 4, mask_zero=True), layers.LSTM(4)]
+    return keras.Sequential([*recurrent, layers.Dense(1, "sigmoid")])
+
+
+class Last(layers.Layer):
+    def call(self, x):
+        return x[:, -1]
+
+
+class FirstAndMean(layers.Layer):
+    def call(self, x):
+        return x[:, 0] + ops.mean(x, axis=1)
+
+
+class EachAlone(layers.Layer):
+    def __init__(self, d_model, dff, dropout_rate=0.1, unused=0):
+        super().__init__()
+        steps = [layers.Dense(dff), layers.Dropout(dropout_rate), layers.Dense(d_model)]
+        self.steps = keras.Sequential(steps)
+
+    def call(self, x):
+        return x + self.steps(x)
+
+
+class FixedRate(EachAlone):
+    def __init__(self, d_model):
+        super().__init__(d_model, 4, 0.3)
+
+
+class IgnoresMask(layers.Layer):
+    def call(self, x, mask):
+        return ops.mean(x, axis=1)
+
+
+Stock = layers.MultiHeadAttention
+
+
+def halving(epoch, lr):
+    return lr / 2 if epoch else lr
+
+
+def falling(learning_rate, total_steps):
+    return keras.optimizers.schedules.PolynomialDecay(learning_rate, total_steps, 0.0)
