@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# docs/recipe.md tells what each part is for, and how it was chosen.
+# docs/going-further.md tells which parts matter most, and how they were chosen.
 question: Can a small transformer beat the best linear model, with no outside data?
 variants:
   nbsvm: {model.kind: nbsvm}

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# best.yaml's recipe, taken further. docs/recipe.md tells what each change is for.
+# best.yaml's recipe, taken further. docs/going-further.md describes both.
 question: How far does one small transformer get with the unlabelled reviews, and no outside data?
 variants:
   nbsvm: {model.kind: nbsvm}
@@ -10,10 +10,10 @@ data:
   vocab_size: 40000
   maxlen: 1024
   keep: both
-  punctuation: true
+  punctuation: true  # "!" and "?" carry tone, and a full stop ends a phrase
   validation: 0.02  # the recipe is fixed, so nearly every review can go to training
 model:
-  embed_dim: 128
+  embed_dim: 128  # three times the reviews can feed a larger model
   num_heads: 4
   head_dim: split
   ff_dim: 128

@@ -1,4 +1,4 @@
-"""Better, worse, the same or still open. docs/statistics.md explains the method."""
+"""Better, worse, the same or still open. CONTRIBUTING.md explains the method."""
 
 import math
 from collections.abc import Sequence

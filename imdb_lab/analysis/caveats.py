@@ -90,7 +90,7 @@ def _about_census(census: Census) -> list[str]:
         )
     if census.repeated or census.shared_groups:
         sentences.append(
-            "An earlier version let copies of a text, or rows of a group, stand on both sides of "
+            "An earlier version let copies of a text, or rows of a group, appear on both sides of "
             "a split, so these scores can read too high. Run the sweep again."
         )
     return sentences

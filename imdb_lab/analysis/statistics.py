@@ -1,4 +1,4 @@
-"""Intervals for scores, and the noise in a gap. docs/statistics.md explains the method."""
+"""Intervals for scores, and the noise in a gap. CONTRIBUTING.md explains the method."""
 
 import math
 from collections.abc import Sequence

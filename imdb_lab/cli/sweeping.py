@@ -172,7 +172,7 @@ def settings(
         print_table(Table(["Setting", "Default", "Meaning"], rows, "lll"), unbroken=2)
         return log.info("For a setting's values: imdb-lab settings WORD")
     for key, default, values, meaning, used_by in entries:
-        facts = [f"Values: {values}.", *[f"Used by: {used_by}."] * (used_by != "all")]
+        facts = [f"Values: {values}.", *[f"Used by: {used_by}."] * (used_by != "all models")]
         title = key + f" (default: {default})" * bool(default)
         print_blocks([Heading(title, 2), Paragraph(meaning), Bullets(facts)])
 

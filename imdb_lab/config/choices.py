@@ -1,6 +1,6 @@
 """The built-in model kinds, poolings, positional encodings and pretraining objectives.
 
-This is what the lab must know of each without importing Keras. docs/architecture.md says where its
+This is what the lab must know of each without importing Keras. CONTRIBUTING.md says where its
 code goes.
 """
 

@@ -31,7 +31,9 @@ class Switches(Section):
         "accuracy", description="The test score that variants are compared by."
     )
     margin: Annotated[float, Field(gt=0, le=100)] | None = Field(
-        None, description="The smallest gap worth caring about: 1 point, or 0.02 of loss."
+        None,
+        description="The smallest gap worth caring about. With `none`, it is 1 point, or 0.02 if "
+        "the metric is the loss.",
     )
     settle: bool = Field(False, description="The same as `--settle`.")
     max_seeds: int = Field(12, ge=2, le=MAX_RUNS, description="The most seeds that settling uses.")

@@ -4,13 +4,32 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from imdb_lab.config.experiment import Switches
-from imdb_lab.config.schema import CONDITIONS, KINDS, NEURAL, SECTIONS
+from imdb_lab.config.schema import KINDS, NEURAL, SECTIONS
 from imdb_lab.config.search import SearchOptions
 from imdb_lab.config.values import OTHER_NAMES, describe, show
 from imdb_lab.errors import LabError, did_you_mean
 
 EXPERIMENT = "experiment"  # its keys stand at the top of the file
 LISTED = SECTIONS | {"search": SearchOptions, EXPERIMENT: Switches}
+# The schema's `CONDITIONS`, said as when a setting does count.
+WHEN = {
+    "text": "",
+    "word tokens": "when they read words and don't start from a published model",
+    "own data": "with your own data",
+    "one file": "with your own data, if it has no separate test set",
+    "divided": "if the data has no separate validation set",
+    "held out": "if the validation set is split off the training set",
+    "blocks": "with at least one block",
+    "feed-forward": "with a block that has a feed-forward layer",
+    "normalised": "with a block that normalises",
+    "dropout": "",
+    "pretrained": "when something is pretrained",
+    "objective": "with a `pretrain.objective`",
+    "words": "with skipgram or cbow pretraining",
+    "passages": "with masked, causal, denoise or elmo pretraining",
+    "masked": "with masked pretraining",
+    "decoder": "with denoise pretraining",
+}
 
 
 def properties_of(model: Any) -> dict[str, Any]:
@@ -37,9 +56,9 @@ OPTION = Entry(
 def entries_of(section: str, model: Any) -> Iterator[Entry]:
     for name, schema in properties_of(model).items():
         kinds = tuple(schema.get("kinds", KINDS))
-        users = {KINDS: "all", NEURAL: "neural models"}.get(kinds, ", ".join(kinds))
-        if schema.get("needs"):
-            users += f", unless {CONDITIONS[schema['needs']][1]}"
+        users = {KINDS: "all models", NEURAL: "neural networks"}.get(kinds, ", ".join(kinds))
+        if when := schema.get("needs") and WHEN[schema["needs"]]:
+            users += f", {when}"
         key = f"{section}.{name}".removeprefix(f"{EXPERIMENT}.")
         yield Entry(key, show(schema["default"]), describe(schema), schema["description"], users)
     if section == "model":

@@ -32,7 +32,7 @@ WORD_OBJECTIVES = tuple(n for n in choices.OBJECTIVES if n not in ("none", *PASS
 SHORTEST_PASSAGE = 4
 SHORTEST_PAIR = 5  # [CLS] word [SEP] word [SEP]
 
-# The settings that can name a student's own code, and where its further arguments stand.
+# The settings that can name a student's own code, and where its further arguments are.
 ENCODER_PARTS = ("model.block", "model.attention", "model.embedding")
 MODEL_PARTS = ("model.kind", *ENCODER_PARTS, "model.pooling")
 CODE_KEYS = (*MODEL_PARTS, "train.optimizer", "train.loss", "train.schedule", "data.preprocess")
@@ -115,28 +115,45 @@ class Section(BaseModel):
 
 class DataSettings(Section):
     source: Literal["imdb", "imdb-offline", "toy", "negation"] | FilePath = setting(
-        "imdb", "The data set, or your own table, file or folder of labelled texts.", KINDS
+        "imdb", "The built-in data set to use, or your own file or folder of labelled texts.", KINDS
     )
-    test_source: FilePath | None = own_setting(None, "A separate test set, in any such form.")
+    test_source: FilePath | None = own_setting(
+        None, "A file or folder of yours to use as the test set."
+    )
     validation_source: FilePath | None = own_setting(
-        None, "A separate validation set, in any such form."
+        None, "A file or folder of yours to use as the validation set."
     )
     test_share: float = setting(
-        0.2, "Share of your data set aside for testing.", KINDS, needs="one file", gt=0, le=0.9
+        0.2,
+        "The share of your data that is set aside for testing.",
+        KINDS,
+        needs="one file",
+        gt=0,
+        le=0.9,
     )
     header: bool = own_setting(True, "Whether your table's first row names its columns.")
-    text_column: str | None = own_setting(None, "The texts' column: a name, or a number from 1.")
-    label_column: str | None = own_setting(None, "The labels' column: a name, or a number from 1.")
+    text_column: str | None = own_setting(
+        None, "The column that holds the texts. Give its name, or its number counted from 1."
+    )
+    label_column: str | None = own_setting(
+        None, "The column that holds the labels. Give its name, or its number counted from 1."
+    )
     group_column: str | None = own_setting(
-        None, "Rows with the same value here, such as a product, stay on one side of a split."
+        None,
+        "Rows with the same value in this column, such as a product, stay together when the data "
+        "is split.",
     )
     encoding: str = own_setting("utf-8", "How your files were saved, such as cp1252 or utf-16.")
     preprocess: OwnCode | None = setting(
-        None, "Your function from text to text, applied before it is split.", KINDS, needs="text"
+        None,
+        "Your own function that changes each text before it is cut into tokens.",
+        KINDS,
+        needs="text",
     )
     tokens: Literal["auto", "words", "characters"] = setting(
         "auto",
-        "What a text is split into. `auto` takes characters where your texts have no spaces.",
+        "What a text is cut into. `auto` uses characters for languages that are written without "
+        "spaces, and words otherwise.",
         KINDS,
         needs="text",
     )
@@ -144,22 +161,29 @@ class DataSettings(Section):
         False, "Keep punctuation marks as tokens, as the linear models do.", needs="word tokens"
     )
     vocab_size: int = setting(
-        20_000, "Token ids in all; rarer words become unknown.", needs="text", ge=5, le=2_000_000
+        20_000,
+        "How many different tokens the model knows. Rarer words count as unknown.",
+        needs="text",
+        ge=5,
+        le=2_000_000,
     )
-    maxlen: int = setting(200, "Tokens kept of each review.", needs="text", ge=2, le=10_000)
+    maxlen: int = setting(
+        200, "How many tokens of each review the model reads.", needs="text", ge=2, le=10_000
+    )
     keep: Literal["last", "first", "both"] = setting(
-        "last", "Which end of a long review survives.", needs="text"
+        "last", "Which end of a longer review is read.", needs="text"
     )
     validation: Annotated[float, Field(gt=0, le=0.5)] | Literal["test"] = setting(
         0.1,
-        "Share of the training movies held out. `test` validates on the test set: that is flagged "
-        "everywhere, keeps the last checkpoint and names no winner.",
+        "The share of the training data that is set aside for validation. With `test`, the test "
+        "set is used instead, so the last weights are scored and no variant is called the best.",
         KINDS,
         needs="divided",
     )
     fold: int = setting(
         0,
-        "Which share is held out, from 0. Folds have no movie in common.",
+        "Which part of the training data is set aside for validation, counted from 0. No movie is "
+        "in two folds.",
         KINDS,
         needs="held out",
         ge=0,
@@ -167,54 +191,66 @@ class DataSettings(Section):
     )
     train_size: Annotated[int, Field(ge=2)] | None = setting(
         None,
-        "Train on this many texts, in the classes' own shares; `all` for no limit.",
+        "Train on only this many texts, or on `all`. Each class keeps its share.",
         KINDS,
     )
     test_size: Annotated[int, Field(ge=2)] | None = setting(
         None,
-        "Test on this many texts, in the classes' own shares; `all` for no limit.",
+        "Test on only this many texts, or on `all`. Each class keeps its share.",
         KINDS,
     )
 
 
 class ModelSettings(Section):
     kind: KindName | OwnCode = setting(
-        "transformer", "The transformer, a baseline, or your function that builds a model.", KINDS
+        "transformer", "The kind of model, or your own function that builds one.", KINDS
     )
-    embedding: Literal["lab"] | OwnCode = setting("lab", "The layer from token ids to vectors.")
-    embed_dim: int = setting(32, "Width of the word vectors.", ge=1, le=8192)
+    embedding: Literal["lab"] | OwnCode = setting(
+        "lab", "The layer that turns token ids into vectors."
+    )
+    embed_dim: int = setting(
+        32, "The width: how many numbers each token's vector has.", ge=1, le=8192
+    )
     num_blocks: int = setting(
-        1, "Transformer blocks; 0 means no attention at all.", kinds_using("blocks"), ge=0, le=100
+        1,
+        "The number of transformer blocks. With 0, there is no attention at all.",
+        kinds_using("blocks"),
+        ge=0,
+        le=100,
     )
     block: Literal["lab"] | OwnCode = setting(
-        "lab", "The layer that each block is.", kinds_using("blocks"), needs="blocks"
+        "lab", "The layer that is used for each block.", kinds_using("blocks"), needs="blocks"
     )
     attention: Literal["lab"] | OwnCode = block_setting(
         "lab", "The attention layer inside the lab's block."
     )
-    num_heads: int = block_setting(2, "Attention heads in each block.", ge=1, le=256)
+    num_heads: int = block_setting(2, "The number of attention heads in each block.", ge=1, le=256)
     head_dim: Literal["full", "split"] | Annotated[int, Field(ge=1, le=8192)] = block_setting(
-        "full", "Size of a head: `full` is `embed_dim`, `split` is `embed_dim / num_heads`."
+        "full",
+        "The width of each head. `full` gives every head all of `embed_dim`, and `split` divides "
+        "it among the heads.",
     )
     ff_dim: int = block_setting(
-        32, "Width of a block's feed-forward layer; 0 removes it.", ge=0, le=65_536
+        32, "The width of a block's feed-forward layer. 0 removes that layer.", ge=0, le=65_536
     )
     activation: Literal[
         "relu", "gelu", "silu", "elu", "leaky_relu", "tanh", "sigmoid", "linear"
     ] = setting(
         "relu",
-        "The function inside a block's feed-forward layer; `linear` changes nothing.",
+        "The function inside a block's feed-forward layer. `linear` means no function.",
         kinds_using("blocks"),
         needs="feed-forward",
         part="model.block",
     )
     residual: bool = block_setting(True, "Whether a block adds each step's result to its input.")
     norm: Literal["post", "pre", "none"] = block_setting(
-        "post", "Layer normalisation after each residual addition, before each sublayer, or never."
+        "post",
+        "Where a block normalises. `post` does it after adding each step's result, `pre` before "
+        "each step, and `none` never.",
     )
     norm_epsilon: float = setting(
         1e-6,
-        "What layer normalisation adds to the variance, so as not to divide by 0.",
+        "A tiny number that normalisation adds to the variance, so that it never divides by 0.",
         kinds_using("blocks"),
         needs="normalised",
         part="model.block",
@@ -222,67 +258,87 @@ class ModelSettings(Section):
         le=1,
     )
     window: Annotated[int, Field(ge=2, le=10_000)] | None = block_setting(
-        None, "Attend only within windows of this many tokens, which makes long reviews cheap."
+        None,
+        "Cut the review into windows of this many tokens, and attend only within each. This makes "
+        "long reviews quicker.",
     )
     cls_attends_to_self: bool = block_setting(True, "Whether the first token attends to itself.")
     positional: PositionsName = setting(
         "learned",
-        "How the model learns of word order. `concatenated` gives half of `embed_dim` to learned "
-        "positions, in place of adding them.",
+        "How the model is told about word order. `concatenated` gives half of each vector to a "
+        "learned position, in place of adding one.",
         kinds_using("positional"),
         part="model.embedding",
     )
     pooling: PoolingName | OwnCode = setting(
-        "average", "How a vector per token becomes a vector per review.", kinds_using("pooling")
+        "average",
+        "How the tokens' vectors are joined into one vector for the review.",
+        kinds_using("pooling"),
     )
     evidence: int = setting(
         0,
-        "Tell each token how the phrases of up to this many words that end at it were labelled in "
-        "training (naive Bayes's log-count ratios); 0 tells it nothing.",
+        "Tell each token how often the phrases that end with it appeared in each class in "
+        "training. This is the longest such phrase, in words, and 0 turns it off.",
         needs="text",
         ge=0,
         le=5,
     )
     dropout: float = setting(
-        0.1, "Dropout rate; 0 removes every dropout layer.", needs="dropout", ge=0, lt=1
+        0.1,
+        "The share of numbers that dropout sets to 0 in training. 0 removes every dropout layer.",
+        needs="dropout",
+        ge=0,
+        lt=1,
     )
     classifier_dropout: Literal["same"] | Annotated[float, Field(ge=0, lt=1)] = setting(
-        "same", "The dropout rate after pooling; `same` follows `dropout`."
+        "same", "The dropout rate after pooling. `same` uses the value of `dropout`."
     )
     mask_padding: bool = setting(
-        True, "Ignore padding. `false` pads at the front and reads the padding like words."
+        True,
+        "Whether the model ignores padding. With `false`, the padding goes in front and is read "
+        "like words.",
     )
     hidden_dim: int = setting(
         20,
-        "Width of the classifier's hidden layer; 0 removes it.",
+        "The width of the classifier's hidden layer. 0 removes that layer.",
         kinds_using("hidden_dim"),
         ge=0,
         le=65_536,
     )
     output: Literal["softmax", "sigmoid"] = setting(
-        "softmax", "A logit for each class, or one logit for the second of two."
+        "softmax",
+        "`softmax` gives each class a logit. `sigmoid` gives a single logit, and needs exactly "
+        "two classes.",
     )
     units: int = setting(
         32,
-        "Width of each dense, recurrent or convolutional layer.",
+        "The width of each dense, recurrent or convolutional layer.",
         kinds_using("units"),
         ge=1,
         le=8192,
     )
-    num_layers: int = setting(1, "How many of those layers.", kinds_using("units"), ge=1, le=100)
+    num_layers: int = setting(
+        1,
+        "The number of dense, recurrent or convolutional layers.",
+        kinds_using("units"),
+        ge=1,
+        le=100,
+    )
     filter_width: int = setting(
         5,
-        "Neighbouring tokens that a convolution reads.",
+        "How many neighbouring tokens a convolution reads at a time.",
         kinds_using("filter_width"),
         ge=1,
         le=100,
     )
     bidirectional: bool = setting(False, "Read the review in both directions.", RECURRENT)
-    ngrams: int = setting(
-        2, "Longest phrase, in words, counted as one feature.", LINEAR, ge=1, le=3
-    )
+    ngrams: int = setting(2, "The longest phrase that is counted, in words.", LINEAR, ge=1, le=3)
     regularization: float = setting(
-        1.0, "Strength of the L2 penalty, relative to the model's usual one.", LINEAR, gt=0
+        1.0,
+        "How strongly large weights are penalised (the L2 penalty). 1 is the model's usual "
+        "strength.",
+        LINEAR,
+        gt=0,
     )
     options: tuple[tuple[str, Any], ...] = ()  # written as a mapping; pairs can be hashed
 
@@ -327,7 +383,9 @@ class ModelSettings(Section):
 
 class PretrainSettings(Section):
     objective: ObjectiveName = setting(
-        "none", "What is learned from text without labels, before the classifier.", needs="text"
+        "none",
+        "The task that the model learns from text without labels, before it learns to classify.",
+        needs="text",
     )
     model: ModelName | None = setting(
         None,
@@ -343,19 +401,22 @@ class PretrainSettings(Section):
     )
     attention: Literal["dot", "additive", "none"] = setting(
         "dot",
-        "How a recurrent decoder looks back at its input. With `none`, it has one summary vector.",
+        "How a recurrent decoder looks back at its input. With `none`, it gets only one vector "
+        "for the whole passage.",
         RECURRENT,
         needs="decoder",
     )
     all_texts: bool = setting(
         False,
-        "Pretraining and the vocabulary also get the texts that `data.train_size` leaves out, "
+        "Let pretraining and the vocabulary also use the texts that `data.train_size` leaves out, "
         "without their labels.",
         needs="objective",
     )
-    epochs: int = setting(1, "Passes over the text.", needs="objective", ge=1, le=10_000)
+    epochs: int = setting(
+        1, "The number of passes over the text.", needs="objective", ge=1, le=10_000
+    )
     size: Annotated[int, Field(ge=2)] | None = setting(
-        None, "Pretrain on this many reviews at most; `all` for no limit.", needs="objective"
+        None, "Pretrain on at most this many reviews, or on `all`.", needs="objective"
     )
     seed: Annotated[int, Field(ge=0, lt=2**31)] | None = setting(
         None,
@@ -364,21 +425,36 @@ class PretrainSettings(Section):
         needs="objective",
     )
     context: int = setting(
-        10, "Words on each side that count as a word's context.", needs="words", ge=1, le=1000
+        10,
+        "How many words on each side count as a word's neighbours.",
+        needs="words",
+        ge=1,
+        le=1000,
     )
     length: Annotated[int, Field(ge=SHORTEST_PASSAGE, le=10_000)] | None = setting(
-        None, "Tokens in a passage; `none` means `data.maxlen`.", needs="passages"
+        None,
+        "The number of tokens in each passage of text. With `none`, it is `data.maxlen`.",
+        needs="passages",
     )
-    batch_size: int = setting(32, "Passages in a step.", needs="passages", ge=1, le=65_536)
+    batch_size: int = setting(
+        32, "The number of passages in each step.", needs="passages", ge=1, le=65_536
+    )
     learning_rate: float = setting(
-        0.005, "Adam's step size at its peak; it then falls to 0.", needs="passages", gt=0
+        0.005,
+        "The highest learning rate of pretraining. It then falls to 0.",
+        needs="passages",
+        gt=0,
     )
 
 
 class TrainSettings(Section):
-    epochs: int = setting(2, "Passes over the training reviews.", ge=1, le=10_000)
+    epochs: int = setting(2, "The number of passes over the training reviews.", ge=1, le=10_000)
     min_epoch_size: int = setting(
-        0, "A smaller training set is repeated in each epoch, to this many reviews.", ge=0, le=10**7
+        0,
+        "If the training set is smaller than this, each epoch repeats it until it has read this "
+        "many reviews.",
+        ge=0,
+        le=10**7,
     )
     self_training: int = setting(
         0,
@@ -388,24 +464,38 @@ class TrainSettings(Section):
         ge=0,
         le=50_000,
     )
-    batch_size: int = setting(32, "Reviews in a training step.", ge=1, le=65_536)
+    batch_size: int = setting(32, "The number of reviews in each training step.", ge=1, le=65_536)
     learning_rate: float = setting(
-        0.001, "The optimizer's step size at its peak.", part="train.optimizer", gt=0
+        0.001,
+        "The size of the optimizer's steps. With a schedule, this is the highest rate.",
+        part="train.optimizer",
+        gt=0,
     )
     loss: Literal["crossentropy"] | OwnCode = setting(
-        "crossentropy", "What training makes smaller. Validation and test keep cross-entropy."
+        "crossentropy",
+        "The loss that training makes smaller. Validation and test always use cross-entropy.",
     )
     optimizer: Literal["adam", "sgd", "rmsprop"] | OwnCode = setting(
-        "adam", "With `weight_decay`, `adam` is AdamW. `sgd` has momentum 0.9."
+        "adam",
+        "The rule that changes the weights. `adam` with `weight_decay` is AdamW, and `sgd` uses a "
+        "momentum of 0.9.",
     )
     weight_decay: float = setting(
-        0.0, "Decoupled decay of matrices and embeddings.", part="train.optimizer", ge=0
+        0.0,
+        "How strongly each step shrinks the matrices and embeddings towards 0.",
+        part="train.optimizer",
+        ge=0,
     )
     schedule: Literal["constant", "linear", "cosine"] | OwnCode = setting(
-        "constant", "How the learning rate falls to 0 by the last epoch."
+        "constant",
+        "How the learning rate changes. `linear` and `cosine` lower it to 0 by the end of "
+        "training.",
     )
     warmup: float = setting(
-        0.0, "Share of the steps over which the learning rate rises from 0.", ge=0, lt=1
+        0.0,
+        "The share of the steps, at the start, in which the learning rate rises from 0.",
+        ge=0,
+        lt=1,
     )
     average: bool = setting(
         True,
@@ -420,25 +510,29 @@ class TrainSettings(Section):
     )
     best_by: Literal["accuracy", "f1", "loss"] = setting(
         "accuracy",
-        "The validation score that picks the checkpoint and the best variant. It follows `metric`.",
+        "The validation score that picks the checkpoint and the best variant. Unless you set it, "
+        "it is the experiment's `metric`.",
         KINDS,
     )
     early_stopping: Annotated[float, Field(gt=0)] | None = setting(
         None, "Stop after this many epochs without a better validation score."
     )
     stop_epoch: Annotated[float, Field(gt=0)] | None = setting(
-        None, "Stop at the first validation from this epoch on; the schedule still spans `epochs`."
+        None,
+        "Stop at the first validation from this epoch on. The learning rate still changes as if "
+        "all `epochs` were trained.",
     )
     validations_per_epoch: int = setting(
-        4, "Validations, and checkpoints, in an epoch.", ge=1, le=1000
+        4, "How many times the model is validated in each epoch.", ge=1, le=1000
     )
     batch_by_length: bool = setting(
         False, "Batch reviews of similar length. It saves a little time and costs some accuracy."
     )
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = setting(
         "float32",
-        "The numbers that layers compute with. The mixed ones are shorter: `mixed_bfloat16` is "
-        "faster on some processors (`doctor` tells), and `mixed_float16` on GPUs.",
+        "The kind of numbers that the layers compute with. The mixed kinds have fewer digits. "
+        "`mixed_float16` is faster on GPUs, and `mixed_bfloat16` on some processors, which "
+        "`doctor` recognises.",
     )
 
     @property

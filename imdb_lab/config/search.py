@@ -18,33 +18,36 @@ from imdb_lab.errors import did_you_mean
 
 class SearchOptions(Section):
     method: Literal["random", "bayesian", "hyperband"] = Field(
-        "random", description="The KerasTuner oracle that proposes trials."
+        "random", description="How the next trials are chosen."
     )
     max_trials: int = Field(
         20,
         ge=1,
         le=1000,
-        description="The most trials for each variant. A Hyperband promotion counts as one.",
+        description="The most trials for each variant. When Hyperband trains a trial for longer, "
+        "that counts as another.",
     )
     objective: Literal["val_accuracy", "val_f1", "val_loss"] = Field(
-        "val_accuracy", description="The validation score to optimise. It follows `metric`."
+        "val_accuracy",
+        description="The validation score that judges the trials. Unless you set it, it is that of "
+        "the experiment's `metric`.",
     )
     parallel_trials: int = Field(
         4,
         ge=1,
         le=1000,
-        description="Trials proposed at a time. It is fixed, so that the number of workers "
-        "doesn't change the search.",
+        description="How many trials are chosen at a time. It doesn't follow the number of "
+        "workers, so that every computer makes the same search. Raise it on a cluster.",
     )
     finalists: int = Field(
         3,
         ge=1,
         le=20,
-        description="Best trials to train again, with the default, on fresh seeds. Beside "
-        "`variants` or `sweep`, each variant's best trial is its only finalist.",
+        description="How many of the best trials are trained again on new seeds. When variants are "
+        "tuned, each has just one.",
     )
     seed: int = Field(
-        0, ge=0, le=10**9, description="Seeds the proposals and the trials' training."
+        0, ge=0, le=10**9, description="The seed for choosing the trials and training them."
     )
 
 

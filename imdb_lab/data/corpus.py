@@ -11,7 +11,7 @@ from imdb_lab.data.own.labels import label_key
 
 IMDB_CLASSES = ("negative", "positive")
 LEFT_OUT = (
-    "Rows left out, so that no text or group stands in two of the training, validation and test "
+    "Rows left out, so that no text or group appears in two of the training, validation and test "
     "parts: {:,}."
 )
 EVEN_RATIO = 1.05  # of the largest class to the smallest

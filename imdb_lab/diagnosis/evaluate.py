@@ -93,7 +93,7 @@ def evaluate(
             return set(map(copy_key, _texts_read(found, beside, settings)))
         except (LabError, OSError):
             warn_once(
-                f"Not checked: whether texts of {file.name} stood in training. That needs the "
+                f"Not checked: whether texts of {file.name} appeared in training. That needs the "
                 f"data that the models trained on ({corpus.title}); for IMDB, give --data."
             )
             return set()
@@ -168,7 +168,7 @@ def describe(evaluations: list[Evaluation], file: Path) -> list[Block]:
             if count == len(found.labels):
                 outcome = "So these scores don't tell how a model does on new texts."
             remarks.append(
-                f"Texts that stood in the training set: {len(found.seen):,} of "
+                f"Texts that appeared in the training set: {len(found.seen):,} of "
                 f"{len(found.labels):,} ({some(list(found.seen.values()))}). {outcome}"
             )
         which = ", its best by validation" * (len(right) > 1)

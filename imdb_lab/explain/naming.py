@@ -26,7 +26,7 @@ class Named:
 
 
 def find_named(name: str | os.PathLike[str], out: str | Path = "results") -> Named:
-    """Such as results/heads, heads:num_heads=8@1, num_heads=8 or 3fa9c2; see docs/inspecting.md."""
+    """Such as results/heads, heads:num_heads=8@1, num_heads=8 or 3fa9c2; see docs/reference.md."""
     typed, out = os.fspath(name), Path(out)
     refuse_zip(typed)
     if os.path.exists(typed) and not _is_experiment(Path(typed)):  # noqa: PTH110

@@ -82,7 +82,7 @@ def _copy(found: Iterator[Member], folder: Path) -> None:
     by_path: dict[PurePosixPath, Member] = {}
     for member in members:
         path = PurePosixPath(member.name)
-        if problem := _problem(member, path) or "stands in it twice" * (path in by_path):
+        if problem := _problem(member, path) or "appears in it twice" * (path in by_path):
             raise LabError(f"{member.name[:200]} {problem}. {AGAIN}")
         by_path[path] = member
     for path, member in by_path.items():

@@ -41,7 +41,7 @@ def refuse_unencrypted(address: str) -> None:
     raise LabError(
         f"--scheduler {address}: your data and code would travel there unencrypted. For a "
         "scheduler on this machine, use tcp://127.0.0.1:PORT. For one on another, use a tls:// "
-        f"address, as {manual('cluster.md')} shows."
+        f"address, as {manual('going-further.md')} shows."
     )
 
 

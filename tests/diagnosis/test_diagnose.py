@@ -129,7 +129,7 @@ def test_evaluating_on_the_test_set_gives_the_stored_scores(swept, tmp_path, cli
         file, sep="\t", index=False
     )
     code, out, _ = cli("evaluate", swept, file)
-    assert code == 0 and "stood in the training set" not in out
+    assert code == 0 and "appeared in the training set" not in out
     for variant in results.variants:
         row = next(line.split() for line in out.splitlines() if line.startswith(variant.label))
         assert row[1:4] == [
@@ -149,7 +149,7 @@ def test_evaluate_names_strange_labels_and_texts_from_training(swept, tmp_path, 
     code, out, err = cli("evaluate", run, file, "--set", "data.text_column=body")
     assert code == 0
     assert "a.csv:2: the model knows negative, positive, but not 'neutral' (1)" in err
-    assert "stood in the training set" in out and "a.csv:4" in out and "a.csv:3" not in out
+    assert "appeared in the training set" in out and "a.csv:4" in out and "a.csv:3" not in out
     (row,) = evaluate_run(run, file, overrides={"data.text_column": "body"}).summary.itertuples()
     assert row.seen_in_training > 0 and row.texts == 1 + len(trained) - row.seen_in_training
 

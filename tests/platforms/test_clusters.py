@@ -23,7 +23,7 @@ from imdb_lab.sweep import cluster
 from imdb_lab.sweep.cluster import refuse_unencrypted
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="clusters run Linux")
-MANUAL = (ROOT / "docs/cluster.md").read_text(encoding="utf-8")
+_, MANUAL = (ROOT / "docs/going-further.md").read_text("utf-8").split("## Training on several")
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_the_tls_recipe_runs_and_refuses_a_client_without_the_key(home, start):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         text = MANUAL.replace("8786", str(free.getsockname()[1])).replace("HEAD", "127.0.0.1")
-    _, make_key, exports, commands = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
+    make_key, exports, commands = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
     scheduler, worker, sweep = commands.replace("--nworkers 4", "--no-nanny").splitlines()
     subprocess.run(["bash", "-ec", make_key], check=True, capture_output=True)
     start("bash", "-c", f"{exports}exec {scheduler}")

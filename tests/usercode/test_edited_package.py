@@ -62,7 +62,7 @@ def test_editing_the_softmax_line_changes_the_model_that_trains(tmp_path, cli):
 def test_an_edited_default_and_tokenizer_are_handed_in_and_train_again(tmp_path, cli):
     shutil.copytree(ROOT / "imdb_lab", tmp_path / "imdb_lab")
     for file, old, new in [
-        ("config/schema.py", '2, "Longest phrase', '1, "Longest phrase'),
+        ("config/schema.py", '2, "The longest phrase', '1, "The longest phrase'),
         ("data/text/tokenizer.py", ".lower()", ".upper()"),
     ]:
         source = (tmp_path / "imdb_lab" / file).read_text("utf-8")

@@ -129,7 +129,7 @@ class Cells:
                 if role not in [column.role for column in request.needed]:
                     return
                 raise LabError(
-                    f"{self.where(row)}: a list or an object stands where one {role} should. "
+                    f"{self.where(row)}: there is a list or an object in place of one {role}. "
                     + (ONE_CLASS if role == "label" else "Give each row a single one.")
                 )
         self.cells[role] = [*map(cell_text, values)]
@@ -189,8 +189,8 @@ def gather(request: Request, header: Header, above: list[list[str]], rows: Itera
         _check_top(request, table, header, above, places["label"])
     if any(cell.strip() for cells in above for cell in cells):
         log.info(
-            f"{request.path}:{header.line}: the column names; what stands above is taken for a "
-            "title."
+            f"{request.path}:{header.line}: the column names are on this line, so what is above it "
+            "is taken for a title."
         )
     return table
 
@@ -209,7 +209,7 @@ def _check_top(
     counts = Counter(keys.values())
     if rows := [line for line, key in keys.items() if key in labels or counts[key] > 2]:
         raise LabError(
-            f"{table.path}:{rows[0]}: a labelled row stands above the column names, which are on "
+            f"{table.path}:{rows[0]}: a labelled row appears above the column names, which are on "
             f"line {header.line}. Move the names to the top, or delete what is above them."
         )
     by_number = any(column.number == place + 1 for column in request.columns)

@@ -81,7 +81,7 @@ def _kept_apart(parts: dict[str, Reviews], paths: dict[str, Path]) -> dict[str, 
             if not fresh.any() or not np.isin(needed, part.labels[fresh]).all():
                 raise LabError(
                     f"{paths[name]}: all {'of a class' if fresh.any() else 'rows'} would be left "
-                    f"out, because their text or group stands in {paths[other]} too. Give parts "
+                    f"out, because their text or group appears in {paths[other]} too. Give parts "
                     f"that differ, or remove data.{other}_source or data.group_column."
                 )
             part, copies[name] = _rows(part, fresh), copies[name][fresh]

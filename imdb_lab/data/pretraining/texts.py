@@ -58,8 +58,8 @@ def load_pretraining_text(
 
     if not any(map(len, reviews)):
         raise LabError(
-            f"nothing is left to pretrain on: {removed:,} training texts also stand in validation "
-            "or test. Remove the copies."
+            f"nothing is left to pretrain on: {removed:,} training texts also appear in "
+            "validation or test. Remove the copies."
         )
     # The corpus is sorted by label and movie, which word2vec's falling step size would remember.
     chosen = fixed_order(len(reviews))[: settings.pretrain.size]

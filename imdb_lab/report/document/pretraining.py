@@ -12,7 +12,7 @@ COLUMNS = {
     "removed": (
         "Left out",
         "{:,.0f}",
-        "Reviews are left out when they also stand in validation or test.",
+        "Reviews are left out when they also appear in validation or test.",
     ),
     "train_seconds": ("Time", "{:.0f} s", ""),
     "held_out_loss": (

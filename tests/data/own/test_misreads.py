@@ -123,7 +123,7 @@ def test_a_text_of_several_lines_is_not_taken_for_rows(read, said):
 
 @pytest.mark.parametrize("above", ["good,fun\n", "Title\nbad,dull\n", "meh,so so\n" * 3])
 def test_labelled_rows_above_the_header_are_refused(read, above):
-    with pytest.raises(LabError, match=r"a.csv:[12]: a labelled row stands above the column names"):
+    with pytest.raises(LabError, match=r"a.csv:[12]: a labelled row appears above the column"):
         read(f"{above}label,text\n{ROWS}")
 
 
