@@ -8,8 +8,9 @@ import warnings
 from contextlib import closing
 
 import numpy as np
+import psutil
 import pytest
-from helpers import ROOT, tiny_config, tiny_settings, tiny_spec
+from helpers import ROOT, is_gone, tiny_config, tiny_settings, tiny_spec, wait_until
 
 from imdb_lab import LabError
 from imdb_lab.config.experiment import load_experiment
@@ -62,21 +63,39 @@ def test_recurrent_layers_take_a_mask_without_a_warning(values):
         np.testing.assert_allclose(model(IDS), model(IDS[:, :4]), atol=1e-6)
 
 
-def test_a_worker_that_has_grown_is_renewed_without_a_warning(tmp_path, monkeypatch, recwarn):
+@pytest.mark.parametrize(("free", "is_replaced"), [(1_500_000_000, True), (8_000_000_000, False)])
+def test_a_worker_that_has_grown_is_replaced_only_if_memory_is_short(
+    tmp_path, monkeypatch, recwarn, free, is_replaced
+):
     def grow(spec, path):
         path.write_text(str(os.getpid()))
-        if path.name == "grown":
-            sys.leaked = b"x" * 250_000_000  # over our limit, and under loky's own
+        if path.name == "grown":  # on the other side of loky's own limit, 300 MB
+            sys.leaked = b"x" * (250_000_000 if is_replaced else 350_000_000)
             time.sleep(1.1)  # loky looks at most once a second
 
+    monkeypatch.setattr("imdb_lab.machine.free_memory", lambda: free)
     monkeypatch.setattr("imdb_lab.sweep.local.execute_in_worker", grow)
     paths = [tmp_path / name for name in ("first", "grown", "next")]
     with closing(LocalExecutor(workers=1, networks=False)) as executor:
         for path in paths:
             executor.submit(tiny_spec(), path).result()
     first, grown, following = (path.read_text() for path in paths)
-    assert first == grown != following
+    assert first == grown and (grown != following) == is_replaced
     assert not [warning for warning in recwarn if "loky" in warning.filename]
+
+
+def test_cancelling_a_run_ends_its_process_and_frees_its_worker(tmp_path, monkeypatch):
+    def work(spec, path):
+        path.write_text(str(os.getpid()))
+        time.sleep(600 * (path.name == "long"))
+
+    monkeypatch.setattr("imdb_lab.sweep.local.execute_in_worker", work)
+    with closing(LocalExecutor(workers=1, networks=False)) as executor:
+        future = executor.submit(tiny_spec(), long := tmp_path / "long")
+        wait_until(lambda: long.exists() and long.read_text())
+        process = psutil.Process(int(long.read_text()))
+        assert future.cancel() and is_gone(process)
+        executor.submit(tiny_spec(), tmp_path / "short").result(timeout=60)
 
 
 def test_a_badly_indented_line_is_the_one_named(tmp_path):

@@ -15,11 +15,13 @@ from imdb_lab.store.records import RunRecord, stored_settings
 from imdb_lab.training.progress import SCORED_PER_TRAINED, reviews_read
 
 WORKER_BYTES = 1_200_000_000  # Python, TensorFlow and the corpus
+LEAST_GROWTH_BYTES = 200_000_000
 IMDB_CACHED_BYTES = 115_000_000
 EVIDENCE_BYTES = 600_000_000
 GATES = {"rnn": 1, "lstm": 4, "gru": 3}
 STARTUP_SECONDS = 12
 RECENT_RUNS = 200
+REORDERED_PER_WORKER = 4
 MEAN_REVIEW_TOKENS = 240
 MEAN_REVIEW_PIECES = 300  # for a published model's tokenizer
 # Published encoders are large enough for their time to follow from their arithmetic. This is one
@@ -157,6 +159,14 @@ def default_workers(
     return max(1, min(gpus if gpus and only_networks else max(gpus, cores), fit_in_memory))
 
 
+def allowed_growth(workers: int) -> int:
+    """Bytes that a worker may gain after its first run, before a new one takes its place.
+
+    It keeps each model's traced steps, which saves time. Half of the spare memory is for that.
+    """
+    return max((machine.free_memory() // workers - WORKER_BYTES) // 2, LEAST_GROWTH_BYTES)
+
+
 class Speeds:
     """Seconds per unit of work, as measured by earlier runs on this kind of processor."""
 
@@ -199,3 +209,16 @@ def makespan(durations: Iterable[float], workers: int) -> float:
     for duration in durations:
         heapq.heapreplace(busy_until, busy_until[0] + duration)
     return max(busy_until)
+
+
+def ending_together(durations: list[float], workers: int) -> list[int]:
+    """An order for the runs: the given one, but with the last few longest first if that ends
+    sooner. Otherwise one long run could keep all the other workers waiting."""
+    given = list(range(len(durations)))
+    if workers < 2:
+        return given
+    orders = (
+        given[:kept] + sorted(given[kept:], key=lambda index: -durations[index])
+        for kept in range(len(given), max(len(given) - REORDERED_PER_WORKER * workers, 0) - 1, -1)
+    )
+    return min(orders, key=lambda order: makespan((durations[i] for i in order), workers))

@@ -6,8 +6,8 @@ import signal
 import threading
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import Future, InvalidStateError
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -15,6 +15,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from imdb_lab import machine
 from imdb_lab.store.identity import RunSpec
 from imdb_lab.store.runs import RunFolder
+from imdb_lab.sweep.cost import allowed_growth
 from imdb_lab.sweep.worker import execute_in_worker, start_worker, worker_environment
 
 NO_GPU = "-1"
@@ -49,12 +50,16 @@ def _ignoring_ctrl_c() -> Iterator[None]:
 
 
 class LocalExecutor:
-    """With `gpu_workers`, only that many train networks, and other runs keep off the GPUs."""
+    """With `gpu_workers`, only that many train networks, and other runs keep off the GPUs.
+
+    Cancelling a run's future stops its process.
+    """
 
     def __init__(
         self, workers: int, threads: int = 1, gpu_workers: int | None = None, networks: bool = True
     ) -> None:
-        # Loky renews a worker that has grown too much. That is wanted here, and not news.
+        # Loky replaces a worker that has grown by this much. That is wanted here, and not news.
+        self._limit = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(allowed_growth(workers))}
         warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
         gpus = machine.gpus() if networks else []
         self._slots = [
@@ -84,8 +89,9 @@ class LocalExecutor:
         slot.modules = spec.modules | (slot.modules if slot.pool else frozenset())
         starting = _ignoring_ctrl_c() if slot.pool is None else nullcontext()
         if slot.pool is None:
+            environment = slot.environment | self._limit
             slot.pool = ProcessPoolExecutor(
-                1, initializer=start_worker, initargs=(os.getpid(),), env=slot.environment
+                1, initializer=start_worker, initargs=(os.getpid(),), env=environment
             )
         try:
             with starting:
@@ -97,6 +103,8 @@ class LocalExecutor:
         outcome: Future[None] = Future()
 
         def finish(ended: Future[None]) -> None:
+            if outcome.cancelled():
+                return
             slot.busy = False
             error = ended.exception()
             if isinstance(error, BrokenProcessPool):
@@ -105,8 +113,15 @@ class LocalExecutor:
                     f"its process died{f' with {code[1]}' if code else ''}. "
                     "If memory ran out, lower --workers."
                 )
-            outcome.set_exception(error) if error else outcome.set_result(None)
+            with suppress(InvalidStateError):  # it was cancelled just now
+                outcome.set_exception(error) if error else outcome.set_result(None)
 
+        def stop(outcome: Future[None]) -> None:
+            if outcome.cancelled() and slot.pool:
+                slot.pool.shutdown(kill_workers=True)
+                slot.pool, slot.busy = None, False
+
+        outcome.add_done_callback(stop)
         running.add_done_callback(finish)
         return outcome
 

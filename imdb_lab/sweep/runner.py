@@ -2,8 +2,9 @@
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Protocol
@@ -14,8 +15,8 @@ from imdb_lab.files import remove
 from imdb_lab.messages import log
 from imdb_lab.store.activity import Hold
 from imdb_lab.store.identity import RunSpec
-from imdb_lab.store.runs import CHECKPOINT, START, RunFolder, RunStore
-from imdb_lab.sweep.cost import Speeds, makespan
+from imdb_lab.store.runs import CHECKPOINT, LOCK, START, RunFolder, RunStore
+from imdb_lab.sweep.cost import Speeds, ending_together, makespan
 from imdb_lab.sweep.local import WorkerDiedError
 from imdb_lab.sweep.plan import Job, with_pretraining
 from imdb_lab.sweep.progress import Display
@@ -68,21 +69,29 @@ class Runner:
         self._attempted: set[str] = set()  # a failed run is retried by the next invocation
         self._speeds: Speeds | None = None
         self._info_once = cache(log.info)
+        self._spare: dict[Future[None], InFlight] = {}  # on workers that would otherwise idle
+        self.begun_early: set[str] = set()  # the ids of spare runs that nobody has asked for yet
+        self.has_work = False
 
     def run(
-        self, jobs: list[Job], on_tick: Callable[[bool], None], runs_to_follow: int = 0
+        self,
+        jobs: list[Job],
+        on_tick: Callable[[bool], None],
+        runs_to_follow: int = 0,
+        spare: Sequence[Job] = (),
     ) -> None:
         """Returns when every job has ended.
 
         `on_tick` is told whether a run just did. `runs_to_follow` only informs the time estimate.
+        `spare` jobs are likely to be asked for next, so idle workers begin them, unannounced.
         """
         self._hold({job.run_id: job.title for job in with_pretraining(jobs)})
-        waiting = [job for job in with_pretraining(jobs) if self.is_missing(job)]
-        self.display.expect(len(waiting) + runs_to_follow)
+        waiting, spare = self._line_up(jobs), with_pretraining([*spare])
+        self.display.expect(len(waiting) + len(self._in_flight) + runs_to_follow)
         typical = list(itertools.islice(itertools.cycle(waiting), runs_to_follow))
+        were_training: list[Future[None]] = []
         while waiting or self._in_flight:
             before = len(waiting) + len(self._in_flight)
-            were_training = [*self._in_flight]
             self._collect()
             capacity = self.executor.capacity()
             for job in list(waiting):
@@ -91,10 +100,13 @@ class Runner:
                     waiting.remove(job)
             running = [(run.job, run.fraction) for run in self._in_flight.values()]
             if [*self._in_flight] != were_training:
+                were_training = [*self._in_flight]
                 self._hold({}, [job.run_id for job, _ in running])
             self.display.update(
                 running, self._seconds_left(waiting + typical, self._gpu_workers or capacity)
             )
+            self.has_work = bool(waiting or self._in_flight)
+            self._tend_spare(spare if self._in_flight and not waiting else [], capacity)
             on_tick(len(waiting) + len(self._in_flight) < before)
             if self._in_flight:
                 wait(self._in_flight, POLL_SECONDS, FIRST_COMPLETED)
@@ -102,6 +114,8 @@ class Runner:
                 time.sleep(POLL_SECONDS)
 
     def close(self) -> None:
+        for future in list(self._spare):
+            self._drop_spare(future)
         self.executor.close()
         for run in self._in_flight.values():
             run.lock.release()
@@ -112,8 +126,59 @@ class Runner:
             return False
         return self._retrain or not self.store.folder(job.run_id).is_done()
 
+    def _line_up(self, jobs: list[Job]) -> list[Job]:
+        """The jobs to start, in order. Spare runs go on if they are among them, and else stop."""
+        wanted = {job.run_id: job for job in with_pretraining(jobs)}
+        for future, run in list(self._spare.items()):
+            if future.done() or not wanted.pop(run.job.run_id, None):
+                self._drop_spare(future)
+            else:
+                self._in_flight[future] = self._spare.pop(future)
+                self._attempted.add(run.job.run_id)
+                self.begun_early.remove(run.job.run_id)
+                self.display.start(run.job)
+        left = [j for j in wanted.values() if j.run_id in self.begun_early or self.is_missing(j)]
+        self.begun_early -= wanted.keys()
+        first, rest = ([j for j in left if j.spec.is_pretraining == b] for b in (True, False))
+        order = ending_together(
+            [j.work for j in rest], self._gpu_workers or self.executor.capacity()
+        )
+        return first + [rest[index] for index in order]
+
+    def _tend_spare(self, jobs: list[Job], capacity: int) -> None:
+        for future in [future for future in self._spare if future.done()]:
+            self._drop_spare(future)
+        for job in jobs:
+            if len(self._in_flight) + len(self._spare) >= capacity or self._awaits_gpu(job):
+                return
+            folder = self.store.folder(job.run_id)
+            source = job.pretraining and self.store.folder(job.pretraining.run_id)
+            is_new = job.run_id not in self.begun_early and not folder.unchecked_record()
+            if is_new and (not source or source.is_done()) and (lock := folder.try_lock()):
+                if folder.unchecked_record():  # another sweep has just ended it
+                    lock.release()
+                    continue
+                folder.clear_for_training()
+                if source:
+                    folder.adopt_pretrained(source)
+                self.begun_early.add(job.run_id)
+                self._spare[self.executor.submit(job.spec, folder)] = InFlight(job, lock, folder)
+
+    def _drop_spare(self, future: Future[None]) -> None:
+        """Stops it, unless it has ended."""
+        future.cancel()
+        run = self._spare.pop(future)
+        run.folder.forget_progress()
+        remove(run.folder.path / START)
+        run.lock.release()
+        with suppress(OSError):
+            if [path.name for path in run.folder.path.iterdir()] == [LOCK]:
+                remove(run.folder.path / LOCK)
+                run.folder.path.rmdir()
+
     def _awaits_gpu(self, job: Job) -> bool:
-        networks = sum(run.job.spec.trains_a_network for run in self._in_flight.values())
+        runs = (self._in_flight | self._spare).values()
+        networks = sum(run.job.spec.trains_a_network for run in runs)
         return job.spec.trains_a_network and networks == self._gpu_workers
 
     def _awaits_pretraining(self, job: Job, waiting: list[Job]) -> bool:
@@ -194,7 +259,9 @@ class Runner:
         begun = [(run.job, run.fraction, run.full_seconds() or 0) for run in running]
         for job, fraction, at_least in begun + [(job, 0, 0) for job in waiting]:
             seconds = speeds.seconds(job.spec.settings, job.sizes)
-            if seconds is None and not paces:
-                return None
-            left.append(max(seconds or max(paces) * job.work, at_least) * (1 - fraction))
+            if seconds is None:
+                if not paces:
+                    return None
+                seconds = max(paces) * job.work
+            left.append(max(seconds, at_least) * (1 - fraction))
         return makespan(left, workers)

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.dataset import load_dataset
 from imdb_lab.errors import LabError
 from imdb_lab.files import remove, write_text
 from imdb_lab.machine import make_gpu_exact
@@ -43,7 +45,6 @@ def worker_environment(threads: int = 1, gpu: str | None = None) -> dict[str, st
         "PYTHONBREAKPOINT": "0",  # nobody could answer it; `--debug` can
         "PYTHONHASHSEED": "0",  # or the order of a student's set of words would differ each time
         "MALLOC_ARENA_MAX": "1",
-        "LOKY_MAX_MEMORY_LEAK_SIZE": "2e8",  # a worker that has grown this much is renewed
         "NVIDIA_TF32_OVERRIDE": "0",  # float32 means float32, under any backend
     }
     environment |= fast_kernels()
@@ -73,14 +74,23 @@ def _exit_with(pid: int) -> None:
         os._exit(1)
 
 
+def _read_ahead(spec: RunSpec) -> None:
+    """Reads the reviews while TensorFlow loads. `load_dataset` keeps them for the run."""
+    if not (spec.code or spec.is_pretraining or spec.settings.published):
+        with suppress(Exception):  # the run meets it again, and records it
+            load_dataset(CachedCorpus(spec.data), spec.settings)
+
+
 def execute_in_worker(spec: RunSpec, folder: RunFolder) -> None:
     if spec.trains_a_network and "keras" not in sys.modules:
+        (reading := threading.Thread(target=_read_ahead, args=(spec,))).start()
         hidden = [name for name in KERAS_EXTRAS if name not in sys.modules]
         sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
         with suppress(Exception):  # `execute` meets it again, and records it
             import_module("keras")
         for name in hidden:
             del sys.modules[name]
+        reading.join()
     if spec.trains_a_network and "keras" in sys.modules:
         make_gpu_exact()
     execute(spec, folder)

@@ -41,7 +41,7 @@ from imdb_lab.training.steps import Inputs, Steps, build_steps, read_values, see
 from imdb_lab.training.transfer import load_published, start_from
 from imdb_lab.usercode.blame import debugging
 
-KEPT_STEPS = 4
+KEPT_STEPS = 8
 BATCHES_PROBED = 4  # for dead units
 
 _kept_steps: OrderedDict[str, tuple[Steps, list[np.ndarray]]] = OrderedDict()

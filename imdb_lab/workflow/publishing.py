@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # Refreshing the folder takes a core from training. Beyond its first fifth of a second, each
 # refresh is followed by a pause this many times as long.
-PATIENCE = 15
+PATIENCE = 40
 
 
 @dataclass

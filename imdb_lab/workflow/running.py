@@ -1,6 +1,8 @@
 """The second half of a sweep: training what is planned."""
 
-from contextlib import closing
+from collections import Counter
+from collections.abc import Collection
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,11 +11,12 @@ from imdb_lab.config.variants import MAX_RUNS
 from imdb_lab.errors import LabError
 from imdb_lab.messages import log
 from imdb_lab.store.activity import announced
+from imdb_lab.store.housekeeping import remove_runs
 from imdb_lab.store.kept_code import trust
 from imdb_lab.store.locks import NO_LOCKS, has_locks
 from imdb_lab.sweep import own_code
 from imdb_lab.sweep.local import LocalExecutor
-from imdb_lab.sweep.plan import with_pretraining
+from imdb_lab.sweep.plan import Job, with_pretraining
 from imdb_lab.sweep.progress import duration
 from imdb_lab.sweep.runner import Executor, Runner
 from imdb_lab.sweep.search import Searcher
@@ -43,6 +46,9 @@ def run(sweep: Sweep) -> tuple["Results", list[Path]]:
             _train(sweep, runner, publisher)
             if sweep.record.settling:
                 _settle(sweep, runner, publisher)
+        if runner.begun_early:
+            with suppress(LabError, OSError):  # then they stay, like any run that nothing uses
+                remove_runs(sweep.store.out, runner.begun_early)
         results = sweep.results()
         return results, publisher.publish(results)
 
@@ -107,7 +113,40 @@ def _train(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
             log.info(f"{job.title}: {damage}, so it is trained again.")
     stored, data = sum(not runner.is_missing(job) for job in jobs), jobs[0].spec.data
     log.info(f"{sweep.experiment.name}: {len(jobs)} runs on {data.title}, {stored} already done.")
-    runner.run(sweep.jobs, publisher.tick)
+    _round(sweep, runner, publisher)
+
+
+def _round(
+    sweep: Sweep, runner: Runner, publisher: Publisher, open_labels: Collection[str] = ()
+) -> None:
+    is_stale = bool(open_labels)
+
+    def on_tick(has_run_ended: bool) -> None:
+        """The next round, or the final report, shouldn't wait for figures of this one."""
+        nonlocal is_stale
+        if runner.has_work:
+            publisher.tick(has_run_ended or is_stale)
+            is_stale = False
+
+    runner.run(sweep.jobs, on_tick, spare=_next_seeds(sweep, open_labels))
+
+
+def _most_seeds(sweep: Sweep) -> int:
+    return min(sweep.experiment.switches.max_seeds, MAX_RUNS // len(sweep.variants))
+
+
+def _next_seeds(sweep: Sweep, open_labels: Collection[str]) -> list[Job]:
+    """What settling may ask for next. Only the answers decide whether it does."""
+    if not sweep.record.settling or sweep.options.retrain or sweep.options.scheduler is not None:
+        return []
+    counts, seeds = Counter(job.label for job in sweep.jobs), sweep.experiment.first_seeds
+    jobs = [
+        sweep.planner.job(variant, seeds(count + 1)[count])
+        for variant in sweep.variants
+        if not variant.settings.is_linear and (not open_labels or variant.label in open_labels)
+        if (count := counts[variant.label]) < _most_seeds(sweep)
+    ]
+    return sorted(jobs, key=lambda job: -job.work)
 
     own_code.learn_of_files(sweep.jobs, sweep.store)
     if [j.run_id for j in sweep.planner.jobs(sweep.variants)] != [j.run_id for j in sweep.jobs]:
@@ -121,8 +160,7 @@ def _settle(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
     """Adds seeds until each comparison has an answer, or may have no more."""
     from imdb_lab.analysis.headline import headline
 
-    cap = min(sweep.experiment.switches.max_seeds, MAX_RUNS // len(sweep.variants))
-    while wanted := (results := sweep.results()).seeds_to_settle(cap):
+    while wanted := (results := sweep.results()).seeds_to_settle(_most_seeds(sweep)):
         counts = "; ".join(f"{label} to {count}" for label, count in wanted.items())
         if sweep.record.interprets:
             log.info(f"So far: {headline(results)[0]}")
@@ -130,4 +168,4 @@ def _settle(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
         sweep.planner.seed_counts |= wanted
         sweep.plan(sweep.variants, sweep.record.baseline, sweep.record.search)
         publisher.write_record()
-        runner.run(sweep.jobs, publisher.tick)
+        _round(sweep, runner, publisher, wanted)

@@ -7,7 +7,7 @@ from helpers import tiny_config
 from imdb_lab import LabError, run_sweep
 from imdb_lab.config.experiment import load_experiment
 from imdb_lab.data.sources import Sources
-from imdb_lab.sweep.cost import makespan
+from imdb_lab.sweep.cost import ending_together, makespan
 from imdb_lab.sweep.plan import Planner
 
 
@@ -25,6 +25,15 @@ def test_first_seeds_come_first_longest_first_and_linear_models_run_once():
 
 def test_makespan_gives_each_run_to_the_first_free_worker():
     assert makespan([5, 2, 2, 2], workers=2) == 6
+
+
+def test_the_last_runs_are_reordered_only_if_that_ends_sooner():
+    durations = [8, 4, 2, 1] * 3
+    assert ending_together(durations, workers=1) == list(range(12))
+    for workers, given, best in [(4, 14, 12), (8, 9, 8)]:
+        order = ending_together(durations, workers)
+        assert sorted(order) == list(range(12)) and makespan(durations, workers) == given
+        assert makespan([durations[index] for index in order], workers) == best
 
 
 @pytest.mark.parametrize(
