@@ -1,9 +1,12 @@
-"""Times imdb-lab, a stock Keras loop and a PyTorch loop on the same sweep, taking turns.
+"""Times imdb-lab against plain loops at equal work, or to a settled answer with `--settled`.
 
-Each round has new seeds, and so new orders of the batches, and starts with another contender.
+The contenders take turns. Each round starts with another one, and has new seeds. README.md beside
+this file describes both comparisons.
 """
 
 import json
+import os
+import statistics
 import sys
 import tempfile
 from functools import partial
@@ -11,13 +14,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import IMDB_LAB, arguments, choose_data, timed
+from common import IMDB_LAB, arguments, choose_data, timed, timed_sweep
 
 from imdb_lab import machine
 from imdb_lab.config.schema import Settings, nest
 from imdb_lab.data.cache import CachedCorpus
 from imdb_lab.data.dataset import load_dataset
 from imdb_lab.data.sources import Sources
+from imdb_lab.sweep.cost import default_workers
 
 HERE = Path(__file__).parent
 HEADS, SEEDS_PER_ROUND = [1, 2, 4, 8], 2
@@ -68,15 +72,51 @@ def summary(timings):
         yield row
 
 
+def settled_answers(options):
+    """Each checkout answers the heads question with its own code, config and defaults."""
+    checkouts = {"this version": HERE.resolve().parent}
+    if options.release:
+        checkouts["the release"] = options.release.resolve()
+    workers, ratios = options.workers or default_workers([Settings()], threads=1), []
+    for number in range(options.rounds or 1):
+        seeds, times = [100 * number + index for index in range(3)], {}
+        flags = [word for change in (f"seeds={seeds}", *options.set) for word in ("--set", change)]
+        for name, checkout in [*checkouts.items()][:: -1 if number % 2 else 1]:
+            command = [*IMDB_LAB, "sweep", checkout / "configs/heads.yaml", "--settle", *flags]
+            with tempfile.TemporaryDirectory() as scratch:
+                place = {"cwd": scratch, "env": os.environ | {"PYTHONPATH": str(checkout)}}
+                timed([*command, "--dry-run"], **place)  # so that the corpus is in its cache
+                took = timed_sweep([*command, "--workers", workers], Path(scratch, "out"), **place)
+            print(
+                f"{name}: {took.clock:.0f} s ({took.processor:.0f} s of processor time) for "
+                f"{took.runs} runs, {workers} at a time; {', '.join(took.answers)}; "
+                f"{took.outside_runs(workers)}",
+                flush=True,
+            )
+            times[name] = took
+        if options.release:
+            ours, theirs = (times[name] for name in checkouts)
+            ratios.append(theirs.clock / ours.clock)
+    if ratios:
+        print(f"This version is {statistics.median(ratios):.2f} times as fast as the release.")
+
+
 def main():
     parser = arguments(__doc__)
+    settled = parser.add_argument_group("the time to a settled answer")
+    settled.add_argument("--settled", action="store_true")
+    settled.add_argument("--release", type=Path, help="a checkout of a release to compare with")
+    settled.add_argument("--workers", type=int)
+    settled.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--torch-python", help="the Python of an environment that has PyTorch")
     parser.add_argument("--train-size", type=int, default=12_000)
     parser.add_argument("--test-size", type=int, default=2000)
     parser.add_argument("--epochs", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, help="3 by default, or 1 with --settled")
     options = parser.parse_args()
     choose_data(options)
+    if options.settled or options.release:
+        return settled_answers(options)
     values = {
         "data.train_size": options.train_size,
         "data.test_size": options.test_size,
@@ -99,7 +139,7 @@ def main():
         contenders = [(LAB, precision) for precision in precisions] + [(STOCK, "float32")]
         contenders += [(TORCH, precision) for precision in precisions if options.torch_python]
         timings = []
-        for number in range(options.rounds):
+        for number in range(options.rounds or 3):
             seeds = [number * SEEDS_PER_ROUND + index for index in range(SEEDS_PER_ROUND)]
             first = 2 * number % len(contenders)
             for name, precision in contenders[first:] + contenders[:first]:
