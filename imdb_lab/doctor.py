@@ -103,7 +103,10 @@ def _gpus() -> Checkup:
         return Checkup("GPU", OK, f"networks train on GPU {', '.join(gpus)}")
     if not machine.has_nvidia_driver():
         return Checkup("GPU", OK, "no NVIDIA GPU, and none is needed")
-    fix = 'Install the gpu extra: uv sync --extra gpu, or pip install ".[gpu]".'
+    fix = (
+        'Install the gpu extra with pip install ".[gpu]". With uv, run uv sync --extra gpu '
+        "--no-group cpu, and from then on write uv run --no-sync in front of each command."
+    )
     if sys.platform == "win32":
         fix = "On Windows, TensorFlow uses a GPU only inside WSL2."
     elif (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:

@@ -1,17 +1,17 @@
-"""The experiments, manual and notebook that come with imdb-lab, wherever it is installed."""
+"""The experiments and the manual that come with imdb-lab, wherever it is installed."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 PACKAGE_FOLDER = Path(__file__).parent
-# pyproject.toml puts the same into a wheel.
+# What `init` copies. pyproject.toml puts these into a wheel, with all that the pages link to.
 PATTERNS = (
-    *("configs/**/*.yaml", "configs/*.py", "configs/*.json", "sweeps/*.yaml", "notebooks/*.ipynb"),
-    "configs/assignments/gradescope/*",
-    *("README.md", "docs/*.md", "docs/images/*.png"),
-    *(f"results/reference/*/{name}" for name in ("report.md", "summary.csv", "*.png")),
+    *("configs/**/*.yaml", "configs/*.py", "configs/*.json", "configs/assignments/gradescope/*"),
+    *("sweeps/*.yaml", "README.md", "docs/*.md"),
 )
+LINK = re.compile(r"(!?)(\[[^]]*\]\()([^)#:]+)")  # a picture or a link, up to the end of its path
 
 
 def shipped_root() -> Path:
@@ -31,19 +31,37 @@ def manual(page: str) -> str:
 
 def copy_shipped(destination: str | Path = ".") -> tuple[list[Path], list[Path]]:
     """Returns the files copied, and those kept because they were there already."""
-    copied, kept, root = list[Path](), list[Path](), shipped_root()
-    for source in (path for pattern in PATTERNS for path in sorted(root.glob(pattern))):
-        target = Path(destination, source.relative_to(root))
-        if os.path.lexists(target):
+    root = shipped_root()
+    files = {path.relative_to(root): path for each in PATTERNS for path in sorted(root.glob(each))}
+    pages = {name: _relinked(name, files) for name in [*files] if name.suffix == ".md"}
+    copied, kept = list[Path](), list[Path]()
+    for name, source in files.items():
+        if os.path.lexists(target := Path(destination, name)):
             kept.append(target)
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
-        if source.parent.name == "docs":  # its links to the code must lead to the installed one
-            text = source.read_text("utf-8").replace(
-                "](../imdb_lab/", f"]({PACKAGE_FOLDER.as_uri()}/"
-            )
-            target.write_text(text, "utf-8")
+        if name in pages:
+            target.write_text(pages[name], "utf-8")
         else:
             shutil.copyfile(source, target)
         copied.append(target)
     return copied, kept
+
+
+def _relinked(page: Path, files: dict[Path, Path]) -> str:
+    """The page's text. Its pictures are added to `files`; other links lead to the installation."""
+
+    def relink(link: re.Match[str]) -> str:
+        is_picture, start, path = link.groups()
+        name = Path(os.path.normpath(page.parent / path))
+        root = PACKAGE_FOLDER.parent if name.is_relative_to("imdb_lab") else shipped_root()
+        if name in files or not (source := root / name).exists():
+            return link[0]
+        if not is_picture:
+            return start + source.as_uri()
+        if not name.is_relative_to("docs"):  # results/ is for the student's own
+            name = Path("docs", "images", f"{name.parent.name}-{name.name}")
+        files[name] = source
+        return f"!{start}{name.relative_to(page.parent).as_posix()}"
+
+    return LINK.sub(relink, files[page].read_text("utf-8"))

@@ -63,7 +63,7 @@ def test_the_wheel_brings_a_manual_whose_links_work(tmp_path):
     assert page.is_relative_to(site) and page.is_file()
 
     assert run("init").returncode == 0
-    assert (course / "notebooks/first_sweep.ipynb").is_file()
+    assert not (course / "results").exists()
     for page in PAGES:
         assert_links_work(course / page.relative_to(ROOT))
 

@@ -41,6 +41,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6
       - run: uv venv --python 3.13
-      - run: uv pip install --no-config --constraints .ci/colab.txt --editable . --group dev
+      - run: uv pip install --no-config --constraints .ci/colab.txt --editable . --group dev --group ci
       - run: uv run --no-sync pytest
       - run: uv run --no-sync pytest -m thorough tests/platforms/test_colab.py

@@ -180,7 +180,7 @@ def settings(
 def init(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put them.")] = Path(),
 ) -> None:
-    """Copy the experiments, the manual and the notebook to a folder, keeping any file there."""
+    """Copy the experiments and the manual to a folder, keeping any file there."""
     copied, kept = copy_shipped(folder)
     print(f"Copied {len(copied)} files" + (f"; kept {len(kept)} already there." if kept else "."))
     print(f"The manual starts at {folder / 'README.md'}.")

@@ -4,10 +4,8 @@ import shutil
 import tomllib
 import zipfile
 
-import nbformat
 import pytest
 from helpers import ROOT
-from nbclient import NotebookClient
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -29,6 +27,9 @@ def test_installing_replaces_none_of_colabs_packages():
 
 
 def run_notebook(disk, drive):
+    import nbformat
+    from nbclient import NotebookClient
+
     notebook = nbformat.read(ROOT / "notebooks/first_sweep.ipynb", as_version=4)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(COLAB))
     for cell in notebook.cells:

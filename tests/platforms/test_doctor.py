@@ -1,4 +1,4 @@
-from importlib.metadata import requires, version
+from importlib.metadata import distributions, requires, version
 
 import pytest
 from packaging.requirements import Requirement
@@ -64,6 +64,7 @@ def test_without_tensorflow_networks_are_refused_and_linear_models_train(
 
 
 def test_the_h5py_that_we_pick_is_the_one_tensorflow_asks_for_on_this_python():
-    asked = [r for r in map(Requirement, requires("tensorflow")) if r.name == "h5py"]
+    name = "tensorflow-cpu" if any(distributions(name="tensorflow-cpu")) else "tensorflow"
+    asked = [r for r in map(Requirement, requires(name)) if r.name == "h5py"]
     (here,) = [r for r in asked if r.marker is None or r.marker.evaluate()]
     assert version("h5py") in here.specifier

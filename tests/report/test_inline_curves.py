@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import pytest
 from helpers import tiny_config
 
 from imdb_lab import run_sweep
@@ -10,6 +11,7 @@ from imdb_lab.store.runs import RunStore
 
 def test_a_notebooks_curves_grow_in_one_output(tmp_path, inline, monkeypatch):
     drawn, outputs, draw = [], [], notebook._draw
+    pytest.importorskip("IPython")
     output = SimpleNamespace(update=lambda picture: None)
     monkeypatch.setattr(notebook, "in_notebook", lambda: True)
     monkeypatch.setattr(notebook, "_draw", lambda found: drawn.append(draw(found)) or drawn[-1])

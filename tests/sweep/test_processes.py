@@ -87,6 +87,7 @@ def test_interruptions_and_worker_counts_change_no_number(start, out, expected):
 
 @pytest.fixture
 def scheduler(start, tmp_path):
+    pytest.importorskip("distributed")
     file = tmp_path / "scheduler.json"
     loopback = ["--host", "127.0.0.1", "--port", 0, "--dashboard-address", "127.0.0.1:0"]
     start(sys.executable, "-m", "dask", "scheduler", *loopback, "--scheduler-file", file)
@@ -152,6 +153,7 @@ def test_a_worker_with_another_version_is_refused(start, scheduler, tmp_path):
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
     monkeypatch.setattr("imdb_lab.sweep.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as closed, pytest.raises(LabError, match="can't reach a Dask scheduler"):
         closed.bind(("127.0.0.1", 0))
