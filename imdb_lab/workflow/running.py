@@ -115,6 +115,13 @@ def _train(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
     log.info(f"{sweep.experiment.name}: {len(jobs)} runs on {data.title}, {stored} already done.")
     _round(sweep, runner, publisher)
 
+    own_code.learn_of_files(sweep.jobs, sweep.store)
+    if [j.run_id for j in sweep.planner.jobs(sweep.variants)] != [j.run_id for j in sweep.jobs]:
+        log.info("Your code read further files. They are now part of its runs, which start again.")
+        sweep.plan(sweep.variants, sweep.record.baseline, sweep.record.search)
+        publisher.write_record()
+        _train(sweep, runner, publisher)
+
 
 def _round(
     sweep: Sweep, runner: Runner, publisher: Publisher, open_labels: Collection[str] = ()
@@ -147,13 +154,6 @@ def _next_seeds(sweep: Sweep, open_labels: Collection[str]) -> list[Job]:
         if (count := counts[variant.label]) < _most_seeds(sweep)
     ]
     return sorted(jobs, key=lambda job: -job.work)
-
-    own_code.learn_of_files(sweep.jobs, sweep.store)
-    if [j.run_id for j in sweep.planner.jobs(sweep.variants)] != [j.run_id for j in sweep.jobs]:
-        log.info("Your code read further files. They are now part of its runs, which start again.")
-        sweep.plan(sweep.variants, sweep.record.baseline, sweep.record.search)
-        publisher.write_record()
-        _train(sweep, runner, publisher)
 
 
 def _settle(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
