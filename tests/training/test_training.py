@@ -8,11 +8,12 @@ from sklearn.linear_model import LogisticRegression
 
 from imdb_lab.config.schema import ModelSettings, TrainSettings
 from imdb_lab.data.cache import CachedCorpus
+from imdb_lab.data.text.tokenizer import TOKEN_PATTERN
 from imdb_lab.kernels.adam import FusedAdam
 from imdb_lab.networks.build import build_classifier, logits_model
 from imdb_lab.store.runs import RunStore
 from imdb_lab.training import loop, neural
-from imdb_lab.training.linear import TOKEN_PATTERN, fit_linear
+from imdb_lab.training.linear import fit_linear
 from imdb_lab.training.schedule import learning_rate, validation_steps
 from imdb_lab.training.steps import Steps, TensorFlowSteps
 
