@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import stored_results, tiny_config
 
-from imdb_lab import LabError, run_sweep
+from imdb_lab import LabError, list_results, run_sweep
 from imdb_lab.analysis.answers import BETTER, OPEN, WORSE, Rule
 from imdb_lab.analysis.effects import effects
 from imdb_lab.analysis.headline import headline
@@ -99,6 +99,7 @@ def test_an_interrupted_tuning_gives_no_answer_and_then_resumes(
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(inline, "submit", stop_soon)
         run_sweep(tuned(name="tuned"), out=tmp_path)
+    assert list_results(tmp_path).set_index("experiment").loc["tuned", "runs"] == 11 + 5
     halfway = Results.of(read_experiment(tmp_path / "tuned"), tmp_path / "tuned")
     assert "no answer yet" in headline(halfway)[0] and halfway.answers["mlp"].word == OPEN
     assert choices(run_sweep(tuned(name="tuned"), out=tmp_path))[0] == "learning_rate=0.003"

@@ -103,8 +103,7 @@ def _read(folder: Path) -> Overview:
     summary = read_json(folder / SUMMARY, SUMMARY_FORMAT) or _older_summary(folder)
     variants = [*_variants(planned, summary["counting"]), *_trials(planned)]
     statuses = [*{run["id"]: run["status"] for v in variants for run in v["runs"]}.values()]
-    is_searching = record.config.get("search") and not (record.search and record.search.complete)
-    state = UNFINISHED if "pending" in statuses or is_searching else FINISHED
+    state = UNFINISHED if "pending" in statuses or record.is_searching else FINISHED
     if failed := statuses.count("failed"):
         state += f", {failed} failed"
     return Overview(
@@ -113,7 +112,7 @@ def _read(folder: Path) -> Overview:
         question=record.question,
         has_report=(folder / REPORT).exists(),
         done=statuses.count("done"),
-        total=_runs_of_search(record) if is_searching else len(statuses),
+        total=_runs_of_search(record) if record.is_searching else len(statuses),
         changed=(folder / RECORD).stat().st_mtime,
         sentences=summary["sentences"],
         table=summary["table"],
@@ -139,10 +138,17 @@ def _older_summary(folder: Path) -> dict[str, Any]:
 
 
 def _runs_of_search(record: ExperimentRecord) -> int:
-    """Its trials, and then each seed of its finalists and of the default."""
+    """About how many trials it has, and then runs of what they chose."""
     search = record.config["search"]
     trials = quick_trials(search["max_trials"]) if record.quick else search["max_trials"]
-    return int(trials + (search["finalists"] + 1) * len(record.variants[0].runs))
+    if not record.tunes:
+        return int(trials + (search["finalists"] + 1) * len(record.variants[0].runs))
+    total = 0
+    for variant in record.variants:
+        spaces = [space for key, space in search["parameters"].items() if key in variant.settings]
+        points = math.prod(len(space.get("values", ())) or trials for space in spaces)
+        total += min(points, trials) * bool(spaces) + len(variant.runs)
+    return total
 
 
 def _variants(planned: Results, counting: dict[str, float | None]) -> list[Row]:
@@ -168,12 +174,15 @@ def _trials(planned: Results) -> list[Row]:
     """Without test scores, so that nobody is tempted to choose by them."""
     rows = {row["run_id"]: row for row in read_csv_rows(planned.folder / "trials.csv")}
     trials = planned.record.search.trials if planned.record.search else []
-    tried = [(trial.run_id, trial.values) for trial in trials if trial.run_id]
-    return [
-        _variant(planned, planned.baseline, f"trial {number} ({label_of(values)})", values)
-        | {"runs": [_run(planned.store, i, rows.get(i, {}), []) | {"test_accuracy": None}]}
-        for number, (i, values) in enumerate(tried, 1)
-    ]
+    tuned, found = {variant.label: variant for variant in planned.variants}, list[Row]()
+    for trial in trials:
+        if run_id := trial.run_id:
+            label = f"trial {len(found) + 1} ({label_of(trial.values)})"
+            label = f"{trial.variant}, {label}" if trial.variant else label
+            run = _run(planned.store, run_id, rows.get(run_id, {}), []) | {"test_accuracy": None}
+            variant = tuned.get(trial.variant, planned.baseline)
+            found.append(_variant(planned, variant, label, trial.values) | {"runs": [run]})
+    return found
 
 
 def _variant(planned: Results, variant: VariantResult, label: str, changes: Row) -> Row:
