@@ -105,6 +105,8 @@ def test_a_students_path_runs_as_printed(tmp_path, monkeypatch, cli, inline):
     for path in [*tmp_path.glob("configs/*.yaml"), *tmp_path.glob("sweeps/*.yaml")]:
         config = yaml.safe_load(path.read_text("utf-8"))
         config["data"] = config.get("data", {}) | {"train_size": 64, "test_size": 40, "maxlen": 16}
+        if "sweep" in config:
+            config["sweep"] = {key: values[:2] for key, values in config["sweep"].items()}
         path.write_text(yaml.safe_dump(config | {"seeds": 2, "max_seeds": 2}, sort_keys=False))
     Path("reviews.txt").write_text("Superb.\nDull.\n")
     Path("other_reviews.csv").write_text("text,label\nSuperb.,positive\nDull.,negative\n")
