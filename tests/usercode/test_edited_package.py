@@ -75,7 +75,7 @@ def test_an_edited_default_and_tokenizer_are_handed_in_and_train_again(tmp_path,
     assert cli("submit", tmp_path / "results/edited", "--to", tmp_path / "edited.zip")[0] == 0
     with zipfile.ZipFile(tmp_path / "edited.zip") as bundle:
         report = bundle.read("details.md").decode()
-    assert '1, "Longest phrase' in report and ".upper()" in report
+    assert '1, "The longest phrase' in report and ".upper()" in report
     checking = ["--retrain", 1, "--trust-code", "--to", tmp_path]
     code, out, _ = cli("check", tmp_path / "edited.zip", *checking)
     assert code == 0 and "the very same numbers" in out

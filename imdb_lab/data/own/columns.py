@@ -129,7 +129,7 @@ class Cells:
                 if role not in [column.role for column in request.needed]:
                     return
                 raise LabError(
-                    f"{self.where(row)}: there is a list or an object in place of one {role}. "
+                    f"{self.where(row)}: a list or an object appears in place of one {role}. "
                     + (ONE_CLASS if role == "label" else "Give each row a single one.")
                 )
         self.cells[role] = [*map(cell_text, values)]
