@@ -13,18 +13,16 @@ from imdb_lab.analysis.tuning import about_ranges
 from imdb_lab.analysis.variant import VariantResult
 
 
-def headline(results: Results, with_scores: bool = True) -> list[str]:
-    """The first line can stand alone. Above a table, it leaves scores and seeds to that."""
+def headline(results: Results) -> list[str]:
+    """The first line can stand alone: it has the names, the scores and the answers."""
     if not results.baseline.done:
         return []
     if results.record.tunes and results.record.is_searching:
         return ["There is no answer yet, because the tuning is not finished."]
-    verdicts = _verdicts(results, with_scores)
-    scores = [_scores(results)] * (with_scores or not verdicts)
     tuned = ["Each variant was tuned separately, on validation."] * results.record.tunes
-    lead = [" ".join([*_about_rebuilding(results), *scores, *verdicts, *tuned])]
+    lead = [" ".join([*_about_rebuilding(results), _scores(results), *_verdicts(results), *tuned])]
     if best := results.best_against_best:
-        first = " ".join([_scores(best), *_verdicts(best, with_seeds=True)])
+        first = " ".join([_scores(best), *_verdicts(best)])
         lead = [
             f"Each variant is taken at the value that suits it best on validation. {first}",
             f"In the whole grid: {lead[0]}",
@@ -59,7 +57,7 @@ def _scores(results: Results) -> str:
     return f"Test {metric.name} ranges from {named(low)} to {named(high)}{between}."
 
 
-def _verdicts(results: Results, with_seeds: bool) -> list[str]:
+def _verdicts(results: Results) -> list[str]:
     metric, groups, sentences = results.metric, defaultdict(list), []
     for variant in results.variants:
         groups[results.answers[variant.label].word].append(variant.label)
@@ -98,14 +96,8 @@ def _verdicts(results: Results, with_seeds: bool) -> list[str]:
             else f"{listed(labels)} {are(labels)} the same as {baseline}: any gap is smaller "
             f"than {margin}."
         )
-    measured = [label for label in groups[OPEN] if not np.isnan(results.answers[label].low)]
-    if labels := measured * (not with_seeds):
-        gaps = "its gap" if len(labels) == 1 else "their gaps"
-        sentences.append(
-            f"The answer is still open for {listed(labels)}: {gaps} from {baseline} could be luck."
-        )
-    if others := [label for label in groups[OPEN] if label not in labels]:
-        sentences.append(f"Still open: {_what_is_open(results, others)}.")
+    if groups[OPEN]:
+        sentences.append(f"Still open: {_what_is_open(results, groups[OPEN])}.")
     return sentences
 
 

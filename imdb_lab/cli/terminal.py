@@ -72,7 +72,7 @@ def print_results(results: "Results", paths: list[Path]) -> None:
     title = Heading(f"{results.record.name} on {results.data_name()}", 1)
     unit = "points" if results.metric.is_share else results.metric.name
     key = Paragraph(f"Accuracy in %, difference in {unit}, ± a 95% interval.\n")
-    answer = headline(results, with_scores=False)
+    answer = headline(results)
     remarks = search_findings(results) + caveats(results)
     if not results.record.interprets:
         answer, remarks = [], caveats(results)

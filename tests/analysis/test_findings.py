@@ -22,12 +22,13 @@ def by_heads(job):
 
 def test_answers_in_the_table_and_in_words(tmp_path):
     results = stored_results(tmp_path, HEADS, by_heads)
-    summary, answer = summary_table(results), headline(results, with_scores=False)[0]
+    summary, answer = summary_table(results), headline(results)[0]
     assert summary["difference"].tolist() == pytest.approx([-0.2, 0, 0.01, 0.17])
     assert summary["test_accuracy_mean"][1] == pytest.approx(321 / 400)
-    assert "num_heads=1 (by 20 points) is worse than the baseline" in answer and "%" not in answer
+    assert "num_heads=1 (by 20 points) is worse than the baseline" in answer
+    assert answer.startswith("Test accuracy is 60.25% for num_heads=1, 80.25% for num_heads=2")
     assert summary["answer"].tolist() == ["worse", "baseline", "open", "better"]
-    assert "still open for num_heads=4: its gap" in answer
+    assert "Still open: num_heads=4" in answer
     assert "92% by epoch 1 for num_heads=8" in findings(results)[0]
 
 

@@ -114,7 +114,7 @@ def test_an_assignment_sets_prompts_seeds_and_silence(inline, cli, check, unzip)
     assert code == 0 and {spec.seed for spec in inline.trained} == set(seeds_of("s1", 2))
     assert "## Why so?" in Path("results/mine/notes.md").read_text("utf-8")
     report = Path("results/mine/report.md").read_text("utf-8")
-    assert "## Results" in report and "could be luck" not in report and "accuracy is" not in report
+    assert "## Results" in report and "Still open" not in report and "accuracy is" not in report
     assert "The baseline" not in out
     run_sweep("mine.yaml", assignment=asked, student="S1", overrides={"seeds": 1})
     assert len(inline.trained) == 4

@@ -101,7 +101,7 @@ def figures(results: Results) -> list[Picture]:
 
 
 def _answer(results: Results) -> list[Block]:
-    sentences = headline(results, with_scores=False) * results.record.interprets
+    sentences = headline(results) * results.record.interprets
     return [*paragraphs(*sentences[:1]), *bullets(sentences[1:])]
 
 
