@@ -44,7 +44,8 @@ def _reference(target: Any, out: Path) -> str:
     text = "\n".join(sorted(writer.imports)) + "\n\n\n" + "\n\n\n".join(writer.definitions)
     text = text.strip() + "\n"
     stem = Path(file).stem if file and _is_typed_in(target) else "notebook"
-    path = out / WRITTEN_CODE / hashlib.sha256(text.encode()).hexdigest()[:8] / f"{stem}.py"
+    version = hashlib.sha256(text.encode()).hexdigest()[:8]
+    path = out / WRITTEN_CODE / version / f"{stem}_{name}.py"  # a run may keep several
     write_text(path, text)
     return f"{path.resolve().as_posix()}:{name}"
 

@@ -221,3 +221,10 @@ def test_the_example_that_init_writes_is_sound(tmp_path, inline, cli):
     small = {"data.maxlen": 24, "seeds": 1, "train.epochs": 1}
     result = run_sweep(example.with_name("own_parts.yaml"), overrides=small, out=tmp_path / "out")
     assert list(result.runs["status"]) == ["done"] * 4
+
+
+def test_a_run_from_before_parts_were_fitted_predicts_as_it_did():
+    """Its LSTM read the padding last and kept its own `embedding_dim`."""
+    (folder,) = CODE.with_name("stored_run").iterdir()
+    probabilities = load_run(folder, trust_code=True).probabilities(["good film", "bad film n1"])
+    assert_allclose(probabilities[:, 0], [0.48287356, 0.483791], atol=1e-6)

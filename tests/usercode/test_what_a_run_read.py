@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 
 from imdb_lab import LabError, check_submissions, load_run, run_sweep, submit_results
+from imdb_lab.config.experiment import load_experiment
 from imdb_lab.data.cache import cache_folder
+from imdb_lab.usercode.loading import load
+from imdb_lab.usercode.notebook import with_files
 
 HEAD = "import importlib, random, sys\nfrom pathlib import Path\nimport numpy as np\n"
 HEAD += "HERE = Path(__file__).parent\n"
@@ -161,3 +164,15 @@ def test_a_function_is_passed_as_it_is_with_what_it_uses(inline):
     assert check_submissions("all.zip")[0].result == "passed"
     with pytest.raises(LabError, match="wrote with `def`"):
         sweep(lambda text: text)
+
+
+def test_two_classes_can_be_passed_for_one_run(tmp_path):
+    class Block:
+        pass
+
+    class Pool(Block):
+        pass
+
+    config = with_files({"model.block": Block, "model.pooling": Pool}, tmp_path)
+    model = load_experiment(config).variants[0].settings.model
+    assert load(model.pooling).__bases__[0].__name__ == load(model.block).__name__ == "Block"
