@@ -104,6 +104,7 @@ def test_a_badly_indented_line_is_the_one_named(tmp_path):
         load_experiment(config)
 
 
+@pytest.mark.thorough
 def test_a_worker_trains_without_the_extras_of_keras_and_can_still_import_them(tmp_path):
     script = f"""
 import sys

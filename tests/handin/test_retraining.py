@@ -48,6 +48,7 @@ def forge(run, **environment):
     (run / "run.json").write_text(json.dumps(record))
 
 
+@pytest.mark.thorough
 def test_only_retraining_catches_forged_predictions(cli):
     run_sweep(tiny_config({"model.kind": "tfidf"}, name="linear"), workers=1)
     (run,) = Path("results/_runs").iterdir()

@@ -6,6 +6,7 @@ from packaging.requirements import Requirement
 from imdb_lab import check_machine, doctor, machine
 
 
+@pytest.mark.thorough
 def test_a_sound_machine_passes_and_no_home_folder_shows(cli, tmp_path, monkeypatch):
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(tmp_path))

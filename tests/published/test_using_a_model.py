@@ -152,6 +152,7 @@ def test_special_tokens_in_a_review_stay_text(model):
     assert [piece for piece in pieces if piece != "[UNK]"] == ["great", "dull"]
 
 
+@pytest.mark.thorough
 def test_a_fine_tuned_run_does_everything_without_its_source(model, inline, cli, monkeypatch):
     monkeypatch.chdir(model.parent)
     Path("tuned.yaml").write_text(

@@ -132,6 +132,7 @@ def test_compare_writes_one_table_and_two_figures(results, tmp_path, cli):
 
 
 @pytest.mark.painted
+@pytest.mark.thorough
 def test_figures_of_a_24_cell_grid_plot_its_numbers_inside_the_frame(tmp_path):
     def accuracy(job):
         return 0.5 + job.spec.settings.model.num_heads / 20 + job.spec.settings.model.dropout / 4

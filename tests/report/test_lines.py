@@ -24,8 +24,8 @@ def test_variants_become_lines_and_are_compared_at_each_size(tmp_path):
         assert line.get_ydata() - lead == pytest.approx([50.5, 52.25, 68.25])
     gaps = [results.answers[variant.label].difference for variant in results.variants]
     assert gaps == pytest.approx([0, 0, 0, 0.2, 0.2, 0.2])
-    assert "wide, train_size=all (by" in headline(results)[1]
-    assert headline(results)[1].endswith("better than small at the same train_size.")
+    assert "wide, train_size=all (by" in headline(results)[0]
+    assert "better than small at the same train_size." in headline(results)[0]
 
 
 @pytest.mark.parametrize(("shares", "label"), [(True, "masked"), (False, "masked, train_size=40")])

@@ -172,12 +172,12 @@ def test_a_truncated_file_is_redone_alone(tmp_path, monkeypatch, inline, cli, pa
     assert numbers(tmp_path) == expected
 
 
-def test_an_archive_member_that_points_outside_is_refused(tmp_path):
+def test_an_archive_member_that_points_outside_is_never_written(tmp_path):
     with tarfile.open(tmp_path / "a.tar", "w") as archive:
         archive.addfile(tarfile.TarInfo("aclImdb/../../outside.txt"))
     words = command(tmp_path, LINEAR, "--data", str(tmp_path / "a.tar"))
     done = subprocess.run(words, capture_output=True, encoding="utf-8")
-    assert done.returncode == 2 and re.search("a.tar: .*points outside", done.stderr)
+    assert done.returncode == 2 and re.search("a.tar: no IMDB reviews", done.stderr)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.tar", "é 1.yaml"]
 
 

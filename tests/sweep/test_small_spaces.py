@@ -60,6 +60,7 @@ def test_every_cell_is_tried(search, monkeypatch, method, trials):
     assert len(set(cells(search(method, trials)))) == 12
 
 
+@pytest.mark.thorough
 def test_filling_up_only_appends_to_what_the_oracle_proposed(search, monkeypatch):
     space = {
         "model.num_heads": {"min": 1, "max": 8, "log": True},

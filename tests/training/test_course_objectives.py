@@ -57,6 +57,7 @@ def test_the_mix_is_a_scaled_softmax_weighted_sum():
     assert_allclose(layer(list(states)), expected, atol=1e-4)
 
 
+@pytest.mark.thorough
 def test_the_classifier_keeps_frozen_elmo_and_reports_the_mix_that_it_learned(inline, tmp_path):
     result = run_sweep(tiny_config(ELMO | {"pretrain.freeze": True}, seeds=1), out=tmp_path)
     run = load_run(result.folder)
@@ -117,6 +118,7 @@ def test_looking_back_follows_its_formula(score):
 
 
 @pytest.mark.parametrize(("kind", "attention"), [("lstm", "additive"), ("gru", "none")])
+@pytest.mark.thorough
 def test_a_recurrent_encoder_decoder_hands_its_encoder_on(inline, tmp_path, cli, kind, attention):
     values = {"pretrain.objective": "denoise", "pretrain.attention": attention, "model.kind": kind}
     values |= {"model.bidirectional": kind == "lstm", "pretrain.freeze": True, "data.maxlen": 8}
@@ -186,8 +188,10 @@ def test_with_all_texts_every_size_shares_the_whole_sets_pretraining():
         {"pretrain.model": str(ROOT / "tests/published/bert"), "pretrain.freeze": True},
     ],
 )
-def test_pretraining_keeps_to_a_validation_file(language, start):
-    values = dict.fromkeys(["data.source", "data.validation_source"], language["data.source"])
+def test_pretraining_keeps_to_a_validation_file(language, start, tmp_path):
+    rows = [f"{ring}1 {ring}2 held{n},{ring}" for n, ring in enumerate("ab" * 20)]
+    (held := tmp_path / "held.csv").write_text("\n".join(["text,label", *rows]))
+    values = {"data.source": language["data.source"], "data.validation_source": str(held)}
     spec = tiny_spec(values | start)
     splits = (split(CachedCorpus(spec.data), s.settings) for s in (spec, spec.pretraining))
     np.testing.assert_equal(*([vars(chosen) for chosen in parts.values()] for parts in splits))

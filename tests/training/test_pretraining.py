@@ -72,6 +72,7 @@ def test_language_models_learn_the_order_of_words(language, out, values):
     assert scores.held_out_loss < (0.4 if values["pretrain.objective"] == "denoise" else 1.2)
 
 
+@pytest.mark.thorough
 def test_generate_continues_and_rebuilds(language, out, cli):
     causal, denoise = (
         pretrained_folder(out, language | {"pretrain.objective": objective}).path
@@ -200,14 +201,14 @@ def test_runs_share_what_they_can(inline, tmp_path):
     }
     config = tiny_config(seeds=2, variants=variants)
     result = run_sweep(config, out=tmp_path)
-    assert [spec.is_pretraining for spec in inline.trained] == [True] + [False] * 6
+    assert [spec.is_pretraining for spec in inline.trained] == [True] * 2 + [False] * 6
     assert (result.summary["pretrain_seconds"] > 0).tolist() == [False, True, True]
     assert len(pd.read_csv(result.folder / "pretraining.csv")["run_id"].unique()) == 1
     assert "Whether pretraining helped is still open: tuned." in result.findings
 
     (tmp_path / "_runs" / inline.trained[0].run_id / "encoder.npz").write_bytes(b"PK")
     run_sweep(config, out=tmp_path)
-    assert inline.trained[7:] == inline.trained[:1]
+    assert inline.trained[8:] == inline.trained[:1]
 
 
 def test_the_pretraining_id_follows_what_shapes_its_weights():

@@ -34,13 +34,18 @@ def assert_same_run(folder, other):
     [
         {"train.precision": "mixed_float16", "train.weight_decay": 0.01},
         {"train.precision": "mixed_bfloat16", "train.schedule": "cosine", "train.warmup": 0.1},
-        {"train.optimizer": "sgd", "train.learning_rate": 0.05, "model.pooling": "max"},
+        {
+            "train.optimizer": "sgd",
+            "train.learning_rate": 0.01,
+            "model.pooling": "max",
+            "train.epochs": 12,
+        },
         {"train.optimizer": "rmsprop", "model.kind": "gru"},
     ],
     ids=str,
 )
 def test_other_ways_of_training_learn(tmp_path, values):
-    record = trained_folder(tmp_path, values | {"train.epochs": 6}).read()
+    record = trained_folder(tmp_path, {"train.epochs": 6} | values).read()
     assert record.scores.test_accuracy > 0.8
 
 

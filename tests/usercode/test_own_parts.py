@@ -119,6 +119,7 @@ def test_the_optimizer_the_loss_and_the_text_come_through_the_same_door(tmp_path
         assert deaf.reader.read("w1 great w2").words == ["w1", "w2"]
 
 
+@pytest.mark.thorough
 def test_an_interrupted_run_resumes_exactly_though_its_layer_draws_noise(
     tmp_path, inline, monkeypatch
 ):

@@ -141,13 +141,14 @@ def _runs_of_search(record: ExperimentRecord) -> int:
     """About how many trials it has, and then runs of what they chose."""
     search = record.config["search"]
     trials = quick_trials(search["max_trials"]) if record.quick else search["max_trials"]
+    # A linear model has no seeds, so its best trial serves again.
+    total = sum(len(v.runs) for v in record.variants if not v.parsed_settings().is_linear)
     if not record.tunes:
-        return int(trials + (search["finalists"] + 1) * len(record.variants[0].runs))
-    total = 0
+        return int(total + trials + search["finalists"] * len(record.variants[0].runs))
     for variant in record.variants:
         spaces = [space for key, space in search["parameters"].items() if key in variant.settings]
         points = math.prod(len(space.get("values", ())) or trials for space in spaces)
-        total += min(points, trials) * bool(spaces) + len(variant.runs)
+        total += min(points, trials) * bool(spaces)
     return total
 
 

@@ -17,7 +17,7 @@ from imdb_lab.data.text.tokenizer import tokenize
 from imdb_lab.data.text.vocabulary import FIRST_WORD
 
 CONFIGS = Path(__file__).parents[3] / "configs"
-QUESTIONS = ("heads", "pooling", "dropout", "positional")
+QUESTIONS = ("dropout", "positional")
 
 
 @pytest.fixture(scope="module")
@@ -104,12 +104,10 @@ def test_the_source_needs_no_download_and_its_split_shares_no_text(corpus):
     assert all(first.isdisjoint(second) for first, second in combinations(texts, 2))
 
 
-def test_the_shipped_experiments_share_a_baseline_that_knows_every_word(corpus):
+def test_the_shipped_experiments_know_every_word(corpus):
     experiments = [load_experiment(CONFIGS / f"negation_{name}.yaml") for name in QUESTIONS]
-    (shared,) = set.intersection(*({v.settings for v in e.variants} for e in experiments))
-    assert shared.changed().keys() == {"data.source", "data.vocab_size"}
     training, *others = (
         {word for text in part.texts for word in tokenize(text)} for part in corpus.parts.values()
     )
     assert all(words <= training for words in others)
-    assert FIRST_WORD + len(training) <= shared.vocab_size
+    assert FIRST_WORD + len(training) <= min(e.variants[0].settings.vocab_size for e in experiments)

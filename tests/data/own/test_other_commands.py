@@ -91,4 +91,4 @@ def test_other_spellings_of_imdbs_classes_are_matched_aloud(tmp_path, said, bad,
 
 def test_stars_are_not_taken_for_imdbs_classes(tmp_path):
     with pytest.raises(LabError, match="but not '1' \\(1\\), '2'"):
-        read_with_classes(file(tmp_path, "a.csv", "text,stars\na,1\nb,2"), USUAL, IMDB_CLASSES, str)
+        read_with_classes(file(tmp_path, "a.csv", "text,stars\na,1\nb,2"), USUAL, IMDB_CLASSES)

@@ -217,7 +217,8 @@ def test_three_unbalanced_classes_from_sweep_to_explain(tmp_path, inline, cli):
         assert row.test_macro_f1 == pytest.approx(expected) and expected > 0.7
         assert row.majority_accuracy == DummyClassifier().fit(truth, truth).score(truth, truth)
     report = (result.folder / "report.md").read_text(encoding="utf-8")
-    assert "Macro F1" in report and "Médiocre 中" in report and "Maas" not in report
+    assert "Macro F1" in report and "Maas" not in report
+    assert "Médiocre 中" in (result.folder / "details.md").read_text(encoding="utf-8")
     cells = pd.read_csv(result.folder / "summary.csv")
     assert (cells["variant"][0], cells["data"][0]) == ("'=net", "'=avis.csv")
     assert cli("predict", result.folder, "meh")[1].startswith("Médiocre 中")

@@ -143,8 +143,7 @@ def test_a_search_shows_its_trials_and_the_terminals_total(tmp_path, visit, inli
     monkeypatch.setattr(inline, "submit", looking)
     with collected() as said:
         run_sweep(tiny_config({"model.kind": "tfidf"}, seeds=1, search=search), out=tmp_path)
-    # A linear finalist is its trial again, so the total falls once the trials are done.
-    assert totals == [*map(int, re.findall(r"\[\d/(\d)\]", " ".join(said)))] == [*[7] * 5, 6]
+    assert totals == [*map(int, re.findall(r"\[\d/(\d)\]", " ".join(said)))] == [6] * 6
     page = visit(tmp_path / "index.html")
     expect(page.locator("fieldset")).to_contain_text("finished: 6 of 6 runs")
     trials = page.locator("#list tr", has_text="regularization=")
