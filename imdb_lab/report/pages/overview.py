@@ -142,7 +142,7 @@ def _runs_of_search(record: ExperimentRecord) -> int:
     search = record.config["search"]
     trials = quick_trials(search["max_trials"]) if record.quick else search["max_trials"]
     # A linear model has no seeds, so its best trial serves again.
-    total = sum(len(v.runs) for v in record.variants if not v.parsed_settings().is_linear)
+    total = sum(len(v.runs) for v in record.variants if not stored_settings(v.settings).is_linear)
     if not record.tunes:
         return int(total + trials + search["finalists"] * len(record.variants[0].runs))
     for variant in record.variants:
