@@ -9,7 +9,10 @@ import pytest
 
 from imdb_lab import LabError, check_submissions, load_run, run_sweep, submit_results
 from imdb_lab.config.experiment import load_experiment
-from imdb_lab.data.cache import cache_folder
+from imdb_lab.data.cache import CachedCorpus, cache_folder
+from imdb_lab.data.dataset import load_dataset
+from imdb_lab.data.sources import Sources
+from imdb_lab.sweep.plan import Planner
 from imdb_lab.usercode.loading import load
 from imdb_lab.usercode.notebook import with_files
 
@@ -176,3 +179,16 @@ def test_two_classes_can_be_passed_for_one_run(tmp_path):
     config = with_files({"model.block": Block, "model.pooling": Pool}, tmp_path)
     model = load_experiment(config).variants[0].settings.model
     assert load(model.pooling).__bases__[0].__name__ == load(model.block).__name__ == "Block"
+
+
+def test_word_vectors_get_the_vocabulary_of_the_texts_as_the_classifier_cuts_them():
+    write("mine.py", "def last(text, maxlen):\n    return ' '.join(text.split()[-maxlen:])\n")
+    write("vectors.txt", "great 1 0\nawful 0 1\nw1 1 1\n")
+    values = {"data.preprocess": "mine.py:last", "pretrain.vectors": "vectors.txt"}
+    experiment = load_experiment(values | {"name": "a", "data.maxlen": 3, "model.embed_dim": 2})
+    spec = Planner(experiment, Sources()).jobs(experiment.variants)[0].spec
+    own, pretrained = (
+        load_dataset(CachedCorpus(spec.data), side.settings).vocabulary.words
+        for side in (spec, spec.pretraining)
+    )
+    assert own == pretrained
