@@ -177,7 +177,7 @@ def _about_overfitting(results: Results) -> list[str]:
             overfitting[round(found.lowest_epoch, 2)].append(label)
     for epoch, labels in sorted(overfitting.items()):
         rises = sorted(learned[label].rise for label in labels)
-        rise = " to ".join(dict.fromkeys(f"{end:.2g}" for end in (rises[0], rises[-1])))
+        rise = " to ".join(dict.fromkeys(f"{end:.3f}" for end in (rises[0], rises[-1])))
         sentences.append(
             f"Overfitting starts after epoch {epoch:g}{_for(labels, results)}: validation loss "
             f"then rises by {rise}, while training loss falls."
