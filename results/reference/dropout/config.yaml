@@ -5,10 +5,12 @@ seeds:
 - 1
 - 2
 settle: true
+max_seeds: 4
 data:
   source: imdb
   preprocess: null
-  tokens: words
+  tokens: auto
+  punctuation: false
   vocab_size: 20000
   maxlen: 200
   keep: last
@@ -22,12 +24,14 @@ model:
   embed_dim: 32
   num_blocks: 1
   block: lab
+  attention: lab
   num_heads: 2
   head_dim: full
   ff_dim: 32
   activation: relu
   residual: true
   norm: post
+  norm_epsilon: 1e-06
   window: null
   cls_attends_to_self: true
   positional: learned
@@ -39,9 +43,12 @@ model:
   output: softmax
 pretrain:
   objective: none
+  model: null
   vectors: null
 train:
   epochs: 4
+  min_epoch_size: 0
+  self_training: 0
   batch_size: 32
   learning_rate: 0.001
   loss: crossentropy
@@ -49,11 +56,13 @@ train:
   weight_decay: 0.0
   schedule: linear
   warmup: 0.0
+  average: true
   checkpoint: last
+  best_by: accuracy
   early_stopping: null
   stop_epoch: null
   validations_per_epoch: 4
-  batch_by_length: true
+  batch_by_length: false
   precision: float32
 sweep:
   model.dropout:
