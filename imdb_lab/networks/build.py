@@ -41,11 +41,25 @@ def build_classifier(
         probabilities = NETWORKS[settings.model.kind](ids, parts)
         inputs = {"ids": ids, **parts.more_inputs} if parts.more_inputs else ids
         model = keras.Model(inputs, probabilities, name=settings.model.kind)
+        if settings.used_value("model.pooling") == "flatten":
+            _start_as_the_average(model, settings.maxlen)
     use_fast_route(model, settings)
     pools_cls = settings.model.pools_by == "cls" and settings.model.has_blocks
     if pools_cls and not reads_full_length(settings):
         ask_only_for_cls(model.get_layer(f"block_{settings.model.num_blocks - 1}"))
     return model
+
+
+def _start_as_the_average(model: keras.Model, maxlen: int) -> None:
+    """Gives the layer after `flatten` the same first weights at every position.
+
+    Drawn for thousands of inputs, they would be so small that Adam's first steps outweigh them,
+    and switch off every ReLU.
+    """
+    after = model.layers[model.layers.index(model.get_layer("pooled")) :]
+    kernel = next(layer.kernel for layer in after if isinstance(layer, keras.layers.Dense))
+    at_one_position = keras.initializers.GlorotUniform()((kernel.shape[0] // maxlen, kernel.shape[1]))
+    kernel.assign(ops.tile(at_one_position, (maxlen, 1)))
 
 
 def logits_model(classifier: keras.Model) -> keras.Model:

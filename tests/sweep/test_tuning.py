@@ -99,11 +99,12 @@ def test_an_interrupted_tuning_gives_no_answer_and_then_resumes(
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(inline, "submit", stop_soon)
         run_sweep(tuned(name="tuned"), out=tmp_path)
-    assert list_results(tmp_path).set_index("experiment").loc["tuned", "runs"] == 11 + 5
+    foreseen = list_results(tmp_path).set_index("experiment").loc["tuned", "runs"]
     halfway = Results.of(read_experiment(tmp_path / "tuned"), tmp_path / "tuned")
     assert "no answer yet" in headline(halfway)[0] and halfway.answers["mlp"].word == OPEN
     assert choices(run_sweep(tuned(name="tuned"), out=tmp_path))[0] == "learning_rate=0.003"
     assert len({spec.run_id for spec in trained}) == len(trained)
+    assert foreseen == list_results(tmp_path).set_index("experiment").loc["tuned", "done"] == 15
 
 
 @pytest.mark.parametrize("method", ["bayesian", "hyperband"])
