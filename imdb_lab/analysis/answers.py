@@ -23,9 +23,9 @@ SKEWED_FREEDOM = 0.7  # skewed seeds tell less about their spread than normal on
 UNSEEN_SEED = 1  # points by which one more seed might fall short
 
 # Steadily scored seeds lie close together, so "same" needs less caution. Simulation set these.
-STEADY_LOOKS_PENALTY = 2
+STEADY_LOOKS_PENALTY = 3
 STEADY_FREEDOM = 1  # added to Welch's, which three seeds estimate too low as often as not
-STEADY_UNSEEN_SEED = 0.8
+STEADY_UNSEEN_SEED = 2.6  # not added, but a floor for seeds that agree by luck
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Rule:
     margin: float = 0.01  # the smallest gap worth caring about
     settling: bool = False  # seeds are added for as long as the answer is open
     point: float = 0.01  # the size of a difference that counts as one point of accuracy does
-    steady: bool = False  # every variant's runs are steadily scored
+    steady: bool = False  # every run was steadily scored, and had stopped improving
 
     def reach(self, gap: Gap, comparisons: int) -> float:
         """Half the width of the interval."""
@@ -69,7 +69,7 @@ class Rule:
             return math.inf, math.inf
         level = ALPHA / comparisons / STEADY_LOOKS_PENALTY
         reach = self._reach(gap, level, gap.seed_freedom + STEADY_FREEDOM)
-        return reach + STEADY_UNSEEN_SEED * self.point / gap.seeds, reach
+        return max(reach, STEADY_UNSEEN_SEED * self.point / gap.seeds), reach
 
     def _reach(self, gap: Gap, level: float, freedom: float) -> float:
         """Each variance gets its own critical value (Banerjee's rule). Pooling their degrees of

@@ -43,15 +43,15 @@ class VariantResult:
     def steps(self) -> int:
         """In a run that goes to its end."""
         train = self.settings.train
-        texts = max(self.record.sizes["train"], train.min_epoch_size)
-        return train.epochs * -(-texts // train.batch_size)
+        return train.epochs * train.steps_per_epoch(self.record.sizes["train"])
 
     @property
     def is_steady(self) -> bool:
-        """Whether its seeds' scores are free of the luck of their last few batches."""
+        """Whether its scores are free of the luck of the last batches, and of a slow start."""
         train = self.settings.train
         is_averaged = train.average and train.checkpoint != "best" and self.steps >= FULL_STEP
-        return self.settings.is_linear or is_averaged
+        losses = ([point.val_loss for point in run.history] for run in self.done)
+        return self.settings.is_linear or (is_averaged and all(min(x) < x[-1] for x in losses))
 
     @cached_property
     def done(self) -> list[RunRecord]:

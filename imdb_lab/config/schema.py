@@ -535,6 +535,10 @@ class TrainSettings(Section):
         "`doctor` recognises.",
     )
 
+    def steps_per_epoch(self, texts: int) -> int:
+        """An epoch passes over few texts several times, to reach `min_epoch_size`."""
+        return max(-(-self.min_epoch_size // texts), 1) * -(-texts // self.batch_size)
+
     @property
     def is_open_ended(self) -> bool:
         """Whether a run with more epochs begins exactly as this one does."""

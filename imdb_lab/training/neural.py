@@ -59,8 +59,7 @@ class Classification:
         self.settings, self.seed = spec.settings, spec.seed
         train, count = spec.settings.train, len(dataset.train.labels)
         self._steps_per_pass = math.ceil(count / train.batch_size)
-        passes = max(math.ceil(train.min_epoch_size / count), 1)
-        self.steps_per_epoch = passes * self._steps_per_pass
+        self.steps_per_epoch = train.steps_per_epoch(count)
         self._reads_ids = not spec.settings.shares_features  # or else pooled vectors
         self._trims = self._reads_ids and may_trim(spec.settings)
         self._by_length = self._reads_ids and train.batch_by_length

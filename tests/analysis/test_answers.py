@@ -71,13 +71,14 @@ def test_settling_gives_a_wrong_answer_in_at_most_5_percent_of_experiments(luck,
     ("luck", "spreads"),
     [
         *(("normal", spreads) for spreads in [(0.15, 0.15), (0.5, 0.5), (0.1, 1), (1, 1)]),
-        *(("very skewed", spreads) for spreads in [(0.15, 0.15), (0.1, 0.3), (0.3, 0.1)]),
+        *(("skewed", spreads) for spreads in [(0.45, 0.45), (0.1, 0.45)]),
+        *(("very skewed", spreads) for spreads in [(0.15, 0.15), (0.1, 0.35), (0.35, 0.1)]),
     ],
 )
 def test_so_does_settling_of_steady_scores(luck, spreads):
     random = np.random.default_rng(0)
-    for truths in [[0], [MARGIN], [-MARGIN], [0, MARGIN, -MARGIN]]:
-        answers = [settled(random, luck, spreads, truths, 12, steady=True) for _ in range(300)]
+    for truths in [[0], [MARGIN], [-MARGIN], [0, MARGIN, -MARGIN], [-MARGIN] * 3]:
+        answers = [settled(random, luck, spreads, truths, 12, steady=True) for _ in range(600)]
         assert np.mean([any(map(is_wrong, words, truths)) for words in answers]) <= 0.05, truths
 
 
@@ -85,6 +86,12 @@ def test_three_steady_seeds_that_agree_are_enough():
     gap = gap_of(np.array([0.8705, 0.8715, 0.8725]), np.array([0.8700, 0.8712, 0.8720]))
     assert Rule(MARGIN, settling=True, steady=True).word(gap, 3) == SAME
     assert Rule(MARGIN, settling=True).word(gap, 3) == OPEN
+
+
+@pytest.mark.parametrize(("losses", "is_steady"), [((0.6, 0.4, 0.41), True), ((0.6, 0.4), False)])
+def test_runs_that_were_still_learning_get_the_cautious_rule(tmp_path, losses, is_steady):
+    config = tiny_config(name="a", sweep={"train.min_epoch_size": [20_000, 40_000]})
+    assert stored_results(tmp_path, config, val_losses=losses).rule.steady == is_steady
 
 
 def test_a_real_gap_under_the_margin_is_told_as_such():

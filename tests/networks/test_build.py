@@ -54,6 +54,17 @@ def test_the_starter_has_the_examples_parameter_count():
     assert build_classifier(settings).count_params() == 657_758
 
 
+@pytest.mark.parametrize("model", [{}, {"hidden_dim": 0}, {"kind": "mlp"}])
+def test_flatten_starts_as_the_same_function_as_the_average(model):
+    flat, average = (
+        build_classifier(settings_for(pooling=name, **model)) for name in ("flatten", "average")
+    )
+    pairs = zip(flat.get_weights(), average.get_weights(), strict=True)
+    average.set_weights([weight[: len(other)] for weight, other in pairs])
+    assert abs(average.predict_on_batch(IDS) - 0.5).max() > 1e-4
+    assert_allclose(flat.predict_on_batch(IDS), average.predict_on_batch(IDS), atol=1e-6)
+
+
 def test_split_heads_keep_the_size_and_no_dropout_leaves_no_layer():
     sizes = {random_model(head_dim="split", num_heads=heads).count_params() for heads in (1, 2, 8)}
     assert len(sizes) == 1
