@@ -27,7 +27,7 @@ from imdb_lab.handin.outcome import MISMATCH, UNCHECKED, Finding
 from imdb_lab.store.experiments import CONFIG, RECORD
 from imdb_lab.store.identity import FINGERPRINTED, StoredSpec
 from imdb_lab.store.kept_code import runnable_settings
-from imdb_lab.store.records import RunRecord, stored_settings
+from imdb_lab.store.records import RunRecord, stored_settings, validation_rank
 from imdb_lab.usercode.edits import SCHEMA
 from imdb_lab.usercode.reference import PACKAGE, is_as_trained
 
@@ -67,6 +67,8 @@ def config_findings(results: Results) -> Iterator[Finding]:
         if experiment.search:
             values = absolute_paths(variant.record.settings, results.folder)
             settings = experiment.finalist(variant.label, values).settings
+            if _passes_over_its_best_trial(results, variant):
+                yield Finding(MISMATCH, f"{variant.label} doesn't use its best trial's settings.")
         asked, used = (_compared(side, record.quick) for side in (settings, variant.settings))
         # A setting that came with a later release is in neither the config nor the record.
         newer = {*FIRST_DEFAULTS, "train.best_by"} - variant.record.settings.keys()
@@ -82,6 +84,17 @@ def config_findings(results: Results) -> Iterator[Finding]:
             trained = (run.code[code.short] for run in variant.done if code.short in run.code)
             if not all(is_as_trained(code, digests) for digests in trained):
                 yield Finding(MISMATCH, f"{code.short} is not the code that {record.name} trained.")
+
+
+def _passes_over_its_best_trial(results: Results, variant: VariantResult) -> bool:
+    """Which would let the test set choose. Only numbers are compared, as paths may have moved."""
+    search, trials = results.record.search, results.trials_of(variant)
+    if not (search and search.complete and trials):
+        return False
+    by = search.objective.removeprefix("val_")
+    best, _ = max(trials, key=lambda trial: validation_rank(trial[1], by))
+    numbers = (key for key in variant.settings.used() if type(best.values.get(key)) in (int, float))
+    return any(variant.settings.value(key) != best.values[key] for key in numbers)
 
 
 def _experiment(results: Results) -> Experiment | None:

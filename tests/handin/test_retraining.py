@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import needs_gensim, stored_results, tiny_config
+from helpers import ROOT, needs_gensim, stored_results, tiny_config
 
 from imdb_lab import machine, run_sweep
 from imdb_lab.data.sources import Sources
 from imdb_lab.handin.retrain import Retrainer
 from imdb_lab.store.integrity import checksum
+from imdb_lab.sweep.search import Tuner
 from imdb_lab.training.scoring import loss_and_accuracy
 
 OWN = """
@@ -113,6 +114,37 @@ def test_a_quick_search_and_pretraining_pass(inline, cli, check):
     assert cli("submit", "results/s-quick", "results/p")[0] == 0
     code, row = check("submission.zip")
     assert (code, row.result) == (0, "passed") and "s-quick is a quick run" in row.findings
+
+
+def test_a_tuned_variant_must_use_its_best_trial(inline, cli, check, monkeypatch):
+    variants = {"tfidf": {"model.kind": "tfidf"}, "nbsvm": {"model.kind": "nbsvm"}}
+    search = {"parameters": {"model.regularization": [0.1, 3]}}
+    run_sweep(tiny_config(name="fair", variants=variants, search=search))
+    ranked = Tuner.best_first
+    monkeypatch.setattr(Tuner, "best_first", lambda tuner: ranked(tuner)[::-1])
+    run_sweep(tiny_config(name="unfair", variants=variants, search=search))
+    for name, code in {"fair": 0, "unfair": 1}.items():
+        assert cli("submit", f"results/{name}", "--author", name)[0] == 0
+        found, row = check(f"{name}.zip")
+        assert found == code and ("its best trial's" in row.findings) == bool(code)
+
+
+@pytest.mark.thorough
+def test_own_parts_are_tuned_on_a_cluster_and_handed_in(cli, check):
+    from distributed import Client, LocalCluster
+
+    shutil.copy(ROOT / "configs/my_model.py", ".")
+    variants = {"mlp": {"model.kind": "mlp"}, "gated": {"model.block": "my_model.py:GatedBlock"}}
+    search = {"parameters": {"train.learning_rate": [1e-6, 0.01]}}
+    config = tiny_config(name="tuned", seeds=2, variants=variants, search=search)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=1, **loopback) as jobs, Client(jobs) as client:
+        result = run_sweep(config, scheduler=client)
+    assert list(result.runs["status"]) == ["done"] * 4
+    assert {v.settings.train.learning_rate for v in result.results.variants} == {0.01}
+    assert cli("submit", "results/tuned")[0] == 0
+    code, row = check("submission.zip", "--retrain", "1", "--trust-code")
+    assert (code, row.result) == (0, "passed")
 
 
 def test_a_claimed_spread_of_seeds_widens_no_tolerance(tmp_path):
