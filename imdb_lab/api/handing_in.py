@@ -55,7 +55,7 @@ def compare_results(
     """Several experiments' variants against the first's baseline."""
     figures = _choice("figures", figures, publish.FIGURE_FORMATS)
     combined, paths = publish.write_comparison(load_all(results), Path(to) if to else None, figures)
-    return SweepResult(combined, paths[1:])
+    return SweepResult(combined, paths)
 
 
 def report_results(
@@ -79,19 +79,19 @@ def report_results(
     return path
 
 
-def _zip_path(to: Place | None, cover: Cover, places: list[Place]) -> Path:
+def _zip_path(to: Place | None, cover: Cover, places: list[Place], names: set[str]) -> Path:
     zips = [Path(found[1]) for p in places if (found := IN_A_ZIP.fullmatch(str(Path(p))))]
 
     def is_free(path: Path) -> bool:
         if not path.exists():
             return True
         is_input = any(given.exists() and given.samefile(path) for given in zips)
-        return not is_input and is_earlier_bundle(path, cover)
+        return not is_input and is_earlier_bundle(path, cover, names)
 
     wanted = Path(to or f"{cover.file_stem()}.zip")
     path = next(filter(is_free, numbered(wanted)))
     if path != wanted:
-        taken = f"{wanted} is already there, and is not a zip of yours that `submit` may replace"
+        taken = f"{wanted} is already there, and holds something that the new zip would not"
         if to:
             raise LabError(f"{taken}. Give --to another name, or delete that file first.")
         log.warning(f"{taken}. Yours is {path}.")
@@ -116,7 +116,7 @@ def submit_results(
     cover = cover.updated(cover_of([results.folder for results in experiments], given))
     if not task.interpretation:
         experiments = list(map(without_interpretation, experiments))
-    path = _zip_path(to, cover, places)
+    path = _zip_path(to, cover, places, {results.record.name for results in experiments})
     write_bundle(experiments, path, cover)
     if packed := sorted({name for results in experiments for name in packed_files(results)}):
         log.info(f"The zip holds these files of yours: {', '.join(packed)}.")

@@ -62,16 +62,13 @@ def load_data(
     `experiment` is a config, as `run_sweep` takes it, or a stored result.
     """
     sources, source = Sources(data, offline), {} if experiment is None else experiment
-    if isinstance(source, Mapping):
-        corpus, settings, published = _planned(
-            load_experiment(source, overrides, quick, offline=offline), variant, sources
-        )
-    elif Path(source).is_dir() or IN_A_ZIP.fullmatch(str(Path(source))):
+    source = source if isinstance(source, Mapping) else Path(source)
+    if isinstance(source, Path) and (source.is_dir() or IN_A_ZIP.fullmatch(str(source))):
         if overrides or quick:
-            raise LabError(f"{Path(source)}: to change its settings, give its config.yaml.")
+            raise LabError(f"{source}: to change its settings, give its config.yaml.")
         corpus, settings, published = _stored(source, variant, sources, trust_code)
     else:
-        planned = load_experiment(Path(source), overrides, quick, offline=offline)
+        planned = load_experiment(source, overrides, quick, offline=offline)
         corpus, settings, published = _planned(planned, variant, sources)
     with blamed():
         dataset = load_dataset(corpus, settings, published)

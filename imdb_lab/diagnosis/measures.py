@@ -31,7 +31,3 @@ def changed_share(probe: str, case: str, right: np.ndarray, right_before: np.nda
 def average(probe: str, case: str, values: np.ndarray) -> Measure:
     mean, low, high = np.clip(np.nan_to_num(mean_interval(list(values))), 0, 1)
     return Measure(probe=probe, case=case, texts=len(values), value=mean, low=low, high=high)
-
-
-def not_applicable(why: str, *probes: str) -> list[Measure]:
-    return [Measure(probe=probe, note=why) for probe in probes]

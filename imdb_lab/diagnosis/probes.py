@@ -10,7 +10,7 @@ from imdb_lab.data.batches import may_trim, trimmed
 from imdb_lab.data.splits import fixed_order
 from imdb_lab.data.text.vocabulary import PADDING, SEPARATOR, START
 from imdb_lab.diagnosis import behaviour, heads
-from imdb_lab.diagnosis.measures import average, changed_share, not_applicable, share
+from imdb_lab.diagnosis.measures import average, changed_share, share
 from imdb_lab.explain.readers import LinearReader, NeuralReader
 from imdb_lab.explain.trained_run import each_model
 from imdb_lab.store.diagnosis import (
@@ -69,8 +69,8 @@ class Tally:
         self.skipped: dict[tuple[str, str], Measure] = {}
 
     def skip(self, why: str, *probes: str, case: str = "") -> None:
-        for measure in not_applicable(why, *probes):
-            self.skipped[measure.probe, case] = measure.model_copy(update={"case": case})
+        for probe in probes:
+            self.skipped[probe, case] = Measure(probe=probe, case=case, note=why)
 
     def measures(self) -> list[Measure]:
         return [

@@ -7,7 +7,7 @@ import pandas as pd
 
 from imdb_lab.analysis.statistics import share_interval
 from imdb_lab.analysis.variant import VariantResult
-from imdb_lab.diagnosis.measures import not_applicable, share
+from imdb_lab.diagnosis.measures import share
 from imdb_lab.store.diagnosis import CALIBRATION, LENGTH, OVERALL, STARS, Disagreement, Measure
 from imdb_lab.training.scoring import excerpt
 
@@ -27,7 +27,7 @@ def by_length(right: np.ndarray, lengths: np.ndarray) -> list[Measure]:
 
 def by_stars(right: np.ndarray, stars: np.ndarray | None) -> list[Measure]:
     if stars is None:
-        return not_applicable("this data has no star ratings", STARS)
+        return [Measure(probe=STARS, note="this data has no star ratings")]
     return [share(STARS, str(rating), right[stars == rating]) for rating in np.unique(stars)]
 
 

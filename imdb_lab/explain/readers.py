@@ -32,12 +32,10 @@ class Reading:
 
 
 class LinearReader:
-    def __init__(
-        self, folder: Path, settings: Settings, tokenizer: Tokenizer | None = None
-    ) -> None:
+    def __init__(self, folder: Path, settings: Settings, tokenizer: Tokenizer) -> None:
         from imdb_lab.training.linear import LinearModel
 
-        self.model = LinearModel.load(folder, settings.model, tokenizer or Tokenizer(linear=True))
+        self.model = LinearModel.load(folder, settings.model, tokenizer)
         self._terms = set(self.model.terms)
 
     @blamed()
@@ -66,13 +64,13 @@ def load_weights(model: Any, folder: Path) -> None:
 
 class NeuralReader:
     def __init__(
-        self, folder: Path, settings: Settings, num_classes: int, tokenizer: Tokenizer | None = None
+        self, folder: Path, settings: Settings, num_classes: int, tokenizer: Tokenizer
     ) -> None:
         import_keras()
         from imdb_lab.networks.build import build_classifier, logits_model, predictor
 
         self.settings, self.vocabulary = settings, Vocabulary.load(folder / VOCABULARY)
-        self.tokenizer = (tokenizer or Tokenizer(settings.data.source)).suited_to(self.vocabulary)
+        self.tokenizer = tokenizer.suited_to(self.vocabulary)
         self.model = build_classifier(settings, num_classes)
         load_weights(self.model, folder)
         self._predict = predictor(logits_model(self.model))

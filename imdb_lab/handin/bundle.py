@@ -22,7 +22,7 @@ from imdb_lab.report.document.own_files import copy_own_files
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.notes.writing import NOTES, create_frame, linked_files
 from imdb_lab.report.pages.overview import SUMMARY
-from imdb_lab.report.publish import FIGURES, render, write_numbers
+from imdb_lab.report.publish import render, write_numbers
 from imdb_lab.shell import command_line
 from imdb_lab.store import runs
 from imdb_lab.store.diagnosis import write_diagnosis
@@ -54,20 +54,21 @@ def _seal(bundle: zipfile.ZipFile) -> bytes:
     return f"imdb-lab {zlib.crc32(ascii(members).encode()):08x}".encode()
 
 
-def is_earlier_bundle(path: Path, cover: Cover) -> bool:
-    """Whether this is a zip just as `submit` made it, for the same people."""
+def is_earlier_bundle(path: Path, cover: Cover, names: set[str]) -> bool:
+    """Whether `submit` made this zip as it is, for the same people, of no other experiments."""
     try:
         with zipfile.ZipFile(path) as bundle, bundle.open(SUBMISSION) as record:
-            theirs = Cover.model_validate(json.loads(record.read(MAX_RECORD_BYTES))["cover"])
-            is_untouched = bundle.comment == _seal(bundle)
+            held = json.loads(record.read(MAX_RECORD_BYTES))
+            theirs = Cover.model_validate(held["cover"])
+            is_outdated = bundle.comment == _seal(bundle) and {*held["experiments"]} <= names
     except (*ARCHIVE_ERRORS, KeyError):
         return False
     same_authors = {*map(str.casefold, theirs.authors)} == {*map(str.casefold, cover.authors)}
-    return is_untouched and same_authors and theirs.student == cover.student
+    return is_outdated and same_authors and theirs.student == cover.student
 
 
-def write_bundle(experiments: list[Results], to: Path, cover: Cover | None = None) -> None:
-    names, cover = [results.record.name for results in experiments], cover or Cover()
+def write_bundle(experiments: list[Results], to: Path, cover: Cover) -> None:
+    names = [results.record.name for results in experiments]
     if len({name.casefold() for name in names}) < len(names):
         raise LabError(f"Two of {', '.join(names)} share a name. Submit only one of them.")
     if to.suffix.lower() != ".zip":
@@ -124,7 +125,7 @@ def _copy_writing(path: Path, folder: Path) -> None:
         source = path.parent.resolve()
         for file in [source / path.name, *linked_files(source, path.name)]:
             target = folder / file.relative_to(source)
-            if not (file.name in FIGURES and target.exists()):  # those are freshly drawn
+            if file.name == path.name or not target.exists():  # the lab's files are fresh
                 _copy(file, target)
 
 

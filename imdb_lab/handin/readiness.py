@@ -4,11 +4,15 @@ from pathlib import Path
 
 from imdb_lab.analysis.results import Results
 from imdb_lab.handin.changes import changed_inputs
+from imdb_lab.outputs import is_users
 from imdb_lab.report.document.contents import build_document, writings
+from imdb_lab.report.document.cover import PARTNERS
 from imdb_lab.report.document.own_files import MAX_DATA_BYTES, own_data
 from imdb_lab.report.notes.prose import prose_warnings
-from imdb_lab.report.notes.writing import NOTES, read_discussion
+from imdb_lab.report.notes.writing import NOTES, linked_files, read_discussion
+from imdb_lab.report.publish import FIGURES
 from imdb_lab.store import runs
+from imdb_lab.store.experiments import RECORD
 
 SAME_MOMENT = 2  # seconds; copying a folder gives its files times that far apart
 
@@ -46,7 +50,12 @@ def _about_writing(path: Path, experiments: list[Results]) -> list[str]:
         ]
     if not read_discussion(path.parent, 1, path.name):
         what = "discussion" if path.name == NOTES else path.stem
-        return [f"The {what} is still empty: write it in {path}."]
+        fix = (
+            f"ask your partner for a new zip with {path.parent.name}/{NOTES}"
+            if PARTNERS in path.parts
+            else f"write it in {path}"
+        )
+        return [f"The {what} is still empty: {fix}."]
     trained = max(
         (results.store.folder(run.run_id).path / runs.RECORD).stat().st_mtime
         for results in experiments
@@ -54,7 +63,13 @@ def _about_writing(path: Path, experiments: list[Results]) -> list[str]:
         for run in variant.done
     )
     is_older = path.stat().st_mtime < trained - SAME_MOMENT
-    return [f"{path} is older than the results. Check that it still fits, and save it."] * is_older
+    older = f"{path} is older than the results. Check that it still fits, and save it."
+    return [older] * is_older + [
+        f"{file} has the name of one of the lab's figures, so your grader won't see it. If it is "
+        "your own picture, rename it."
+        for file in linked_files(path.parent.resolve(), path.name)
+        if file.name in FIGURES and (file.parent / RECORD).exists() and is_users(file)
+    ]
 
 
 def lies_outside(path: Path) -> bool:

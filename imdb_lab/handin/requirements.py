@@ -55,6 +55,8 @@ def _about_varying(submission: Submission, assignment: Assignment) -> Iterator[s
 def tested_alone(results: Results) -> set[str]:
     """The keys in which alone two variants differ. One of the two may have failed to learn."""
     varied, stuck, tested = results.really_varied(), set(never_learned(results)), set()
+    if results.record.tunes:  # each variant at its own best is the fairest comparison of all
+        varied = [key for key in varied if key not in results.record.config["search"]["parameters"]]
     for first, second in combinations(results.finished, 2):
         one, other = first.effective_settings, second.effective_settings
         # What only one of them has comes with another change, such as of the kind of model.

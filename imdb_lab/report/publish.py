@@ -152,7 +152,7 @@ def write_report(
     if to is None:
         folder = frame_folder(experiments) if experiments[1:] else first.folder
         return _write_documents(experiments, folder, file_format, cover)
-    write_output(to, render_report(experiments, file_format, to.parent, cover))
+    write_output(to, render(build_document(experiments, cover), file_format, to.parent))
     return to
 
 
@@ -172,15 +172,6 @@ def _check_outside_runs(to: Path) -> None:
         raise LabError(
             f"{to}: {RUNS_FOLDER} holds the stored runs. Choose another place with --to."
         )
-
-
-def render_report(
-    experiments: list[Results],
-    file_format: str,
-    folder: Path,
-    cover: Cover | None = None,
-) -> bytes:
-    return render(build_document(experiments, cover), file_format, folder)
 
 
 def render(blocks: list[Block], file_format: str, folder: Path) -> bytes:
@@ -208,7 +199,6 @@ def write_comparison(
     combined = combine(experiments, folder)
     write_csv(folder / "summary.csv", summary_table(combined))
     return combined, [
-        folder / "summary.csv",
         *_save_figure(comparison.draw_comparison(combined), folder, "comparison", [figure_format]),
         *_save_figure(training_time.draw_time(combined), folder, "time", [figure_format]),
     ]

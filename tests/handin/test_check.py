@@ -69,6 +69,20 @@ def test_a_class_gives_one_table_and_one_bad_zip_stops_nothing(honest, results, 
     assert cli("check", honest, "same.zip")[0] == 0
 
 
+def test_links_to_the_labs_own_files_change_no_claim(results, cli, check):
+    replace(results.folder / "config.yaml", "seeds", "margin: 9\nseeds")
+    Image.new("RGB", (9, 9)).save(results.folder / "heatmap.png")
+    (results.folder / "notes.md").write_text("See [this](config.yaml).\n\n![](heatmap.png)")
+    assert "heatmap.png has the name of one of the lab's" in cli("submit", results.folder)[2]
+    assert check("submission.zip")[1].result == "passed"
+
+
+def test_the_zip_of_another_homework_is_not_replaced(results, cli, tmp_path):
+    other = stored_results(tmp_path / "results", CONFIG | {"name": "other"}).folder
+    for folders, name in [([results.folder], "A.zip"), ([other], "A-2.zip")]:
+        assert cli("submit", *folders, "--author", "A")[1].startswith(name)
+
+
 def test_a_zip_that_was_packed_again_passes(honest, check):
     with zipfile.ZipFile(honest) as old, zipfile.ZipFile("again.zip", "w") as new:
         for name in old.namelist():

@@ -17,7 +17,7 @@ from imdb_lab.report.document.blocks import (
     section,
 )
 from imdb_lab.report.document.cover import PARTNERS, Cover, partner_of
-from imdb_lab.report.document.numbering import with_numbers as with_numbers
+from imdb_lab.report.document.numbering import with_numbers
 from imdb_lab.report.document.summary import legend, readable_summary, what_was_scored
 from imdb_lab.report.figures import CAPTIONS
 from imdb_lab.report.notes.writing import CONCLUSION, INTRODUCTION, NOTES, read_discussion
@@ -26,7 +26,6 @@ CITATION = (
     "The reviews come from the Large Movie Review Dataset of Maas, Daly, Pham, Huang, Ng and Potts "
     "(“Learning Word Vectors for Sentiment Analysis”, ACL 2011)."
 )
-UNWRITTEN = "Not written yet:"
 
 
 def frame_folder(experiments: list[Results]) -> Path:
@@ -73,7 +72,7 @@ def build_document(experiments: list[Results], cover: Cover | None = None) -> li
 def _writing(path: Path, cover: Cover) -> list[Block]:
     if not (text := read_discussion(path.parent, 3, path.name)):
         folder = f"{path.parent.resolve().name}/" if path.name == NOTES else "the results folder's "
-        return paragraphs(f"{UNWRITTEN} it goes in {folder}{path.name}.")
+        return paragraphs(f"Not written yet: it goes in {folder}{path.name}.")
     partner = ", ".join(partner_of(path, cover))
     credit = f"This {'discussion' if path.name == NOTES else path.stem} is by {partner}:"
     return [*paragraphs(credit * bool(partner)), Notes(text, path.parent, path.name)]

@@ -69,8 +69,9 @@ def cover_of(folders: list[Path], given: Cover | None) -> Cover:
     for folder in reversed(folders):
         cover = cover.updated(read_cover(folder))
     if len(folders) > 1:
-        cover.title = ""
-        cover = cover.updated(read_cover(folders[0], _name_for(folders)))
+        shared = read_cover(folders[0], _name_for(folders))
+        cover.title = shared.student = ""  # the id is the one that `sweep` was last given
+        cover = cover.updated(shared)
     return cover.updated(given or Cover())
 
 

@@ -52,7 +52,7 @@ def about_data(experiments: list[Results]) -> str:
 
 def about_model(variant: VariantResult, name: str) -> str:
     settings, train = variant.settings, variant.settings.train
-    said = f"{name} (Figure 1) has {variant.mean('params'):,.0f} parameters."
+    said = f"{name} has {variant.mean('params'):,.0f} parameters."
     if settings.is_linear:
         return f"{said} It is a linear model, which counts words and has no epochs."
     if settings.model.has_blocks and not settings.has_own_layers:

@@ -37,7 +37,8 @@ CAPTIONS = {
 
 def draw_figures(results: Results, only: Collection[str] = CAPTIONS) -> dict[str, Figure]:
     """The figures that apply, by file stem."""
-    figures = search.draw_search(results) if any("search" in name for name in only) else {}
+    of_trials = any(name.startswith(("search", "tuning")) for name in only)
+    figures = search.draw_search(results) if of_trials else {}
     draw: dict[str, Callable[[Results], Figure]] = {}
     if runs := pretraining.with_curves(results):
         draw["pretraining"] = lambda r: pretraining.draw_pretraining(r, runs)

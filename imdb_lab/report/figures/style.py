@@ -3,10 +3,10 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -38,20 +38,16 @@ RC: Any = {
     "text.parse_math": False,  # a label with dollar signs is text
 }
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+@contextmanager
+def _style() -> Iterator[None]:
     """Applies the style without touching the matplotlib settings of a notebook that calls us."""
+    with mpl.rc_context(RC), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
-    @wraps(draw)
-    def inside(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        with mpl.rc_context(RC), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            return draw(*args, **kwargs)
 
-    return inside
+styled = _style()  # a decorator
 
 
 @styled

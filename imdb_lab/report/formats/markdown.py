@@ -109,7 +109,7 @@ def _source(node: SyntaxTreeNode, in_cell: bool = False) -> str:
             return node.markup + pad + code.replace("|", "\\" * in_cell + "|") + pad + node.markup
         case "link" | "image":
             target = re.sub("[()]", r"\\\g<0>", str(node.attrs.get("href", node.attrs.get("src"))))
-            caption = (" " if in_cell else "\\\n") + f"*{inner}*"
+            caption = (" " if in_cell else "\\\n") + f"*{inner.strip()}*"
             link = f"{'!' * (node.type == 'image')}[{inner}]({target})"
             return link + caption * (node.info == "captioned" and bool(inner))
         case kind if kind in FORMULAS:

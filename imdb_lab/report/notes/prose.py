@@ -1,5 +1,6 @@
 """A student's notes, parsed, with each formula, picture and link made ready or else explained."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -96,6 +97,7 @@ def prose_warnings(blocks: list[Block]) -> list[str]:
     for notes in (block for block in blocks if isinstance(block, Notes)):
         path = notes.folder / notes.name
         text = unquote(decode(path.read_bytes(), path))
+        text = re.sub("(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text)
         for written, problem in Prose(notes).problems:
             starts = (text.find(part) for part in (written, *written.split()[:1]))
             line = text.count("\n", 0, next((start for start in starts if start >= 0), 0)) + 1

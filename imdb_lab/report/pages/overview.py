@@ -15,6 +15,7 @@ from typing import Any
 from imdb_lab.analysis.findings import search_findings
 from imdb_lab.analysis.headline import headline
 from imdb_lab.analysis.results import Results, VariantResult
+from imdb_lab.analysis.tables import POINT_SCORES
 from imdb_lab.config.paths import without_folders
 from imdb_lab.config.quick import quick_trials
 from imdb_lab.config.values import show
@@ -24,7 +25,7 @@ from imdb_lab.files import read_json
 from imdb_lab.outputs import write_output
 from imdb_lab.report.document.summary import readable_summary
 from imdb_lab.store.experiments import RECORD, experiment_folders, read_csv_rows, read_experiment
-from imdb_lab.store.records import ExperimentRecord, Point, stored_settings
+from imdb_lab.store.records import ExperimentRecord, stored_settings
 from imdb_lab.store.runs import RunStore
 from imdb_lab.usercode.reference import PACKAGE
 
@@ -33,7 +34,6 @@ SUMMARY, SUMMARY_FORMAT = ".summary.json", 1
 REPORT = "report.html"
 READ = (RECORD, SUMMARY, REPORT, "runs.csv", "summary.csv", "history.csv", "trials.csv")
 SCORES = ("val_accuracy", "test_accuracy", "train_seconds", "params")
-MEASURES = [name for name in Point.model_fields if name != "val_f1"]
 
 Row = dict[str, Any]
 
@@ -222,7 +222,7 @@ def _run(store: RunStore, run_id: str, row: Row, points: list[Row]) -> Row:
 
 
 def curves(points: list[Row]) -> dict[str, list[float | None]]:
-    return {name: [_number(point.get(name)) for point in points] for name in MEASURES}
+    return {name: [_number(point.get(name)) for point in points] for name in POINT_SCORES}
 
 
 def _number(value: str | float | None) -> float | None:
