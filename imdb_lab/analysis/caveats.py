@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from imdb_lab.analysis.answers import BETTER, WORSE
 from imdb_lab.analysis.learning import IMPROVING, OVERFITS, learning
-from imdb_lab.analysis.phrases import first_few, listed
+from imdb_lab.analysis.phrases import first_few, for_which, listed
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import trials_table
 from imdb_lab.config.published_sizes import pinned
@@ -179,8 +179,8 @@ def _about_overfitting(results: Results) -> list[str]:
         rises = sorted(learned[label].rise for label in labels)
         rise = " to ".join(dict.fromkeys(f"{end:.3f}" for end in (rises[0], rises[-1])))
         sentences.append(
-            f"Overfitting starts after epoch {epoch:g}{_for(labels, results)}: validation loss "
-            f"then rises by {rise}, while training loss falls."
+            f"Overfitting starts after epoch {epoch:g}{for_which(labels, len(results.variants))}: "
+            f"validation loss then rises by {rise}, while training loss falls."
         )
     return sentences
 
@@ -189,12 +189,6 @@ def _about_improving(results: Results) -> list[str]:
     if not (labels := [n for n, found in learning(results).items() if found.state == IMPROVING]):
         return []
     return [
-        f"Validation loss was still falling at the end{_for(labels, results)}, so more epochs "
-        "could change the result."
+        f"Validation loss was still falling at the end{for_which(labels, len(results.variants))}, "
+        "so more epochs could change the result."
     ]
-
-
-def _for(labels: list[str], results: Results) -> str:
-    if len(labels) < len(results.variants):
-        return f" for {listed(labels)}"
-    return " for every variant" * (len(labels) > 1)

@@ -19,7 +19,7 @@ def headline(results: Results) -> list[str]:
         return []
     if results.record.tunes and results.record.is_searching:
         return ["There is no answer yet, because the tuning is not finished."]
-    tuned = ["Each variant was tuned separately, on validation."] * results.record.tunes
+    tuned = _about_tuning(results)
     lead = [" ".join([*_about_rebuilding(results), _scores(results), *_verdicts(results), *tuned])]
     if best := results.best_against_best:
         first = " ".join([_scores(best), *_verdicts(best)])
@@ -34,6 +34,15 @@ def headline(results: Results) -> list[str]:
         *_about_reach(results),
         *about_effects(results),
     ]
+
+
+def _about_tuning(results: Results) -> list[str]:
+    if not (results.record.tunes and results.record.search):
+        return []
+    tried = {trial.variant for trial in results.record.search.trials}
+    untuned = [variant.label for variant in results.variants if variant.label not in tried]
+    but = f" but {listed(untuned)}" if untuned else ""
+    return [f"Each variant{but} was tuned separately, on validation."]
 
 
 def _scores(results: Results) -> str:
@@ -158,7 +167,7 @@ def _about_reach(results: Results) -> list[str]:
         for side in (variant, results.baseline_of(variant))
         if not side.settings.is_linear
     }
-    if stuck := [run for side in same.values() for run in side.stuck]:
+    if not all(stuck := [run for side in same.values() for run in side.stuck]):
         count = f"{len(stuck) - sum(stuck)} of the" if any(stuck) else "All"
         sentences.append(
             f"“Same” is about runs that learn. {count} {len(stuck)} runs behind it did, but a rare "

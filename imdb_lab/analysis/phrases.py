@@ -1,5 +1,7 @@
 """Numbers and lists as a sentence gives them."""
 
+from collections.abc import Collection
+
 MOST_NAMED = 6
 
 
@@ -12,6 +14,13 @@ def listed(names: list[str]) -> str:
         names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"]
     separator = "; " if any("," in name for name in names) else ", "
     return " and ".join(filter(None, [separator.join(names[:-1]), names[-1]]))
+
+
+def for_which(names: Collection[str], count: int, every: str = "every") -> str:
+    """The end of a sentence that holds for these out of `count` variants."""
+    if len(names) < count:
+        return f" for {listed([*names])}"
+    return f" for {every} variant" * (len(names) > 1)
 
 
 def first_few(sentences: list[str], others: str) -> list[str]:

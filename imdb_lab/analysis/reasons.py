@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from imdb_lab.analysis.phrases import listed
+from imdb_lab.analysis.phrases import for_which
 from imdb_lab.store import diagnosis as probes
 from imdb_lab.store.diagnosis import Diagnosis, Measure
 
@@ -87,9 +87,7 @@ def _values(found: Found) -> str:
 
 
 def _for(labels: Iterable[str], diagnosis: Diagnosis, every: str = "every") -> str:
-    if len(names := list(labels)) < len(diagnosis.measures):
-        return f" for {listed(names)}"
-    return f" for {every} variant" * (len(names) > 1)
+    return for_which([*labels], len(diagnosis.measures), every)
 
 
 def cost_of(measure: Measure) -> str:

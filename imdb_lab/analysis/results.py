@@ -1,6 +1,6 @@
 """An experiment with its runs, read back from the store."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -48,6 +48,7 @@ class Results:
     record: ExperimentRecord
     variants: list[VariantResult]
     folder: Path
+    tunings: dict[str, Tuning] = field(default_factory=dict)  # by label, from other experiments
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -247,7 +248,8 @@ class Results:
         best = [self._best_of(row) for row in rows]
         home = next(i for i, row in enumerate(self.rows) if any(v is self.baseline for v in row))
         plain = {"config": {}, "grid": [], "pointwise": False, "baseline": best[home].label}
-        return Results(self.record.model_copy(update=plain), best, self.folder)
+        tunings = {variant.label: self.tuning_of(variant, self.metric) for variant in best}
+        return Results(self.record.model_copy(update=plain), best, self.folder, tunings)
 
     def _is_unsuited(self, variant: VariantResult, rival: VariantResult) -> bool:
         """Whether a rival from another row would win only because this value stalls the variant."""
@@ -294,7 +296,8 @@ class Results:
         for variant in (v for v in self.variants if not self._unanswerable(v)):
             pair = (variant, self.baseline_of(variant))
             gap = Gap.of(*(self.metric.sign * side.per_review(self.metric) for side in pair))
-            gaps[variant.label] = replace(gap, tuning=self._tuning(pair[gap.value > 0]))
+            behind = pair[gap.value > 0]
+            gaps[variant.label] = replace(gap, tuning=self.tuning_of(behind, self.metric))
         return gaps
 
     def trials_of(self, variant: VariantResult) -> list[tuple[TrialRecord, Scores]]:
@@ -304,12 +307,12 @@ class Results:
         runs = ((trial, self.store.folder(trial.run_id).read()) for trial in mine if trial.run_id)
         return [(trial, run.scores) for trial, run in runs if run and run.scores]
 
-    def _tuning(self, variant: VariantResult) -> Tuning:
+    def tuning_of(self, variant: VariantResult, metric: Metric) -> Tuning:
         if not (self.record.search and self.record.tunes):
-            return Tuning()
+            return self.tunings.get(variant.label, Tuning())
         name = self.record.search.objective
         by = METRICS[name.removeprefix("val_")]
-        factor = by.sign * self.metric.point / by.point
+        factor = by.sign * metric.point / by.point
         trials = [factor * getattr(scores, name) for _, scores in self.trials_of(variant)]
         return Tuning.of(trials, [factor * score for score in variant.values(name)])
 
@@ -387,7 +390,7 @@ def _store_beside(record: ExperimentRecord, folder: Path) -> RunStore:
 def combine(experiments: list[Results], folder: Path) -> Results:
     """One family of comparisons against the first baseline. A shared variant counts once."""
     first = experiments[0]
-    variants: dict[object, VariantResult] = {}
+    variants, tunings = dict[object, VariantResult](), dict[str, Tuning]()
     for results in experiments:
         for variant in results.variants:
             if not variant.shares_test_set(first.finished[0]) or (
@@ -402,6 +405,8 @@ def combine(experiments: list[Results], folder: Path) -> Results:
             while any(other.label == label for other in variants.values()):
                 label += "'"
             twin = variants.get(_same_model(variant))
+            if results.record.tunes:
+                tunings[twin.label if twin else label] = results.tuning_of(variant, first.metric)
             variants[_same_model(variant)] = (
                 _merged(twin, variant) if twin else _renamed(variant, label)
             )
@@ -421,7 +426,7 @@ def combine(experiments: list[Results], folder: Path) -> Results:
             "baseline": baseline.label,
         }
     )
-    return Results(record, list(variants.values()), folder)
+    return Results(record, list(variants.values()), folder, tunings)
 
 
 def _renamed(variant: VariantResult, label: str) -> VariantResult:

@@ -17,6 +17,8 @@ def chosen(results: Results, variant: VariantResult) -> dict[str, Any]:
     """The searched settings that the variant uses."""
     if results.record.search is None or results.record.is_searching:
         return {}
+    if results.record.tunes and not results.trials_of(variant):
+        return {}
     used = variant.effective_settings
     return {key: used[key] for key in results.record.config["search"]["parameters"] if key in used}
 

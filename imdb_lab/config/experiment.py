@@ -129,7 +129,8 @@ def load_experiment(
     given = {k: checked_field(Switches, k, top[k], k) for k in Switches.model_fields if k in top}
     switches = Switches.model_validate(given | ({"settle": True} if settle else {}))
     # Whoever asks for a quick look, or for a seed or two, doesn't want the file's settling.
-    is_glance = quick or (_is_override(top.get("seeds")) and len(_seeds(top["seeds"])) < 3)
+    has_few_seeds = _is_override(top.get("seeds")) and len(_seeds(top["seeds"])) < 3
+    is_glance = quick or (switches.quick and _is_override(top["quick"])) or has_few_seeds
     if is_glance and switches.settle and not settle and not _is_override(top["settle"]):
         switches = switches.model_copy(update={"settle": False})
     needs_settle_flag = settle and (is_glance or not given.get("settle"))

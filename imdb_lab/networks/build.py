@@ -58,7 +58,9 @@ def _start_as_the_average(model: keras.Model, maxlen: int) -> None:
     """
     after = model.layers[model.layers.index(model.get_layer("pooled")) :]
     kernel = next(layer.kernel for layer in after if isinstance(layer, keras.layers.Dense))
-    at_one_position = keras.initializers.GlorotUniform()((kernel.shape[0] // maxlen, kernel.shape[1]))
+    at_one_position = keras.initializers.GlorotUniform()(
+        (kernel.shape[0] // maxlen, kernel.shape[1])
+    )
     kernel.assign(ops.tile(at_one_position, (maxlen, 1)))
 
 

@@ -94,6 +94,8 @@ def reads_padding(part: Any) -> bool:
         return bool(effect(part, ~real, real, real))
     vocab_size = part.settings.vocab_size
     tables = [w for w in part.weights if len(w.shape) == 2 and w.shape[0] >= vocab_size]
+    # With few words, a dense layer's kernel has enough rows too.
+    tables = [w for w in tables if w.shape[0] == min(other.shape[0] for other in tables)]
     before = output_of(part, x, real)
     with restoring(tables):
         for table in tables:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from imdb_lab.config.schema import FIRST_DEFAULTS, SECTIONS, Settings, is_default, unnest
+from imdb_lab.config.schema import FIRST_DEFAULTS, Settings
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.data.own.census import Census
 from imdb_lab.errors import LabError
@@ -13,7 +13,6 @@ from imdb_lab.errors import LabError
 RUN_FORMAT = 1
 EXPERIMENT_FORMAT = 1
 RULES = 3
-SETTLING = ("settle", "max_seeds")  # keys of a config
 CHANCE_SHARE = 0.06  # of the way from guessing to 100%; a run below it has learned nothing
 DEAD_SHARE = 0.75  # of a layer's units; healthy models lose some too
 
@@ -235,16 +234,3 @@ class ExperimentRecord(BaseModel):
             i for v in self.variants for i in (*v.runs.values(), v.pretrained, *v.later_pretrained)
         )
         return {run_id for run_id in (*trials, *others) if run_id}
-
-    def describes_the_same(self, other: "ExperimentRecord") -> bool:
-        """Whatever seeds settling has added to either."""
-        fewer, more = sorted((self.variants[0].runs, other.variants[0].runs), key=len)
-        same_runs = fewer.items() <= more.items() and self.code == other.code
-        return same_runs and _without_defaults(self.config) == _without_defaults(other.config)
-
-
-def _without_defaults(config: dict[str, Any]) -> dict[str, Any]:
-    """A release that adds a setting adds its default to every config."""
-    changed = {key: value for key, value in unnest(config).items() if not is_default(key, value)}
-    apart = (*SECTIONS, *SETTLING, "interpretation")
-    return changed | {key: value for key, value in config.items() if key not in apart}

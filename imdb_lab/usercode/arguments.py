@@ -31,7 +31,7 @@ def parameters(target: Any) -> Iterator[tuple[Parameter, bool]]:
         if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in own):
             return
         seen |= {parameter.name for parameter in own}
-        call, receiver = _passed_on(constructor)
+        call, receiver = _passed_on(constructor, own[-1].name)
         given = sum(not isinstance(argument, ast.Starred) for argument in call.args)
         seen |= {keyword.arg for keyword in call.keywords if keyword.arg}
         if receiver:
@@ -45,13 +45,13 @@ def _signature(function: Any) -> list[Parameter]:
     return list(inspect.signature(function).parameters.values())
 
 
-def _passed_on(constructor: Any) -> tuple[ast.Call, Any]:
+def _passed_on(constructor: Any, kwargs: str) -> tuple[ast.Call, Any]:
     """The call that gets its `**kwargs`, and the class called, unless that is its parent."""
     calls: list[ast.Call] = []
     with suppress(OSError, AttributeError, SyntaxError):
         tree = ast.parse(textwrap.dedent(inspect.getsource(constructor.__code__)))
         calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    for call in (call for call in calls if any(not keyword.arg for keyword in call.keywords)):
+    for call in (call for call in calls if f"**{kwargs}" in map(ast.unparse, call.keywords)):
         first, *path = ast.unparse(call.func).split(".")
         with suppress(KeyError, AttributeError):
             if inspect.isclass(receiver := reduce(getattr, path, constructor.__globals__[first])):

@@ -137,6 +137,8 @@ def _open(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
     if (place := _place.get()) is None or not isinstance(file, str | os.PathLike):
         return OPEN(file, mode, *arguments, **options)
     if "r" not in mode:
+        if (place.folder / file).parent.is_dir():  # `makedirs` acted beside the code
+            (place.caller / file).parent.mkdir(parents=True, exist_ok=True)
         return OPEN(place.caller / file, mode, *arguments, **options)
     with _unwatched():
         return OPEN(_source(place, Path(file)), mode, *arguments, **options)

@@ -1,6 +1,7 @@
 """Writing a class or function from a notebook or a script into a file, where workers find it."""
 
 import ast
+import builtins
 import dis
 import hashlib
 import inspect
@@ -74,7 +75,9 @@ class _Writer:
         if _is_typed_in(value) and value.__name__ == name:
             source, scope = _source_of(value), _scope_of(value)
             for used in dict.fromkeys(_globals_read(compile(source, name, "exec"))):
-                if used in scope and not used.startswith("__"):
+                stock = getattr(builtins, used, None)  # Jupyter wraps `open`
+                is_stock = callable(stock) and inspect.unwrap(scope.get(used, stock)) is stock
+                if used in scope and not used.startswith("__") and not is_stock:
                     self.add(used, scope[used], value)
             self.definitions.append(source)
         elif _is_typed_in(value) and value.__name__.isidentifier():

@@ -7,19 +7,27 @@ from typing import Any
 
 from imdb_lab.config.experiment import Experiment
 from imdb_lab.config.paths import relative_paths
+from imdb_lab.config.schema import SECTIONS, is_default, unnest
 from imdb_lab.data.corpus import CorpusInfo
 from imdb_lab.store.experiments import find_experiment
 from imdb_lab.store.records import ExperimentRecord
 from imdb_lab.store.runs import RunStore
 
-WORDING = ("name", "question", "margin")  # keys of a config that no run depends on
+# Keys of a config that no run depends on.
+WORDING = ("name", "question", "margin", "interpretation")
+SETTLING = ("settle", "max_seeds")
 
 
 def has_config(earlier: ExperimentRecord, config: dict[str, Any]) -> bool:
     """However the two are worded."""
-    wording = {key: earlier.config[key] for key in WORDING if key in earlier.config}
-    others = {key: value for key, value in config.items() if key not in WORDING}
-    return earlier.describes_the_same(earlier.model_copy(update={"config": others | wording}))
+    return _what_trains(earlier.config) == _what_trains(config)
+
+
+def _what_trains(config: dict[str, Any]) -> dict[str, Any]:
+    """Without defaults, because a release that adds a setting adds its default to every config."""
+    changed = {key: value for key, value in unnest(config).items() if not is_default(key, value)}
+    apart = (*SECTIONS, *SETTLING, *WORDING)
+    return changed | {key: value for key, value in config.items() if key not in apart}
 
 
 def with_free_name(experiment: Experiment, out: Path) -> Experiment:
@@ -54,10 +62,10 @@ def corpus_to_keep(
 
 
 def seed_counts(earlier: ExperimentRecord, now: ExperimentRecord) -> dict[str, int]:
-    """For each variant that both records have, under any label: its seeds by now."""
+    """For each variant that both records have, under any label: its seeds in the earlier one."""
     before = {next(iter(v.runs.values())): len(v.runs) for v in earlier.variants}
     return {
-        variant.label: max(len(variant.runs), before[first])
+        variant.label: before[first]
         for variant in now.variants
         if (first := next(iter(variant.runs.values()))) in before
     }

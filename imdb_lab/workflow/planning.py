@@ -16,7 +16,7 @@ from imdb_lab.data.sources import Sources
 from imdb_lab.errors import LabError
 from imdb_lab.messages import log
 from imdb_lab.store.experiments import find_experiment
-from imdb_lab.store.records import SETTLING, ExperimentRecord, SearchRecord
+from imdb_lab.store.records import ExperimentRecord, SearchRecord
 from imdb_lab.store.runs import RunStore
 from imdb_lab.sweep import cost
 from imdb_lab.sweep.own_code import report_changes
@@ -188,11 +188,15 @@ def _keep_finalists(sweep: Sweep, earlier: ExperimentRecord) -> None:
 def _keep_added_seeds(sweep: Sweep, earlier: ExperimentRecord) -> None:
     """An experiment that settled goes on doing so, unless it is told to stop."""
     switches, counts = sweep.experiment.switches, history.seed_counts(earlier, sweep.record)
-    given = switches.model_dump(include=set(SETTLING), exclude_unset=True)
-    if given.get("settle") is False or not counts:
+    given = switches.model_dump(include=set(history.SETTLING), exclude_unset=True)
+    if given.get("settle") is False or not (counts or earlier.search):
         return
-    kept = {k: earlier.config[k] for k in SETTLING if k in earlier.config and k not in given}
-    sweep.planner.seed_counts = counts
+    kept = {k: v for k, v in earlier.config.items() if k in history.SETTLING and k not in given}
+    sweep.planner.seed_counts = {
+        label: max(min(count, given.get("max_seeds", count)), len(sweep.experiment.seeds))
+        for label, count in counts.items()
+        if count > len(earlier.config["seeds"])  # or else none of them came from settling
+    }
     sweep.planner.experiment = replace(
         sweep.experiment,
         switches=switches.model_copy(update=kept),

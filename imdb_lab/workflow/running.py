@@ -162,8 +162,8 @@ def _settle(sweep: Sweep, runner: Runner, publisher: Publisher) -> None:
 
     while wanted := (results := sweep.results()).seeds_to_settle(_most_seeds(sweep)):
         counts = "; ".join(f"{label} to {count}" for label, count in wanted.items())
-        if sweep.record.interprets:
-            log.info(f"So far: {headline(results)[0]}")
+        if sweep.record.interprets and (sentences := headline(results)):
+            log.info(f"So far: {sentences[0]}")
         log.info(f"Adding seeds for the open answers: {counts}. Ctrl-C stops that.")
         sweep.planner.seed_counts |= wanted
         sweep.plan(sweep.variants, sweep.record.baseline, sweep.record.search)

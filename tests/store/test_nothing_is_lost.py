@@ -120,6 +120,15 @@ def test_settled_seeds_outlast_every_change_of_wording(tmp_path, monkeypatch, in
     later = sweep("question: Typo?\nmargin: 2\nvariants: {c: {}, d: {model.ff_dim: 9}}")
     assert later.record.run_ids() == first.record.run_ids() and len(later.jobs) == 9
     assert later.record.settling and later.record.question == "Typo?"
+    cut_short = sweep("variants: {a: {}, b: {model.ff_dim: 9}}", overrides=["max_seeds=4"])
+    assert len(cut_short.jobs) == 8
+
+
+def test_a_mistyped_number_of_seeds_does_not_stick(tmp_path):
+    config = {"name": "a", "seeds": 3, "settle": True}
+    Publisher(plan_sweep(config, Options(out=tmp_path, overrides=["seeds=30"]))).begin()
+    assert len(plan_sweep(config, Options(out=tmp_path)).jobs) == 3
+    assert not plan_sweep(config, Options(out=tmp_path, overrides=["quick=true"])).record.settling
 
 
 def test_a_failed_retraining_leaves_the_stored_run(tmp_path, inline, monkeypatch):

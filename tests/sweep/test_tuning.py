@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import Future
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,12 +12,13 @@ from imdb_lab import LabError, list_results, run_sweep
 from imdb_lab.analysis.answers import BETTER, OPEN, WORSE, Rule
 from imdb_lab.analysis.effects import effects
 from imdb_lab.analysis.headline import headline
-from imdb_lab.analysis.results import Results
+from imdb_lab.analysis.results import Results, combine
 from imdb_lab.analysis.statistics import Gap, Side, Tuning
 from imdb_lab.analysis.tuning import _widened
 from imdb_lab.config.experiment import load_experiment
+from imdb_lab.handin import requirements
 from imdb_lab.report.document.summary import readable_summary
-from imdb_lab.report.figures.search import draw_search
+from imdb_lab.report.figures import draw_figures
 from imdb_lab.store.experiments import read_experiment
 from imdb_lab.store.records import Point, Scores
 
@@ -77,7 +79,7 @@ def test_validation_tunes_each_variant_and_fresh_seeds_compare_them(tmp_path, tr
     (at_the_end,) = [line for line in headline(result.results) if "end of those tried" in line]
     assert "For mlp," in at_the_end and "[0.0003, 0.001, 0.003, 0.01, 0.03]" in at_the_end
 
-    line, ring = draw_search(result.results)["tuning"].axes[0].lines[:2]
+    line, ring = draw_figures(result.results, ["tuning"])["tuning"].axes[0].lines[:2]
     assert np.argmax(line.get_ydata()) == 2 and ring.get_ydata() == pytest.approx([90])
 
     monkeypatch.setattr("imdb_lab.workflow.running.Searcher", None)  # no replay is needed
@@ -113,6 +115,21 @@ def test_any_method_gives_the_variants_of_a_sweep_one_budget(tmp_path, trained, 
     config = tuned(space, {"method": method, "max_trials": 5}, variants=None)
     result = run_sweep(config | {"sweep": {"model.num_heads": [1, 2]}}, out=tmp_path)
     assert result.trials["variant"].value_counts().to_dict() == {"num_heads=1": 5, "num_heads=2": 5}
+
+
+def test_a_setting_counts_as_varied_though_its_variants_chose_other_rates(tmp_path, trained):
+    variants = {name: KINDS[name] for name in ("transformer", "mlp")}
+    result = run_sweep(tuned({RATE: RATES}, variants=variants), out=tmp_path)
+    assert len(set(choices(result))) == 2
+    assert requirements.tested_alone(result.results) == {"model.kind"}
+
+
+def test_compare_allows_for_the_same_luck_in_tuning(tmp_path, trained, monkeypatch):
+    results = run_sweep(tuned({RATE: RATES}), out=tmp_path).results
+    assert "Each variant but tfidf was tuned" in headline(results)[0]
+    monkeypatch.setattr(Tuning, "of", lambda trials, seeds: Tuning(0, 0.5))
+    own, compared = replace(results).answers, combine([results], tmp_path).answers
+    assert [*own.values()][1:] == [*compared.values()][1:] and own["mlp"].word == OPEN
 
 
 def test_the_choice_follows_the_metric(tmp_path, trained):

@@ -104,6 +104,16 @@ def test_the_remark_on_padding_is_measured(key, name, expected):
     assert [expected in remark for remark in remarks] == [True] * bool(expected)
 
 
+def test_a_masked_model_ignores_padding_with_few_words_too():
+    settings = settings_of({"model.kind": part("masked_lstm"), "data.vocab_size": 7})
+    assert not remarks_on(own_part(settings, "model.kind", "mine"))
+
+
+def test_only_a_parts_own_kwargs_are_followed_to_another_class():
+    settings = settings_of({"model.block": part("SizesInADict")})
+    assert build_classifier(settings).count_params()
+
+
 def test_a_model_without_a_mask_reads_what_pad_sequences_gives():
     settings = settings_of({"model.kind": part("homework_lstm")})
     model, ids = build_classifier(settings), trial_ids(settings)

@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
@@ -167,6 +168,24 @@ def test_a_function_is_passed_as_it_is_with_what_it_uses(inline):
     assert check_submissions("all.zip")[0].result == "passed"
     with pytest.raises(LabError, match="wrote with `def`"):
         sweep(lambda text: text)
+
+
+def test_a_function_may_use_the_open_that_jupyter_wraps(inline, monkeypatch):
+    def clean(text):
+        with open("stop.txt") as file:  # noqa: PTH123
+            return text.replace(file.read(), "")
+
+    write("stop.txt", "great")
+    stock = open
+    monkeypatch.setitem(globals(), "open", wraps(stock)(lambda *a, **k: stock(*a, **k)))
+    assert words_of(*sweep(clean).runs["run_id"]) == ["superb", "w1"]
+
+
+def test_code_may_log_into_a_new_folder_and_give_its_text_a_default(inline):
+    logs = "Path('logs').mkdir(exist_ok=True)\nPath('logs/a.txt').write_text('loaded')\n"
+    write("work/mine.py", f"{HEAD}{logs}STOP = ['great']\n{CLEAN.replace('t):', 't=str(1)):', 1)}")
+    assert words_of(*sweep().runs["run_id"]) == ["superb", "w1"]
+    assert Path("logs/a.txt").read_text() == "loaded"
 
 
 def test_two_classes_can_be_passed_for_one_run(tmp_path):

@@ -22,8 +22,9 @@ from imdb_lab.data.own.labels import (
     tidy_label,
 )
 from imdb_lab.data.own.text_files import texts_in
-from imdb_lab.data.own.unpacking import read_text
+from imdb_lab.data.own.unpacking import unpack
 from imdb_lab.errors import LabError
+from imdb_lab.files import decode
 from imdb_lab.messages import log, some, visible_errors
 from imdb_lab.shipped_files import manual
 
@@ -169,7 +170,7 @@ def _class_folder(folder: Path, data: DataSettings) -> Iterable[Example]:
     if not (files := files_below(folder)):
         raise LabError(f"{folder}: a class without texts. Add some, or remove the folder.")
     for file in files:
-        text = read_text(file, data.encoding, ENCODING_FIX).strip()
+        text = decode(unpack(file)[1], file, data.encoding, ENCODING_FIX).strip()
         yield Example(text, folder.name, "", str(file))
 
 

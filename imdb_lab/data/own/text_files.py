@@ -49,6 +49,8 @@ def read_to_classify(
         by_number = table.header and not table.header.line and len(table.header.names) > 1
         if by_number and texts and all(label_key(text) in keys for text in texts):
             raise LabError(f"{path}: that column holds labels. Give the texts' with --column.")
+        while texts and not texts[-1]:  # a row of totals
+            texts.pop()
         return texts
 
 

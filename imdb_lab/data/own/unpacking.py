@@ -11,7 +11,6 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from imdb_lab.errors import LabError
-from imdb_lab.files import decode
 from imdb_lab.messages import some
 
 MAX_BYTES = 1_000_000_000
@@ -81,7 +80,3 @@ def _only_member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
             "one file should be. Unpack it, and name the file or folder."
         )
     return members[0]
-
-
-def read_text(path: Path, encoding: str, fix: str) -> str:
-    return decode(unpack(path)[1], path, encoding, fix)

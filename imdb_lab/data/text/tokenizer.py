@@ -1,5 +1,6 @@
 """Text to tokens."""
 
+import inspect
 import re
 import string
 import unicodedata
@@ -188,6 +189,8 @@ def _own_function(settings: Settings) -> Callable[[str], str]:
     is_direct = is_called_directly(target, settings, "data.preprocess")
     with inside(reference), own_randomness(0):
         function = partial(target, **arguments) if is_direct else target(**arguments)
+    if isinstance(function, str) and inspect.signature(target).parameters:  # its text has a default
+        function = partial(target, **arguments)
 
     def preprocess(text: str) -> str:
         # Seeded by the text, so that pretraining, training and `predict` all see the same words.

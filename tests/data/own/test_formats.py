@@ -126,12 +126,18 @@ def test_every_format_gives_the_same_corpus(tmp_path, name):
 def test_any_rows_come_back(tmp_path_factory, name, texts, labels):
     if name in ("no_suffix", "unicode.txt", "headerless.txt"):
         assume(not any({"\t", "\n"} <= set(text) for text in texts))  # ambiguous
+    assume(texts[-1].strip())  # or it is taken for a row of totals
     frame = pd.DataFrame({"id": range(6), "text": texts, "label": labels * 3})
     corpus, to_classify = saved(tmp_path_factory.mktemp("any"), name, frame)
     assert to_classify == [text.strip() for text in texts]
     parts = corpus.parts.values()
     found = [row for part in parts for row in zip(part.texts, part.labels, strict=True)]
     assert sorted(found) == sorted(zip(to_classify, [0, 1] * 3, strict=True))
+
+
+def test_a_row_of_totals_is_no_text_to_classify(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text,stars\n1,Fine.,4\n2,Dull.,1\nTotal,,5\n")
+    assert read_to_classify(tmp_path / "a.csv", DataSettings(), ()) == ["Fine.", "Dull."]
 
 
 def test_a_zip_may_hold_notes_but_only_one_table(tmp_path):

@@ -92,7 +92,7 @@ def homework_lstm(max_features):
 
 
 def masked_lstm(vocab_size):
-    recurrent = [layers.Embedding(vocab_size, 4, mask_zero=True), layers.LSTM(4)]
+    recurrent = [layers.Embedding(vocab_size, 8, mask_zero=True), layers.LSTM(4)]
     return keras.Sequential([*recurrent, layers.Dense(1, "sigmoid")])
 
 
@@ -135,3 +135,13 @@ def halving(epoch, lr):
 
 def falling(learning_rate, total_steps):
     return keras.optimizers.schedules.PolynomialDecay(learning_rate, total_steps, 0.0)
+
+
+class SizesInADict(layers.Layer):
+    def __init__(self, embed_dim, num_heads, **kwargs):
+        super().__init__(**kwargs)
+        sizes = {"num_heads": num_heads, "key_dim": embed_dim}
+        self.attention = layers.MultiHeadAttention(**sizes)
+
+    def call(self, x):
+        return x + self.attention(x, x)
