@@ -5,11 +5,12 @@ seeds:
 - 0
 - 1
 - 2
-settle: true
+- 3
 data:
   source: imdb
   preprocess: null
-  tokens: words
+  tokens: auto
+  punctuation: false
   vocab_size: 20000
   maxlen: 200
   keep: last
@@ -23,12 +24,14 @@ model:
   embed_dim: 32
   num_blocks: 1
   block: lab
+  attention: lab
   num_heads: 2
   head_dim: full
   ff_dim: 32
   activation: relu
   residual: true
   norm: post
+  norm_epsilon: 1e-06
   window: null
   cls_attends_to_self: true
   positional: learned
@@ -46,9 +49,12 @@ model:
   regularization: 1.0
 pretrain:
   objective: none
+  model: null
   vectors: null
 train:
   epochs: 2
+  min_epoch_size: 0
+  self_training: 0
   batch_size: 32
   learning_rate: 0.001
   loss: crossentropy
@@ -56,11 +62,13 @@ train:
   weight_decay: 0.0
   schedule: constant
   warmup: 0.0
-  checkpoint: best
+  average: true
+  checkpoint: steady
+  best_by: accuracy
   early_stopping: null
   stop_epoch: null
   validations_per_epoch: 4
-  batch_by_length: true
+  batch_by_length: false
   precision: float32
 variants:
   transformer: {}
@@ -70,10 +78,27 @@ variants:
     model.kind: rnn
   lstm:
     model.kind: lstm
-  gru:
-    model.kind: gru
   tfidf:
     model.kind: tfidf
   nbsvm:
     model.kind: nbsvm
+search:
+  method: random
+  max_trials: 20
+  objective: val_accuracy
+  parallel_trials: 4
+  seed: 0
+  parameters:
+    train.learning_rate:
+      values:
+      - 0.0003
+      - 0.001
+      - 0.003
+      - 0.01
+    model.regularization:
+      values:
+      - 0.1
+      - 0.3
+      - 1.0
+      - 3.0
 baseline: transformer

@@ -5,7 +5,6 @@ seeds:
 - 1
 - 2
 settle: true
-max_seeds: 4
 data:
   source: imdb
   preprocess: null

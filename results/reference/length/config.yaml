@@ -7,7 +7,7 @@ seeds:
 data:
   source: imdb
   preprocess: null
-  tokens: words
+  tokens: auto
   punctuation: false
   vocab_size: 20000
   keep: last
@@ -21,6 +21,7 @@ model:
   embed_dim: 32
   num_blocks: 1
   block: lab
+  attention: lab
   num_heads: 2
   head_dim: full
   ff_dim: 32
@@ -53,11 +54,13 @@ train:
   weight_decay: 0.0
   schedule: constant
   warmup: 0.0
-  checkpoint: best
+  average: true
+  checkpoint: steady
+  best_by: accuracy
   early_stopping: null
   stop_epoch: null
   validations_per_epoch: 4
-  batch_by_length: true
+  batch_by_length: false
   precision: float32
 sweep:
   data.maxlen:

@@ -9,7 +9,8 @@ seeds:
 data:
   source: negation
   preprocess: null
-  tokens: words
+  tokens: auto
+  punctuation: false
   vocab_size: 100
   maxlen: 200
   keep: last
@@ -21,12 +22,14 @@ model:
   embed_dim: 32
   num_blocks: 1
   block: lab
+  attention: lab
   num_heads: 2
   head_dim: full
   ff_dim: 32
   activation: relu
   residual: true
   norm: post
+  norm_epsilon: 1e-06
   window: null
   cls_attends_to_self: true
   pooling: average
@@ -38,9 +41,12 @@ model:
   output: softmax
 pretrain:
   objective: none
+  model: null
   vectors: null
 train:
   epochs: 2
+  min_epoch_size: 0
+  self_training: 0
   batch_size: 32
   learning_rate: 0.001
   loss: crossentropy
@@ -48,11 +54,13 @@ train:
   weight_decay: 0.0
   schedule: constant
   warmup: 0.0
-  checkpoint: best
+  average: true
+  checkpoint: steady
+  best_by: accuracy
   early_stopping: null
   stop_epoch: null
   validations_per_epoch: 4
-  batch_by_length: true
+  batch_by_length: false
   precision: float32
 sweep:
   model.positional:
