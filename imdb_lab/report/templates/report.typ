@@ -124,7 +124,8 @@
     let cells = part.rows.map(row => row.zip(sides).map(((cell, side)) => {
       if side == right { cell.replace(" ", "\u{a0}") } else { cell }
     }))
-    ruled(part.header.len(), part.header, cells.flatten(), align: sides)
+    let whole = ruled(part.header.len(), part.header, cells.flatten(), align: sides)
+    block(breakable: part.rows.len() > 6, whole)
   }
   else if kind == "Picture" { here-or-next(captioned(picture(part.path), part.caption)) }
   else if kind == "Diagram" {
