@@ -146,16 +146,16 @@ def _about_code(results: Results) -> list[str]:
 
 def _about_models(results: Results) -> list[str]:
     sentences = []
-    # Reading further only adds position vectors, unless the classifier reads every position.
-    only_positions = results.record.varied == ["data.maxlen"] and not any(
+    # These settings only add position vectors, unless the classifier reads every position.
+    only_positions = {*results.record.varied} <= {"data.maxlen", "model.positional"} and not any(
         variant.settings.model.pools_by == "flatten" for variant in results.finished
     )
     resized = [
         variant.label
         for variant in results.finished
-        if results.answers[variant.label].word in (BETTER, WORSE) and not only_positions
+        if (word := results.answers[variant.label].word) in (BETTER, WORSE) and not only_positions
         for ratio in [variant.mean("params") / results.baseline_of(variant).mean("params")]
-        if not 1 / SIZE_RATIO < ratio < SIZE_RATIO
+        if (ratio if word == BETTER else 1 / ratio) >= SIZE_RATIO  # the winner is the larger one
     ]
     if resized:
         sentences.append(

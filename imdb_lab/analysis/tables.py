@@ -78,7 +78,7 @@ def history_table(results: Results) -> pd.DataFrame:
 
 
 def score_columns(variant: VariantResult) -> dict[str, Any]:
-    row = {"n": len(variant.done), "params": variant.mean("params")}
+    row = {"n": len(variant.done), "params": round(variant.mean("params"), 0)}  # may be NaN
     for score in SUMMARY_SCORES:
         names = (f"{score}_mean", f"{score}_ci_low", f"{score}_ci_high")
         row |= dict(zip(names, variant.interval(score), strict=True))

@@ -156,6 +156,22 @@ def test_seeds_that_never_learned_stand_in_the_answer(tmp_path):
     assert "would be 80.38%" in remark  # 321 and 322 of 400
 
 
+def test_size_is_no_excuse_when_the_smaller_model_wins(tmp_path):
+    results = stored_results(tmp_path, HEADS, lambda job: 1.5 - by_heads(job))
+    assert {"better", "worse"} <= set(summary_table(results)["answer"])
+    assert not any("from size" in caveat for caveat in caveats(results))
+
+
+def test_learned_positions_do_not_win_by_their_size(tmp_path):
+    config, scores = {"sweep": {"model.positional": ["learned", "none"]}}, {"none": 0.6}
+    results = stored_results(
+        tmp_path, config, lambda job: scores.get(job.spec.settings.model.positional, 0.9)
+    )
+    results.variants[0].done[0].scores.params += 6400
+    assert summary_table(results)["answer"][1] == "worse"
+    assert not any("from size" in caveat for caveat in caveats(results))
+
+
 @pytest.mark.parametrize(("pooling", "warns"), [("average", False), ("flatten", True)])
 def test_position_vectors_alone_are_no_difference_in_size(tmp_path, pooling, warns):
     config = {"model.pooling": pooling, "sweep": {"data.maxlen": [50, 200]}}
