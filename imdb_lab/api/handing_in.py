@@ -34,6 +34,7 @@ class Submitted:
     path: Path
     warnings: list[str]
     unmet: list[str]  # what the assignment still asks for
+    is_faulty: bool  # `check` would find it unreadable, or at odds with its runs
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -127,7 +128,8 @@ def submit_results(
     warnings += [f"`imdb-lab check` would fail this zip. {fault}" for fault in faults]
     for warning in warnings:
         log.warning(f"Warning: {warning}")
-    return Submitted(path, warnings, [f.text for f in checked.findings if f.kind == INCOMPLETE])
+    unmet = [finding.text for finding in checked.findings if finding.kind == INCOMPLETE]
+    return Submitted(path, warnings, unmet, bool(faults))
 
 
 def check_submissions(

@@ -73,6 +73,12 @@ def test_submit_and_check_give_the_same_verdict(tmp_path, cli, check):
     assert cli("submit", folder, "--assignment", asked)[0] == 0
     assert check("submission.zip", "--assignment", asked)[1].result == "passed"
 
+    record = json.loads((folder / "experiment.json").read_text())
+    record["variants"][0]["runs"].pop("0")  # a seed that its owner didn't like
+    (folder / "experiment.json").write_text(json.dumps(record))
+    code, out, err = cli("submit", folder, "--assignment", task("discussion: 5"))
+    assert code == 1 and "would fail this zip" in err and "It meets" not in out
+
 
 def unmet(out, config, asked, accuracy=lambda job: 0.8):
     results = stored_results(out, config | {"seeds": 1}, accuracy)
