@@ -180,8 +180,9 @@ class Tuner:
         error = conflict.message if conflict else ""
         job = None
         if not error:
-            label = f"trial {self.count() + 1} ({label_of(values)})"
-            label = f"{self._name}, {label}" if self._name else label
+            # Tables number the trials across variants, which isn't known until all have ended.
+            name = f"{self._name}, a trial" if self._name else f"trial {self.count() + 1}"
+            label = f"{name} ({label_of(values)})"
             stopped = Settings.from_flat(
                 settings.flat() | ({"train.stop_epoch": stop} if stop else {})
             )
