@@ -124,7 +124,7 @@ def test_a_tuned_variant_must_use_its_best_trial(inline, cli, check, monkeypatch
     monkeypatch.setattr(Tuner, "best_first", lambda tuner: ranked(tuner)[::-1])
     run_sweep(tiny_config(name="unfair", variants=variants, search=search))
     for name, code in {"fair": 0, "unfair": 1}.items():
-        assert cli("submit", f"results/{name}", "--author", name)[0] == 0
+        assert cli("submit", f"results/{name}", "--author", name)[0] == code
         found, row = check(f"{name}.zip")
         assert found == code and ("its best trial's" in row.findings) == bool(code)
 
