@@ -34,7 +34,7 @@ class Submitted:
     path: Path
     warnings: list[str]
     unmet: list[str]  # what the assignment still asks for
-    is_faulty: bool  # `check` would find it unreadable, or at odds with its runs
+    fails: bool  # the verdict that `check` would give
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -129,7 +129,7 @@ def submit_results(
     for warning in warnings:
         log.warning(f"Warning: {warning}")
     unmet = [finding.text for finding in checked.findings if finding.kind == INCOMPLETE]
-    return Submitted(path, warnings, unmet, bool(faults))
+    return Submitted(path, warnings, unmet, checked.fails)
 
 
 def check_submissions(

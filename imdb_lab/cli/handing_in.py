@@ -87,7 +87,7 @@ def submit(
     print(f"{submitted.path} ({submitted.path.stat().st_size / 1e6:.1f} MB)")
     if submitted.unmet:
         print(f"Incomplete: it doesn't meet {assignment}.", *submitted.unmet, sep="\n- ")
-    if submitted.unmet or submitted.is_faulty:
+    if submitted.fails:
         raise Exit(1)
     if assignment:
         print(f"It meets {assignment}.")
