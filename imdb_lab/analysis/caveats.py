@@ -7,6 +7,7 @@ from imdb_lab.analysis.learning import IMPROVING, OVERFITS, learning
 from imdb_lab.analysis.phrases import first_few, for_which, listed
 from imdb_lab.analysis.results import Results
 from imdb_lab.analysis.tables import trials_table
+from imdb_lab.analysis.variant import VariantResult
 from imdb_lab.config.published_sizes import pinned
 from imdb_lab.data.corpus import LEFT_OUT
 from imdb_lab.data.own.census import Census
@@ -144,20 +145,23 @@ def _about_code(results: Results) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
+def _larger_model_wins(results: Results, variant: VariantResult) -> bool:
+    word = results.answers[variant.label].word
+    if word not in (BETTER, WORSE):
+        return False
+    baseline = results.baseline_of(variant)
+    winner, loser = (variant, baseline) if word == BETTER else (baseline, variant)
+    return winner.mean("params") >= SIZE_RATIO * loser.mean("params")
+
+
 def _about_models(results: Results) -> list[str]:
     sentences = []
     # These settings only add position vectors, unless the classifier reads every position.
     only_positions = {*results.record.varied} <= {"data.maxlen", "model.positional"} and not any(
         variant.settings.model.pools_by == "flatten" for variant in results.finished
     )
-    resized = [
-        variant.label
-        for variant in results.finished
-        if (word := results.answers[variant.label].word) in (BETTER, WORSE) and not only_positions
-        for ratio in [variant.mean("params") / results.baseline_of(variant).mean("params")]
-        if (ratio if word == BETTER else 1 / ratio) >= SIZE_RATIO  # the winner is the larger one
-    ]
-    if resized:
+    resized = [v.label for v in results.finished if _larger_model_wins(results, v)]
+    if resized and not only_positions:
         sentences.append(
             f"The gap of {listed(resized)} may come from size rather than design, as the models "
             "differ in their number of parameters."
